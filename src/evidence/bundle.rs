@@ -1,0 +1,50 @@
+//! The evidence bundle, and the text that a model reads.
+
+use serde::{Deserialize, Serialize};
+
+/// Everything is already masked and within its budget. An empty field is evidence that is missing.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Evidence {
+    pub test: String,
+    pub language: String,
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub message: String,
+    pub trace: String,
+    /// The test's last outcomes, one a line, oldest first.
+    pub history: String,
+    /// Whether the test passed in the run and cell where it failed.
+    pub passed_on_retry: Option<bool>,
+    /// Whether history proves that this failure comes and goes.
+    pub known_flake: Option<bool>,
+    /// The test's body.
+    pub code: String,
+    /// Its set-up, teardown and fixtures.
+    pub fixture: String,
+    /// The static or module state that it can touch.
+    pub state: String,
+}
+
+impl Evidence {
+    /// The text that a model is sent, and that a verdict's quote must come from.
+    pub fn text(&self) -> String {
+        let answer = |known: Option<bool>| known.map_or("", |yes| if yes { "yes" } else { "no" });
+        let code = if self.code.is_empty() { "(the test's source was not found)" } else { &self.code };
+        let sections = [
+            ("Test", self.test.as_str()),
+            ("Language", &self.language),
+            ("Error type", &self.kind),
+            ("Message", &self.message),
+            ("Trace", &self.trace),
+            ("Passed on retry", answer(self.passed_on_retry)),
+            ("Seen to come and go before", answer(self.known_flake)),
+            ("Recent outcomes", &self.history),
+            ("Test body", code),
+            ("Set-up and fixtures", &self.fixture),
+            ("Shared state", &self.state),
+        ];
+        let present = sections.iter().filter(|(_, body)| !body.is_empty());
+        present.map(|(title, body)| format!("## {title}\n{}\n", body.trim_end())).collect::<Vec<_>>().join("\n")
+    }
+}

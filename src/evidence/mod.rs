@@ -1,0 +1,6 @@
+//! What a classifier is shown about one failure.
+
+mod bundle;
+pub mod source;
+
+pub use bundle::Evidence;

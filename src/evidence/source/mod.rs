@@ -1,0 +1,5 @@
+//! Finds a test's source in the repository.
+
+mod language;
+
+pub use language::Language;

@@ -1,0 +1,7 @@
+//! flakeward reads a run's test reports, groups the failures by cause and decides what happens to each.
+//!
+//! `docs/architecture.md` shows how data flows through the modules.
+
+pub mod evidence;
+pub mod report;
+pub mod verdict;

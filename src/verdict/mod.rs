@@ -1,0 +1,5 @@
+//! A failure's root cause, from a model or from the built-in classifier. A verdict advises; it decides nothing.
+
+mod types;
+
+pub use types::{Cause, Confidence, Source, Verdict};

@@ -1,0 +1,75 @@
+//! The verdict as the rest of flakeward sees it.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Verdict {
+    pub cause: Cause,
+    pub confidence: Confidence,
+    /// A verbatim span of the evidence; empty when there is none to give.
+    pub quote: String,
+    /// One sentence. For `Unknown`, the reason.
+    pub evidence: String,
+    pub suggested_fix: String,
+    pub source: Source,
+    /// The id of the model that the endpoint says it served.
+    pub model: Option<String>,
+}
+
+impl Verdict {
+    pub fn unknown(source: Source, reason: impl Into<String>) -> Self {
+        Self {
+            cause: Cause::Unknown,
+            confidence: Confidence::NONE,
+            quote: String::new(),
+            evidence: reason.into(),
+            suggested_fix: String::new(),
+            source,
+            model: None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
+#[derive(strum::Display, strum::EnumString, strum::EnumIter)]
+#[strum(ascii_case_insensitive)]
+pub enum Cause {
+    SharedTestState,
+    AsyncTiming,
+    ResourceCollision,
+    TimeZoneOrClock,
+    RealNetworkDependency,
+    OrderDependentFixture,
+    NondeterministicData,
+    ProductBug,
+    Unknown,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Source {
+    BuiltIn,
+    Model,
+}
+
+/// A number from 0 to 1.
+#[derive(Debug, Clone, Copy, PartialEq, PartialOrd, Serialize, Deserialize)]
+#[serde(try_from = "f64")]
+pub struct Confidence(f64);
+
+impl Confidence {
+    pub const NONE: Self = Self(0.0);
+
+    pub fn get(self) -> f64 {
+        self.0
+    }
+}
+
+impl TryFrom<f64> for Confidence {
+    type Error = String;
+
+    fn try_from(value: f64) -> Result<Self, String> {
+        if (0.0..=1.0).contains(&value) { Ok(Self(value)) } else { Err(format!("{value} is not between 0 and 1")) }
+    }
+}

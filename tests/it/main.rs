@@ -1,0 +1,5 @@
+//! Tests through the binary. They share one executable, which links once.
+
+#![allow(clippy::unwrap_used)]
+
+mod support;
