@@ -4,4 +4,5 @@
 
 pub mod evidence;
 pub mod report;
+pub mod text;
 pub mod verdict;
