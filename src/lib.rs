@@ -3,6 +3,7 @@
 //! `docs/architecture.md` shows how data flows through the modules.
 
 pub mod evidence;
+pub mod quarantine;
 pub mod report;
 pub mod text;
 pub mod verdict;

@@ -43,7 +43,8 @@ impl Sandbox {
 
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_flakeward"));
-        let ambient = ["GITHUB_", "GITLAB_", "CI", "RUNNER_", "BUILDKITE", "JENKINS_", "OPENAI_", "AZURE_", "FLAKEWARD_"];
+        let ambient =
+            ["GITHUB_", "GITLAB_", "CI", "RUNNER_", "BUILDKITE", "JENKINS_", "OPENAI_", "AZURE_", "FLAKEWARD_"];
         for (name, _) in std::env::vars_os() {
             if ambient.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
                 command.env_remove(name);
