@@ -1,7 +1,35 @@
 //! Test reports, whatever wrote them, as one model.
+//!
+//! Reading never fails. What is missing, cut off or malformed becomes a [`Problem`] beside whatever could be read.
 
+mod archive;
+mod failure;
+mod fault;
+mod find;
+mod formats;
+mod identity;
+mod input;
+mod limits;
 mod model;
 mod problem;
+mod retries;
+mod source;
+mod xml;
 
+use std::io::Cursor;
+use std::path::PathBuf;
+
+pub use find::{Found, FoundFile, find};
 pub use model::{Failure, Outcome, Report, Test, TestResult};
 pub use problem::{Problem, ProblemKind};
+use source::Source;
+
+/// Reads every report that these files, folders, globs and zips hold, in parallel and in a fixed order.
+pub fn read(paths: &[PathBuf]) -> Vec<Report> {
+    find(paths).read()
+}
+
+/// Reads one report, or a zip of them, from memory.
+pub fn read_bytes(origin: &str, bytes: &[u8]) -> Vec<Report> {
+    Source { origin, named: true, size: bytes.len() as u64 }.read(Cursor::new(bytes))
+}

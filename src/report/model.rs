@@ -1,5 +1,6 @@
 //! What every reader produces.
 
+use std::fmt::Display;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -15,6 +16,31 @@ pub struct Report {
     pub results: Vec<TestResult>,
     /// What went wrong outside any test, or with the file itself.
     pub problems: Vec<Problem>,
+}
+
+impl Report {
+    pub(super) fn new(origin: &str) -> Self {
+        Self { origin: origin.to_owned(), ..Self::default() }
+    }
+
+    pub(super) fn unreadable(origin: &str, why: impl Display) -> Self {
+        let mut report = Self::new(origin);
+        report.add_unreadable(why);
+        report
+    }
+
+    pub(super) fn add_unreadable(&mut self, why: impl Display) {
+        self.problems.push(Problem::unreadable(format!("{}: {why}", self.origin)));
+    }
+
+    /// Records that the run broke outside any test: `what` happened, and `cause` is the runner's word on it.
+    pub(super) fn add_broken_run(&mut self, what: impl Display, cause: Option<&Failure>) {
+        let text = match cause.map(Failure::summary).filter(|summary| !summary.is_empty()) {
+            Some(summary) => format!("{}: {what}: {summary}", self.origin),
+            None => format!("{}: {what}", self.origin),
+        };
+        self.problems.push(Problem::broken_run(text));
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -93,6 +119,7 @@ impl Test {
 
     /// Whether this stands for a class's set-up or teardown rather than for one of its tests.
     pub fn is_whole_class(&self) -> bool {
-        self.class_len == self.id.len()
+        // Gradle and JUnit 4 make up a name for it.
+        matches!(self.name(), "" | "initializationError" | "executionError" | "classMethod")
     }
 }

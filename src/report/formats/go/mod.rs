@@ -1,0 +1,27 @@
+//! What holds for Go's tests in any format.
+
+use rustc_hash::FxHashSet;
+
+use crate::report::failure::is_decoration;
+use crate::report::{Failure, Outcome, TestResult};
+
+/// Whether the test binary died here, so that the package's later tests never ran.
+pub fn is_crash(failure: &Failure) -> bool {
+    let starts = |starts: &[&str]| failure.trace.lines().any(|line| starts.iter().any(|start| line.starts_with(start)));
+    starts(&["panic: ", "fatal error: "])
+}
+
+/// Removes the failures of parents that say nothing of their own and failed because a subtest did.
+pub fn drop_echoing_parents(tries: &mut Vec<TestResult>) {
+    let mut parents = FxHashSet::default();
+    for failed in tries.iter().filter(|result| result.outcome == Outcome::Failed) {
+        let (id, name) = (failed.test.id(), failed.test.name());
+        parents.extend(name.match_indices('/').map(|(slash, _)| id[..id.len() - name.len() + slash].to_owned()));
+    }
+    let is_silent = |failure: &Failure| failure.trace.lines().all(|line| is_decoration(line.trim()));
+    tries.retain(|result| {
+        !(result.outcome == Outcome::Failed
+            && parents.contains(result.test.id())
+            && result.failures.iter().all(is_silent))
+    });
+}

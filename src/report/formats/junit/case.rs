@@ -1,0 +1,173 @@
+//! One `<testcase>`.
+
+use super::{Suite, dialect};
+use crate::report::fault::Fault;
+use crate::report::identity::{self, Files};
+use crate::report::xml::Xml;
+use crate::report::{Failure, Outcome, Test, TestResult};
+
+pub struct Case {
+    pub test: Test,
+    outcome: Outcome,
+    failures: Vec<Failure>,
+    /// How many of a header's failures this can account for.
+    pub failure_marks: u64,
+    pub was_retried: bool,
+    /// Why the runner could not start the test, where it calls that a skip.
+    pub not_run: Option<Failure>,
+}
+
+impl Case {
+    pub fn read(xml: &mut Xml, suite: &Suite, files: &mut Files) -> Result<Self, Fault> {
+        let (test, status) = {
+            let [class, name, file, status, result] =
+                xml.attributes(["classname", "name", "file", "status", "result"])?;
+            // Jest repeats the name as the class.
+            let class = if class == name { "" } else { &class };
+            let test = identity::test(class, &name, &suite.name, files.get(&file).or(suite.file.as_ref()));
+            (test, outcome_of(&status).or_else(|| outcome_of(&result)))
+        };
+        let (mut last, mut earlier) = (Vec::new(), Vec::new());
+        let (mut failed, mut skipped) = (status == Some(Outcome::Failed), status == Some(Outcome::Skipped));
+        let (mut output, mut not_run) = (Output::default(), None);
+        xml.children(|xml| {
+            match xml.name() {
+                "failure" | "error" => {
+                    failed = true;
+                    last.push(Fail::read(xml)?);
+                }
+                name @ ("rerunFailure" | "rerunError" | "flakyFailure" | "flakyError") => {
+                    failed |= name.starts_with("rerun");
+                    earlier.push(Fail::read(xml)?);
+                }
+                "skipped" => {
+                    skipped = true;
+                    not_run = dialect::reason_not_run(&xml.attributes(["message"])?[0]);
+                }
+                "system-out" | "system-err" if last.iter().any(Fail::lacks_body) => output.read(xml)?,
+                _ => {}
+            }
+            Ok(())
+        })?;
+
+        let was_retried = !earlier.is_empty();
+        let outcome = match (failed, was_retried, skipped) {
+            (true, ..) | (_, true, true) => Outcome::Failed,
+            (_, true, _) => Outcome::Flaky,
+            (.., true) => Outcome::Skipped,
+            _ => Outcome::Passed,
+        };
+        let mut case = Self { test, outcome, failures: Vec::new(), failure_marks: 0, was_retried, not_run };
+        if failed || was_retried {
+            case.add_failures(last, earlier, &output);
+        }
+        Ok(case)
+    }
+
+    fn add_failures(&mut self, mut last: Vec<Fail>, earlier: Vec<Fail>, output: &Output) {
+        self.failure_marks = (last.len() + earlier.len()).max(1) as u64;
+        // WebdriverIO writes an empty failure and then an error.
+        if last.iter().any(|fail| !fail.is_empty()) {
+            last.retain(|fail| !fail.is_empty());
+        }
+        // The output belongs to the test, so it explains one failure at most.
+        let mut output = if last.len() == 1 { output.best() } else { "" };
+        for fail in last.into_iter().chain(earlier) {
+            match dialect::playwright_tries(&fail.message, &fail.body) {
+                Some(tries) => self.failures.extend(tries),
+                None => self.failures.push(fail.into_failure(std::mem::take(&mut output))),
+            }
+        }
+        if self.failures.is_empty() {
+            self.failures.push(Failure::default());
+        }
+        if dialect::is_jvm_class_failure(&self.test, &self.failures[0]) {
+            self.test = identity::test(self.test.id(), "", &self.test.suite, self.test.file.as_ref());
+        }
+    }
+
+    /// `None` for an entry that names no test and reports no failure.
+    pub fn into_result(self) -> Option<TestResult> {
+        let Self { mut test, outcome, failures, .. } = self;
+        if test.name().is_empty() && failures.is_empty() {
+            return None;
+        }
+        if test.id().is_empty() {
+            let class = if test.suite.is_empty() { "(unnamed)" } else { &test.suite };
+            test = identity::test(class, "", &test.suite, test.file.as_ref());
+        }
+        Some(TestResult { test, outcome, failures })
+    }
+}
+
+/// Some runners give the outcome only as an attribute.
+fn outcome_of(attribute: &str) -> Option<Outcome> {
+    let is_any = |words: &[&str]| words.iter().any(|word| attribute.eq_ignore_ascii_case(word));
+    if attribute.is_empty() {
+        None
+    } else if is_any(&["failed", "fail", "failure", "error", "errored", "broken", "timeout", "timedout", "aborted"]) {
+        Some(Outcome::Failed)
+    } else if is_any(&["skipped", "skip", "disabled", "notrun", "suppressed", "ignored", "pending", "untested"]) {
+        Some(Outcome::Skipped)
+    } else {
+        None
+    }
+}
+
+/// A `<failure>` or any of its kin.
+pub struct Fail {
+    kind: String,
+    message: String,
+    body: String,
+    /// A retried try holds its own output.
+    output: Output,
+}
+
+impl Fail {
+    pub fn read(xml: &mut Xml) -> Result<Self, Fault> {
+        let [kind, message] = xml.attributes(["type", "message"])?.map(String::from);
+        let (mut stack_trace, mut output) = (None, Output::default());
+        let text = xml.text_and_children(|xml| {
+            match xml.name() {
+                "stackTrace" => stack_trace = Some(xml.text()?),
+                "system-out" | "system-err" if stack_trace.is_none() => output.read(xml)?,
+                _ => {}
+            }
+            Ok(())
+        })?;
+        Ok(Self { kind, message, body: stack_trace.unwrap_or(text), output })
+    }
+
+    fn lacks_body(&self) -> bool {
+        self.body.trim().is_empty()
+    }
+
+    fn is_empty(&self) -> bool {
+        self.lacks_body() && self.kind.is_empty() && self.message.is_empty()
+    }
+
+    /// What the test printed stands in for a missing body.
+    pub fn into_failure(self, test_output: &str) -> Failure {
+        let bodies = [&self.body, self.output.best(), test_output];
+        let body = bodies.into_iter().find(|body| !body.trim().is_empty()).unwrap_or_default();
+        Failure::new(&self.kind, &self.message, body)
+    }
+}
+
+#[derive(Default)]
+struct Output {
+    out: String,
+    err: String,
+}
+
+impl Output {
+    fn read(&mut self, xml: &mut Xml) -> Result<(), Fault> {
+        let stream = if xml.name() == "system-err" { &mut self.err } else { &mut self.out };
+        *stream = xml.text()?;
+        Ok(())
+    }
+
+    fn best(&self) -> &str {
+        if self.err.trim().is_empty() { &self.out } else { &self.err }
+    }
+}

@@ -1,0 +1,151 @@
+//! What particular runners mean by the JUnit XML they write.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::report::failure::{plain, regex};
+use crate::report::fault::Fault;
+use crate::report::formats::go;
+use crate::report::xml::Xml;
+use crate::report::{Failure, Outcome, Report, Test, TestResult, retries};
+
+/// The runners that need to be known to be read rightly.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Runner {
+    Gotestsum,
+    Playwright,
+    Pytest,
+    Other,
+}
+
+impl Runner {
+    pub fn of_root(xml: &Xml) -> Result<Self, Fault> {
+        Ok(match xml.name() {
+            "testsuites" if xml.attribute("name")? == "pytest tests" => Self::Pytest,
+            "testsuites" if xml.has_attribute("id") && xml.has_attribute("skipped") => Self::Playwright,
+            _ => Self::Other,
+        })
+    }
+
+    pub fn of_suite(self, name: &str) -> Self {
+        if name == "pytest" { Self::Pytest } else { self }
+    }
+
+    pub fn of_properties(mut self, xml: &mut Xml) -> Result<Self, Fault> {
+        xml.children(|property| {
+            if property.attributes(["name"]).is_ok_and(|[name]| name == "go.version") {
+                self = Self::Gotestsum;
+            }
+            Ok(())
+        })?;
+        Ok(self)
+    }
+
+    /// Folds one suite's results, from `first` on, where this runner repeats a test.
+    pub fn fold(self, report: &mut Report, first: usize, has_uncounted_entries: bool) {
+        let is_go = || report.results[first..].iter().flat_map(|result| &result.failures).any(is_go_failure);
+        let folded = match self {
+            Self::Pytest if has_uncounted_entries => retries::fold(report.results.split_off(first), join_pytest),
+            Self::Gotestsum => {
+                let mut tries = report.results.split_off(first);
+                go::drop_echoing_parents(&mut tries);
+                retries::fold(tries, retries::join_tries)
+            }
+            Self::Other if is_go() => {
+                let mut results = report.results.split_off(first);
+                go::drop_echoing_parents(&mut results);
+                results
+            }
+            _ => return,
+        };
+        report.results.extend(folded);
+    }
+}
+
+fn is_go_failure(failure: &Failure) -> bool {
+    failure.kind.is_empty() && failure.trace.contains("_test.go:")
+}
+
+/// pytest repeats a test whose teardown fails too, and pytest-rerunfailures writes a failed try as a bare entry.
+fn join_pytest(result: &mut TestResult, next: TestResult) {
+    match (result.outcome, next.outcome) {
+        (Outcome::Passed | Outcome::Flaky, Outcome::Passed) => {
+            result.outcome = Outcome::Flaky;
+            result.failures.push(Failure::new("", "failed, then passed on a rerun; pytest did not record why", ""));
+        }
+        (Outcome::Passed | Outcome::Flaky, _) => *result = next,
+        _ => retries::join_worst(result, next),
+    }
+}
+
+/// What broke, where a failed testcase is really a build error, a crash or a file that did not load.
+pub fn broken_run(result: &TestResult) -> Option<String> {
+    let (test, failure) = (&result.test, result.failures.first()?);
+    let (class, name, suite) = (test.class(), test.name(), &*test.suite);
+    let says = |text| failure.message.starts_with(text);
+    let is_hook = |hook| name.contains(hook);
+    let is_go_test = ["Test", "Example", "Fuzz", "Benchmark"].iter().any(|prefix| name.starts_with(prefix));
+    Some(if says("collection failure") || class == "Test suite failed to run" {
+        format!("{name} could not be loaded, so its tests did not run")
+    } else if class.is_empty() && is_script(name) && (suite.ends_with(name) || name.ends_with(suite)) {
+        format!("{name} failed outside any test")
+    } else if matches!(name, "[build failed]" | "[setup failed]") {
+        format!("{} did not build", if class.is_empty() { suite } else { class })
+    } else if name == "TestMain" || (name == "Failure" && class == suite) {
+        format!("{suite} failed outside any test")
+    } else if is_go_test && (go::is_crash(failure) || says("No test result found")) {
+        format!("{suite} crashed in {name}, so its later tests did not run")
+    } else if suite == "vitest unhandled errors" || name.ends_with("Uncaught error outside test suite") {
+        "an error was thrown outside any test".to_owned()
+    } else if test.id().starts_with("Gradle Test Executor")
+        || test.id().starts_with("Gradle Test Run")
+        || (class, name) == ("pytest", "internal")
+        || (says("failed on setup with \"worker '") && failure.message.contains("crashed while running"))
+    {
+        "the test process crashed".to_owned()
+    } else if is_hook("\"before all\" hook") || is_hook("\"before each\" hook") || is_hook("\"after each\" hook") {
+        format!("{name} failed, so the rest of its suite did not run")
+    } else {
+        return None;
+    })
+}
+
+/// CTest writes a test that it could not start as skipped, though it fails the run for it.
+pub fn reason_not_run(message: &str) -> Option<Failure> {
+    let reasons = ["Unable to find executable", "Required Files Missing", "Fixture dependency failed"];
+    reasons.contains(&message).then(|| Failure::new("", message, ""))
+}
+
+pub fn is_script(name: &str) -> bool {
+    let extension = name.rsplit_once('.').map(|(_, extension)| extension);
+    matches!(extension, Some("js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts"))
+}
+
+/// JUnit 4 reports a failed `@BeforeClass` as a test that is named after its class.
+pub fn is_jvm_class_failure(test: &Test, failure: &Failure) -> bool {
+    test.class().is_empty()
+        && *test.id() == *test.suite
+        && !test.id().contains([' ', '/'])
+        && [".java:", ".kt:"].iter().any(|frame| failure.trace.contains(frame))
+}
+
+/// Playwright opens a failure with the test's title, and puts all its tries in the one body.
+pub fn playwright_tries(message: &str, body: &str) -> Option<Vec<Failure>> {
+    static TITLE: LazyLock<Regex> = LazyLock::new(|| regex(r"\.[cm]?[jt]sx?:[0-9]+:[0-9]+ "));
+    static RETRY: LazyLock<Regex> = LazyLock::new(|| regex(r"(?m)^ *Retry #[0-9]+ [─-].*$"));
+    let (title, rest) = body.trim_start().split_once('\n')?;
+    if !title.contains(" › ") || !TITLE.is_match(title) {
+        return None;
+    }
+    let tries = RETRY.split(&plain(rest)).map(|text| Failure::new("", "", text)).collect::<Vec<_>>();
+    Some(if tries.iter().all(Failure::is_blank) { vec![Failure::new("", message, "")] } else { tries })
+}
+
+/// A test whose file is named only when it fails would otherwise have two histories.
+pub fn drop_files_given_only_on_failure(results: &mut [TestResult]) {
+    let mut passed = results.iter().filter(|result| result.outcome == Outcome::Passed).peekable();
+    if passed.peek().is_some() && passed.all(|result| result.test.file.is_none()) {
+        results.iter_mut().for_each(|result| result.test.file = None);
+    }
+}

@@ -1,0 +1,174 @@
+//! JUnit XML. There is no standard, so this reads what the common runners write.
+
+mod case;
+mod dialect;
+
+use std::sync::Arc;
+
+use self::case::{Case, Fail};
+use self::dialect::Runner;
+use crate::report::fault::Fault;
+use crate::report::identity::{self, Files};
+use crate::report::xml::Xml;
+use crate::report::{Failure, Outcome, Report};
+use crate::text::count;
+
+pub fn read(xml: &mut Xml, report: &mut Report) -> Result<(), Fault> {
+    let first = report.results.len();
+    let mut reader = Reader { runner: Runner::of_root(xml)?, report, files: Files::default(), spec: None };
+    let header = Header::read(xml)?;
+    let listed = reader.suite(xml, &Suite::default());
+    dialect::drop_files_given_only_on_failure(&mut reader.report.results[first..]);
+    let listed = listed?;
+    // Some runners count assertions or subtests as tests, so a shortfall is believed only where a failure could
+    // have stopped the run.
+    let unlisted = header.tests.saturating_sub(listed.cases + listed.failures + header.skipped);
+    if unlisted > 0 && listed.failures > 0 && !listed.has_retries && !listed.has_subtests {
+        let unlisted = count(unlisted as usize, "test");
+        reader.report.add_broken_run(format!("the run stopped early: {unlisted} in the header did not run"), None);
+    }
+    Ok(())
+}
+
+struct Reader<'a> {
+    report: &'a mut Report,
+    runner: Runner,
+    files: Files,
+    /// Cypress names the spec file only on an empty suite that comes before the others.
+    spec: Option<Arc<str>>,
+}
+
+#[derive(Default)]
+struct Suite {
+    name: Arc<str>,
+    file: Option<Arc<str>>,
+}
+
+struct Header {
+    tests: u64,
+    failures: u64,
+    skipped: u64,
+}
+
+impl Header {
+    fn read(xml: &Xml) -> Result<Self, Fault> {
+        let [tests, failures, errors, skipped, skips, disabled, ignored] =
+            xml.counts(["tests", "failures", "errors", "skipped", "skips", "disabled", "ignored"])?;
+        Ok(Self { tests, failures: failures + errors, skipped: skipped + skips + disabled + ignored })
+    }
+}
+
+/// What a suite really holds, to set against its header.
+#[derive(Default)]
+struct Listed {
+    cases: u64,
+    /// Every try counts, as it does in some headers.
+    failures: u64,
+    has_retries: bool,
+    has_subtests: bool,
+}
+
+impl Reader<'_> {
+    fn suite(&mut self, xml: &mut Xml, parent: &Suite) -> Result<Listed, Fault> {
+        let (header, errors) = (Header::read(xml)?, xml.counts(["errors"])?[0]);
+        let is_wrapper = xml.name() == "testsuites";
+        let suite = if is_wrapper { Suite::default() } else { self.identify(xml, parent)? };
+        let mut runner = self.runner.of_suite(&suite.name);
+        let (first, mut listed) = (self.report.results.len(), Listed::default());
+        let mut has_cases = false;
+        let read = xml.children(|xml| {
+            match xml.name() {
+                "testcase" => {
+                    has_cases = true;
+                    self.case(xml, &suite, &mut listed)?;
+                }
+                "testsuite" | "testsuites" => {
+                    let inner = self.suite(xml, &suite)?;
+                    listed.cases += inner.cases;
+                    listed.failures += inner.failures;
+                    listed.has_retries |= inner.has_retries;
+                    listed.has_subtests |= inner.has_subtests;
+                }
+                "properties" => runner = runner.of_properties(xml)?,
+                "error" | "failure" => {
+                    listed.failures += 1;
+                    let failure = Fail::read(xml)?.into_failure("");
+                    self.report.add_broken_run(format!("{} failed outside any test", suite.title()), Some(&failure));
+                }
+                "system-out" | "system-err" if listed.cases == 1 => self.explain_with_output(xml, first)?,
+                _ => {}
+            }
+            Ok(())
+        });
+        if has_cases {
+            // pytest counts a rerun test once, and a test whose teardown fails twice.
+            let has_uncounted_entries = listed.cases + errors > header.tests;
+            runner.fold(self.report, first, has_uncounted_entries);
+            listed.has_subtests |= runner == Runner::Pytest;
+        }
+        read?;
+        if header.failures > listed.failures {
+            let unexplained = count((header.failures - listed.failures) as usize, "failure");
+            let what = format!("{} counts {unexplained} that no test explains; see the runner's log", suite.title());
+            self.report.add_broken_run(what, None);
+            listed.failures = header.failures;
+        }
+        Ok(listed)
+    }
+
+    fn identify(&mut self, xml: &Xml, parent: &Suite) -> Result<Suite, Fault> {
+        let [name, file, hostname] = xml.attributes(["name", "file", "hostname"])?;
+        let own_file = self.files.get(&file).cloned();
+        if name == "Root Suite" {
+            self.spec.clone_from(&own_file);
+        }
+        let name = identity::suite(&name);
+        let name = if self.runner == Runner::Playwright && dialect::is_script(&name) && !hostname.is_empty() {
+            format!("[{}] {name}", identity::suite(&hostname))
+        } else if parent.name.is_empty() || own_file.is_some() {
+            // PHPUnit's outer suites say only how it was called.
+            name
+        } else {
+            identity::suite(&format!("{} > {name}", parent.name))
+        };
+        Ok(Suite { name: name.into(), file: own_file.or_else(|| parent.file.clone()).or_else(|| self.spec.clone()) })
+    }
+
+    fn case(&mut self, xml: &mut Xml, suite: &Suite, listed: &mut Listed) -> Result<(), Fault> {
+        let case = Case::read(xml, suite, &mut self.files)?;
+        listed.cases += 1;
+        listed.failures += case.failure_marks;
+        listed.has_retries |= case.was_retried;
+        if let Some(reason) = &case.not_run {
+            self.report.add_broken_run(format!("{} could not be run", case.test.id()), Some(reason));
+        }
+        let Some(result) = case.into_result() else { return Ok(()) };
+        if result.outcome == Outcome::Failed
+            && let Some(what) = dialect::broken_run(&result)
+        {
+            self.report.add_broken_run(what, result.failures.first());
+        }
+        self.report.results.push(result);
+        Ok(())
+    }
+
+    /// Bazel reports a whole target as one test, whose only explanation is the suite's output.
+    fn explain_with_output(&mut self, xml: &mut Xml, only: usize) -> Result<(), Fault> {
+        let failure = self.report.results.get_mut(only).and_then(|result| result.failures.first_mut());
+        if let Some(failure) = failure.filter(|failure| failure.trace.is_empty()) {
+            let output = xml.text()?;
+            if let Some((_, log)) = output.split_once("Executing tests from ") {
+                let log = log.splitn(3, '\n').nth(2).unwrap_or_default();
+                let explained = Failure::new(&failure.kind, &failure.message, log);
+                *failure = Failure { trace: format!("{}\n{}", explained.trace, failure.message), ..explained };
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Suite {
+    fn title(&self) -> String {
+        if self.name.is_empty() { "the run".to_owned() } else { format!("suite {}", self.name) }
+    }
+}
