@@ -151,7 +151,9 @@ impl<'a> Fragment<'a> {
     }
 
     fn outside_object(&self) -> Option<(Shape, &'a str)> {
-        let is_field = |name: &str| !self.declared.contains(name) && !name.starts_with(char::is_uppercase);
+        let is_field = |name: &str| {
+            !self.declared.contains(name) && !name.starts_with(char::is_uppercase) && !matches!(name, "log" | "logger")
+        };
         self.receivers.iter().find(|name| is_field(name.text)).map(|name| (Shape::UsesOutsideObject, name.line))
     }
 

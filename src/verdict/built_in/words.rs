@@ -1,12 +1,12 @@
 //! One spelling for rules and evidence, so that `ReadTimeout`, `read_timeout` and "read timeout" are the same phrase.
 
-/// Lower-case words and the marks that matter in code, each between spaces: `Thread.sleep(5)` is ` thread sleep ( 5 `.
+/// Lower-case words and the marks that matter in code, each between spaces: `Thread.sleep(5)` is ` thread . sleep ( 5 `.
 pub fn spell(text: &str) -> String {
     let bytes = text.as_bytes();
     let mut spelled = String::with_capacity(text.len() * 2);
     spelled.push(' ');
     for (at, &byte) in bytes.iter().enumerate() {
-        let is_mark = matches!(byte, b'(' | b'@');
+        let is_mark = matches!(byte, b'.' | b'(' | b'@');
         if (!byte.is_ascii_alphanumeric() || starts_word(bytes, at)) && !spelled.ends_with(' ') {
             spelled.push(' ');
         }
@@ -37,7 +37,7 @@ mod tests {
 
     #[test]
     fn naming_styles_are_spelled_alike() {
-        for style in ["HTTPReadTimeout", "http_read_timeout", "http.readTimeout", "HTTP read-timeout!"] {
+        for style in ["HTTPReadTimeout", "http_read_timeout", "httpReadTimeout", "HTTP read-timeout!"] {
             assert_eq!(spell(style), " http read timeout ");
         }
         assert_eq!(spell("@Order(2) é"), " @ order ( 2 ");
