@@ -22,6 +22,9 @@ impl Failure {
         let (message, body) = (message.trim(), trim_blank_lines(&body));
         let message = match message {
             _ if body.is_empty() => message.to_owned(),
+            _ if !message.is_empty() && body.lines().take(1).all(|line| starts_frames(line.trim())) => {
+                message.to_owned()
+            }
             _ if is_boilerplate(message) => message_in(body, &kind),
             // pytest names only the stage.
             "collection failure" | "internal error" | "test setup failure" | "test teardown failure" => {
@@ -30,6 +33,11 @@ impl Failure {
             _ => message.to_owned(),
         };
         Self { kind, message: clip_middle(&message, MESSAGE_BYTES), trace: clip_middle(body, TRACE_BYTES) }
+    }
+
+    /// Stands for a failed try of which the runner kept nothing.
+    pub(super) fn unrecorded() -> Self {
+        Self::new("", "failed, then passed on a retry; the runner did not record why", "")
     }
 
     pub(super) fn is_blank(&self) -> bool {
@@ -152,7 +160,8 @@ fn python_error<'a>(lines: &[&'a str]) -> Option<Vec<&'a str>> {
 pub fn is_decoration(line: &str) -> bool {
     const GO: [&str; 9] =
         ["=== RUN", "=== PAUSE", "=== CONT", "=== NAME", "--- FAIL", "--- PASS", "--- SKIP", "FAIL\t", "exit status "];
-    matches!(line, "" | "FAIL" | "PASS" | "Failure:") || GO.iter().any(|start| line.starts_with(start))
+    matches!(line, "" | "FAIL" | "PASS" | "Failure:" | "● Test suite failed to run")
+        || GO.iter().any(|start| line.starts_with(start))
 }
 
 fn starts_frames(line: &str) -> bool {

@@ -31,3 +31,9 @@ pub enum Fault {
     #[error("cannot be read ({0}); check the file and its permissions")]
     Io(#[from] std::io::Error),
 }
+
+impl Fault {
+    pub fn malformed(line: u64, cause: impl ToString) -> Self {
+        Self::Malformed { line, cause: crate::text::clip(&cause.to_string(), 200) }
+    }
+}

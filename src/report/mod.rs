@@ -12,6 +12,7 @@ mod input;
 mod limits;
 mod model;
 mod problem;
+mod record;
 mod retries;
 mod source;
 mod xml;

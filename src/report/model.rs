@@ -1,6 +1,5 @@
 //! What every reader produces.
 
-use std::fmt::Display;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -16,31 +15,6 @@ pub struct Report {
     pub results: Vec<TestResult>,
     /// What went wrong outside any test, or with the file itself.
     pub problems: Vec<Problem>,
-}
-
-impl Report {
-    pub(super) fn new(origin: &str) -> Self {
-        Self { origin: origin.to_owned(), ..Self::default() }
-    }
-
-    pub(super) fn unreadable(origin: &str, why: impl Display) -> Self {
-        let mut report = Self::new(origin);
-        report.add_unreadable(why);
-        report
-    }
-
-    pub(super) fn add_unreadable(&mut self, why: impl Display) {
-        self.problems.push(Problem::unreadable(format!("{}: {why}", self.origin)));
-    }
-
-    /// Records that the run broke outside any test: `what` happened, and `cause` is the runner's word on it.
-    pub(super) fn add_broken_run(&mut self, what: impl Display, cause: Option<&Failure>) {
-        let text = match cause.map(Failure::summary).filter(|summary| !summary.is_empty()) {
-            Some(summary) => format!("{}: {what}: {summary}", self.origin),
-            None => format!("{}: {what}", self.origin),
-        };
-        self.problems.push(Problem::broken_run(text));
-    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

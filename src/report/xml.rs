@@ -122,7 +122,7 @@ impl<'a> Xml<'a> {
     }
 
     pub fn malformed(&self, cause: impl ToString) -> Fault {
-        Fault::Malformed { line: self.line(), cause: crate::text::clip(&cause.to_string(), 200) }
+        Fault::malformed(self.line(), cause)
     }
 
     fn next_child_of(&mut self, parent: usize) -> Result<bool, Fault> {

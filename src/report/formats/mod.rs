@@ -1,7 +1,12 @@
 //! One reader for each format, and the choice among them, which goes by content.
 
+mod ctrf;
+mod dotnet;
 mod go;
 mod junit;
+mod testng;
+
+use serde::de::IgnoredAny;
 
 use super::Report;
 use super::fault::Fault;
@@ -15,11 +20,25 @@ type XmlReader = fn(&mut Xml, &mut Report) -> Result<(), Fault>;
 pub fn read(source: Source, mut input: Input, report: &mut Report) -> Result<(), Fault> {
     let head = input.peek(WINDOW)?;
     // A file that was allocated and never written is full of zeros.
-    match head.iter().find(|byte| !byte.is_ascii_whitespace() && **byte != 0) {
-        None if source.should_be_report() => Err(Fault::Empty),
-        Some(b'<') => read_xml(source, Xml::new(input), report),
-        _ => Err(Fault::NotAReport),
+    let first = head.iter().find(|byte| !byte.is_ascii_whitespace() && **byte != 0);
+    match first {
+        Some(b'<') => return read_xml(source, Xml::new(input), report),
+        None if source.should_be_report() => return Err(Fault::Empty),
+        _ => {}
     }
+    let head = String::from_utf8_lossy(head);
+    let read = match first {
+        _ if go::json::recognises(&head) => go::json::read,
+        Some(b'{') if ctrf::recognises(&head) => ctrf::read,
+        // It ends before it shows what it is.
+        Some(b'{') if source.should_be_report() && head.len() < WINDOW => {
+            let cut_off = serde_json::from_str::<IgnoredAny>(&head).err().filter(serde_json::Error::is_eof);
+            return Err(cut_off.map_or(Fault::NotAReport, ctrf::fault));
+        }
+        _ => return Err(Fault::NotAReport),
+    };
+    source.check_size()?;
+    read(input, report)
 }
 
 fn read_xml(source: Source, mut xml: Xml, report: &mut Report) -> Result<(), Fault> {
@@ -43,8 +62,16 @@ fn read_xml(source: Source, mut xml: Xml, report: &mut Report) -> Result<(), Fau
 fn xml_reader(root: &Xml) -> Result<XmlReader, Fault> {
     match root.name() {
         "testsuites" | "testsuite" => Ok(junit::read),
+        "TestRun" if root.has_attribute("id") || root.has_attribute("xmlns") => Ok(dotnet::trx::read),
+        "test-run" => Ok(dotnet::nunit::read),
+        "test-suite" if root.has_attribute("result") => Ok(dotnet::nunit::read),
+        "assemblies" => Ok(dotnet::xunit::read),
+        // Maven's descriptors and Windows' manifests have this root too.
+        "assembly" if root.has_attribute("total") => Ok(dotnet::xunit::read),
+        "testng-results" => Ok(testng::read),
         // Passing over these in a folder would hide their failures.
         "test-results" => Err(Fault::Unsupported("NUnit 2")),
+        "TestRun" => Err(Fault::Unsupported("CppUnit")),
         _ => Err(Fault::NotAReport),
     }
 }

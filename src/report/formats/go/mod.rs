@@ -1,9 +1,17 @@
 //! What holds for Go's tests in any format.
 
+pub mod json;
+
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use crate::report::failure::is_decoration;
 use crate::report::{Failure, Outcome, TestResult};
+
+/// A test's output as a failure, without the lines that only say that it started, paused or went on.
+fn failure(output: &str) -> Failure {
+    Failure::new("", "", &output.lines().filter(|line| !line.starts_with("=== ")).join("\n"))
+}
 
 /// Whether the test binary died here, so that the package's later tests never ran.
 pub fn is_crash(failure: &Failure) -> bool {

@@ -86,17 +86,8 @@ impl Case {
         }
     }
 
-    /// `None` for an entry that names no test and reports no failure.
-    pub fn into_result(self) -> Option<TestResult> {
-        let Self { mut test, outcome, failures, .. } = self;
-        if test.name().is_empty() && failures.is_empty() {
-            return None;
-        }
-        if test.id().is_empty() {
-            let class = if test.suite.is_empty() { "(unnamed)" } else { &test.suite };
-            test = identity::test(class, "", &test.suite, test.file.as_ref());
-        }
-        Some(TestResult { test, outcome, failures })
+    pub fn into_result(self) -> TestResult {
+        TestResult { test: self.test, outcome: self.outcome, failures: self.failures }
     }
 }
 

@@ -6,7 +6,7 @@ use regex::Regex;
 
 use crate::report::failure::{plain, regex};
 use crate::report::fault::Fault;
-use crate::report::formats::go;
+use crate::report::formats::{dotnet, go};
 use crate::report::xml::Xml;
 use crate::report::{Failure, Outcome, Report, Test, TestResult, retries};
 
@@ -72,7 +72,7 @@ fn join_pytest(result: &mut TestResult, next: TestResult) {
     match (result.outcome, next.outcome) {
         (Outcome::Passed | Outcome::Flaky, Outcome::Passed) => {
             result.outcome = Outcome::Flaky;
-            result.failures.push(Failure::new("", "failed, then passed on a rerun; pytest did not record why", ""));
+            result.failures.push(Failure::unrecorded());
         }
         (Outcome::Passed | Outcome::Flaky, _) => *result = next,
         _ => retries::join_worst(result, next),
@@ -106,6 +106,8 @@ pub fn broken_run(result: &TestResult) -> Option<String> {
         "the test process crashed".to_owned()
     } else if is_hook("\"before all\" hook") || is_hook("\"before each\" hook") || is_hook("\"after each\" hook") {
         format!("{name} failed, so the rest of its suite did not run")
+    } else if dotnet::is_cleanup_failure(name) {
+        name.to_owned()
     } else {
         return None;
     })

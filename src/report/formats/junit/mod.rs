@@ -11,7 +11,6 @@ use crate::report::fault::Fault;
 use crate::report::identity::{self, Files};
 use crate::report::xml::Xml;
 use crate::report::{Failure, Outcome, Report};
-use crate::text::count;
 
 pub fn read(xml: &mut Xml, report: &mut Report) -> Result<(), Fault> {
     let first = report.results.len();
@@ -24,8 +23,7 @@ pub fn read(xml: &mut Xml, report: &mut Report) -> Result<(), Fault> {
     // have stopped the run.
     let unlisted = header.tests.saturating_sub(listed.cases + listed.failures + header.skipped);
     if unlisted > 0 && listed.failures > 0 && !listed.has_retries && !listed.has_subtests {
-        let unlisted = count(unlisted as usize, "test");
-        reader.report.add_broken_run(format!("the run stopped early: {unlisted} in the header did not run"), None);
+        reader.report.add_unrun_tests(unlisted);
     }
     Ok(())
 }
@@ -108,9 +106,7 @@ impl Reader<'_> {
         }
         read?;
         if header.failures > listed.failures {
-            let unexplained = count((header.failures - listed.failures) as usize, "failure");
-            let what = format!("{} counts {unexplained} that no test explains; see the runner's log", suite.title());
-            self.report.add_broken_run(what, None);
+            self.report.add_unexplained_failures(&suite.title(), header.failures - listed.failures);
             listed.failures = header.failures;
         }
         Ok(listed)
@@ -142,13 +138,13 @@ impl Reader<'_> {
         if let Some(reason) = &case.not_run {
             self.report.add_broken_run(format!("{} could not be run", case.test.id()), Some(reason));
         }
-        let Some(result) = case.into_result() else { return Ok(()) };
+        let result = case.into_result();
         if result.outcome == Outcome::Failed
             && let Some(what) = dialect::broken_run(&result)
         {
             self.report.add_broken_run(what, result.failures.first());
         }
-        self.report.results.push(result);
+        self.report.add(result);
         Ok(())
     }
 
