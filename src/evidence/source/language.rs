@@ -17,6 +17,17 @@ pub enum Language {
     Tsx,
 }
 
+/// How a language's files refer to one another, and so how its runners name a test.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Family {
+    DotNet,
+    Go,
+    Jvm,
+    Node,
+    Python,
+    Rust,
+}
+
 impl Language {
     pub fn of_path(path: &Path) -> Option<Self> {
         Some(match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
@@ -46,5 +57,32 @@ impl Language {
             Self::Tsx => tree_sitter_typescript::LANGUAGE_TSX,
         }
         .into()
+    }
+
+    pub(super) fn family(self) -> Family {
+        match self {
+            Self::CSharp => Family::DotNet,
+            Self::Go => Family::Go,
+            Self::Java | Self::Kotlin => Family::Jvm,
+            Self::JavaScript | Self::TypeScript | Self::Tsx => Family::Node,
+            Self::Python => Family::Python,
+            Self::Rust => Family::Rust,
+        }
+    }
+
+    /// The query that outlines a file. `docs/evidence.md` lists its captures.
+    pub(super) fn query(self) -> &'static str {
+        match self {
+            Self::CSharp => include_str!("queries/csharp.scm"),
+            Self::Go => include_str!("queries/go.scm"),
+            Self::Java => include_str!("queries/java.scm"),
+            Self::JavaScript => include_str!("queries/javascript.scm"),
+            Self::Kotlin => include_str!("queries/kotlin.scm"),
+            Self::Python => include_str!("queries/python.scm"),
+            Self::Rust => include_str!("queries/rust.scm"),
+            Self::TypeScript | Self::Tsx => {
+                concat!(include_str!("queries/javascript.scm"), include_str!("queries/typescript.scm"))
+            }
+        }
     }
 }

@@ -1,5 +1,81 @@
 //! Finds a test's source in the repository.
+//!
+//! A language's query turns a file into an outline of declarations (`parse`, `outline`). `locate` finds the
+//! declaration that a report names, and `gather` follows what it uses, with `resolve` and `modules` to say what a
+//! name refers to. Every byte comes through `files`, which decides what may be read.
 
+mod files;
+mod gather;
+mod index;
 mod language;
+mod locate;
+mod modules;
+mod outline;
+mod parse;
+mod resolve;
+mod title;
 
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+pub use files::MAX_FILE_BYTES;
 pub use language::Language;
+
+use self::files::Files;
+use self::resolve::Resolver;
+use crate::report::Test;
+
+/// What the repository holds about one test, neither masked nor clipped.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct TestSource {
+    pub language: Language,
+    /// Relative to the repository, with `/` between folders.
+    pub path: String,
+    /// The line where `body` starts, from 1.
+    pub line: usize,
+    /// The test with its annotations. For a whole class or file, the lines that open it.
+    pub body: String,
+    /// Set-up, teardown, fixtures and helpers: the most relevant first, each under a `path:line` heading.
+    pub fixtures: String,
+    /// Static and module state, in the same form.
+    pub state: String,
+}
+
+/// The source files under one folder. Files are listed, and each is parsed, at most once and only when needed.
+pub struct Repository {
+    root: PathBuf,
+    files: OnceLock<Files>,
+}
+
+impl Repository {
+    pub fn open(root: &Path) -> Self {
+        Self { root: root.to_owned(), files: OnceLock::new() }
+    }
+
+    /// The source of `test`, unless it is missing or could be one of several.
+    ///
+    /// The paths in the failure's trace only choose among the repository's own files. They are never opened.
+    pub fn test_source(&self, test: &Test, paths_in_trace: &[&str]) -> Option<TestSource> {
+        let files = self.files();
+        if files.all().is_empty() {
+            return None;
+        }
+        let found = locate::locate(&Resolver::new(files), test, paths_in_trace)?;
+        Some(gather::gather(&Resolver::new(files), found))
+    }
+
+    /// The relative path and language of every source file, in order of path.
+    pub fn source_files(&self) -> impl Iterator<Item = (&str, Language)> {
+        self.files().all().iter().map(|file| (file.path.as_str(), file.language))
+    }
+
+    /// The text of one of [`Self::source_files`], with `\n` for line ends, if it is within [`MAX_FILE_BYTES`].
+    pub fn read(&self, path: &str) -> Option<String> {
+        let files = self.files();
+        files.text(files.at(path)?)
+    }
+
+    fn files(&self) -> &Files {
+        self.files.get_or_init(|| Files::list(&self.root))
+    }
+}
