@@ -165,7 +165,8 @@ pub fn is_decoration(line: &str) -> bool {
 }
 
 fn starts_frames(line: &str) -> bool {
-    const STARTS: [&str; 4] = ["❯ ", "stack backtrace:", "note: run with `RUST_BACKTRACE", "Call log:"];
+    const STARTS: [&str; 6] =
+        ["❯ ", "stack backtrace:", "note: run with `RUST_BACKTRACE", "Call log:", "attachment #", "Error Context: "];
     let is_code_excerpt = || {
         let number = line.trim_start_matches(['>', ' ']).split_once(" |").map(|(number, _)| number);
         number.is_some_and(|number| number.parse::<u32>().is_ok())

@@ -8,9 +8,9 @@ use ignore::WalkBuilder;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::Report;
 use super::fault::Fault;
 use super::source::Source;
+use super::{Report, copies};
 
 /// The files behind some paths. Remove from `files` what should not be read, then call [`Found::read`].
 #[derive(Debug, Clone, Default)]
@@ -64,7 +64,9 @@ impl Found {
             let why = "no test report found; check the path, and that the tests ran and wrote their reports";
             Report::unreadable(&path.to_string_lossy(), why)
         });
-        read.into_iter().flatten().chain(self.errors.iter().cloned()).chain(missing).collect()
+        let mut reports = read.into_iter().flatten().chain(self.errors.iter().cloned()).chain(missing).collect();
+        copies::drop_testng_copies(&mut reports);
+        reports
     }
 
     fn paths_without<'a>(&self, files: impl Iterator<Item = &'a FoundFile>) -> Vec<&Path> {

@@ -16,12 +16,15 @@ pub fn test(class: &str, name: &str, suite: &Arc<str>, file: Option<&Arc<str>>) 
 }
 
 fn one_line(text: &str) -> Cow<'_, str> {
+    // An argument that the JVM printed as `shop.Cart@18ce0030` is another on every run.
+    static OBJECT_ADDRESS: LazyLock<Regex> = LazyLock::new(|| regex(r"([A-Za-z0-9_;])@[0-9a-f]{5,8}([\])}, ]|$)"));
     // No early exit, so that the compiler can vectorise it: this sees every name.
-    let has_controls = text.bytes().fold(false, |found, byte| found | (byte < b' '));
-    if !has_controls && text.len() <= NAME_BYTES {
+    let is_special = |found, byte| found | (byte < b' ') | (byte == b'@');
+    if text.len() <= NAME_BYTES && !text.bytes().fold(false, is_special) {
         return text.trim_ascii().into();
     }
-    clip(plain(text).replace(['\n', '\t'], " ").trim(), NAME_BYTES).into()
+    let text = plain(&clip(text.trim_ascii(), NAME_BYTES)).replace(['\n', '\t'], " ");
+    OBJECT_ADDRESS.replace_all(text.trim_ascii(), "$1$2").into_owned().into()
 }
 
 /// A suite's name without times, run ids, shard numbers or work folders.

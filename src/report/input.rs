@@ -2,8 +2,9 @@
 
 use std::io::{self, BufRead, Read};
 
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use quick_xml::encoding::{DetectedEncoding, detect_encoding};
 use quick_xml::events::Event;
 
 /// The size of the buffer, and so the furthest that [`Input::peek`] sees.
@@ -60,6 +61,11 @@ impl<'a> Input<'a> {
 
 /// A declaration that can be read as ASCII is not in UTF-16, whatever it says.
 fn declared_encoding(head: &[u8]) -> Option<&'static Encoding> {
+    match detect_encoding(head) {
+        Some(DetectedEncoding::Utf16LeLike) => return Some(UTF_16LE),
+        Some(DetectedEncoding::Utf16BeLike) => return Some(UTF_16BE),
+        _ => {}
+    }
     let Ok(Event::Decl(declaration)) = quick_xml::Reader::from_reader(head.trim_ascii_start()).read_event() else {
         return None;
     };

@@ -3,6 +3,7 @@
 //! Reading never fails. What is missing, cut off or malformed becomes a [`Problem`] beside whatever could be read.
 
 mod archive;
+mod copies;
 mod failure;
 mod fault;
 mod find;
@@ -32,5 +33,7 @@ pub fn read(paths: &[PathBuf]) -> Vec<Report> {
 
 /// Reads one report, or a zip of them, from memory.
 pub fn read_bytes(origin: &str, bytes: &[u8]) -> Vec<Report> {
-    Source { origin, named: true, size: bytes.len() as u64 }.read(Cursor::new(bytes))
+    let mut reports = Source { origin, named: true, size: bytes.len() as u64 }.read(Cursor::new(bytes));
+    copies::drop_testng_copies(&mut reports);
+    reports
 }

@@ -35,12 +35,15 @@ pub fn join_tries(result: &mut TestResult, next: TestResult) {
 
 /// Two entries that may not be tries of one test: a pass does not soften a failure.
 pub fn join_worst(result: &mut TestResult, next: TestResult) {
-    let severity = |outcome: &Outcome| match outcome {
+    result.outcome = std::cmp::max_by_key(result.outcome, next.outcome, |outcome| severity(*outcome));
+    result.failures.extend(next.failures);
+}
+
+pub fn severity(outcome: Outcome) -> u8 {
+    match outcome {
         Outcome::Skipped => 0,
         Outcome::Passed => 1,
         Outcome::Flaky => 2,
         Outcome::Failed => 3,
-    };
-    result.outcome = std::cmp::max_by_key(result.outcome, next.outcome, severity);
-    result.failures.extend(next.failures);
+    }
 }

@@ -46,10 +46,16 @@ impl Source<'_> {
         let input = Input::new(head, rest.take(limits::REPORT_BYTES));
         match formats::read(self, input, &mut report) {
             Ok(()) => {}
-            Err(Fault::NotAReport) if !self.named => return None,
+            Err(Fault::NotAReport) if !self.must_be_report() => return None,
             Err(fault) => report.add_unreadable(fault),
         }
         Some(report)
+    }
+
+    /// Whether its name leaves no doubt, so that any other content is damage.
+    fn must_be_report(self) -> bool {
+        let name = self.origin.rsplit(['/', '\\']).next().unwrap_or_default();
+        self.named || self.has_extension(&["trx", "zip"]) || (name.starts_with("TEST-") && self.has_extension(&["xml"]))
     }
 
     /// Whether to take this for a report when too little of it was written to tell by its content.

@@ -2,5 +2,6 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod reports;
 mod source;
 mod support;

@@ -6,6 +6,9 @@ mod go;
 mod junit;
 mod testng;
 
+use std::io::BufRead;
+
+use memchr::memmem;
 use serde::de::IgnoredAny;
 
 use super::Report;
@@ -26,16 +29,24 @@ pub fn read(source: Source, mut input: Input, report: &mut Report) -> Result<(),
         None if source.should_be_report() => return Err(Fault::Empty),
         _ => {}
     }
-    let head = String::from_utf8_lossy(head);
+    let text = String::from_utf8_lossy(head);
     let read = match first {
-        _ if go::json::recognises(&head) => go::json::read,
-        Some(b'{') if ctrf::recognises(&head) => ctrf::read,
-        // It ends before it shows what it is.
-        Some(b'{') if source.should_be_report() && head.len() < WINDOW => {
-            let cut_off = serde_json::from_str::<IgnoredAny>(&head).err().filter(serde_json::Error::is_eof);
+        _ if go::json::recognises(&text) => go::json::read,
+        Some(b'{') if ctrf::recognises(&text) => ctrf::read,
+        _ if !source.should_be_report() => return Err(Fault::NotAReport),
+        // It may have been cut off before it showed what it is.
+        Some(b'{') => {
+            let error = serde_json::from_str::<IgnoredAny>(&text).err();
+            let cut_off = error.filter(|error| error.is_eof() && head.len() < WINDOW);
             return Err(cut_off.map_or(Fault::NotAReport, ctrf::fault));
         }
-        _ => return Err(Fault::NotAReport),
+        _ if text.lines().any(go::json::is_build_failure) => go::json::read,
+        _ => {
+            // A report that was redirected from standard output has the runner's chatter before it.
+            let start = [&b"\n<?xml"[..], b"\n<testsuite"].iter().filter_map(|start| memmem::find(head, start)).min();
+            input.consume(start.ok_or(Fault::NotAReport)?);
+            return read_xml(source, Xml::new(input), report);
+        }
     };
     source.check_size()?;
     read(input, report)

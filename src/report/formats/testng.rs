@@ -1,11 +1,9 @@
 //! TestNG's `testng-results.xml`.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use regex::Regex;
 use rustc_hash::FxHashMap;
 
-use crate::report::failure::regex;
 use crate::report::fault::Fault;
 use crate::report::xml::Xml;
 use crate::report::{Failure, Outcome, Report, TestResult, identity, retries};
@@ -89,7 +87,6 @@ struct Method {
 
 impl Method {
     fn read(xml: &mut Xml) -> Result<Self, Fault> {
-        static OBJECT_ADDRESS: LazyLock<Regex> = LazyLock::new(|| regex(r"@[0-9a-f]{5,8}(?-u:\b)"));
         let [mut name, status, is_config, retried] =
             xml.attributes(["name", "status", "is-config", "retried"])?.map(String::from);
         let is_config = is_config == "true";
@@ -103,7 +100,7 @@ impl Method {
             _ => Ok(()),
         })?;
         if !arguments.is_empty() {
-            name = format!("{name}[{}]", OBJECT_ADDRESS.replace_all(&arguments.join(", "), ""));
+            name = format!("{name}[{}]", arguments.join(", "));
         }
         Ok(Self { name, status, is_config, was_retried: retried == "true", failure })
     }

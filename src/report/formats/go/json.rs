@@ -19,6 +19,11 @@ pub fn recognises(head: &str) -> bool {
     events.any(|line| serde_json::from_str::<Event>(line).is_ok_and(|event| ACTIONS.contains(&&*event.action)))
 }
 
+/// Before Go 1.24, a package that did not build has this plain line and no event.
+pub fn is_build_failure(line: &str) -> bool {
+    line.starts_with("FAIL") && (line.contains("[build failed]") || line.contains("[setup failed]"))
+}
+
 pub fn read(input: Input, report: &mut Report) -> Result<(), Fault> {
     let mut stream = Stream { report, packages: BTreeMap::new(), builds: BTreeMap::new(), tries: Vec::new() };
     let read = stream.read(input);
@@ -75,12 +80,11 @@ impl Stream<'_> {
         if is_building || !self.packages.is_empty() { Err(Fault::CutOff { line }) } else { Ok(()) }
     }
 
-    /// Before Go 1.24, a package that did not build has no event at all.
     fn plain_line(&mut self, line: &str) {
-        match line.strip_prefix("FAIL").and_then(|rest| rest.split_whitespace().next()) {
-            Some(package) if line.contains(" failed]") => self.build_failed(package, ""),
-            _ if line.starts_with("go: downloading") => {}
-            _ => self.builds.entry(String::new()).or_default().push(line),
+        if is_build_failure(line) {
+            self.build_failed(line.split_whitespace().nth(1).unwrap_or_default(), "");
+        } else if !line.starts_with("go: downloading") {
+            self.builds.entry(String::new()).or_default().push(line);
         }
     }
 

@@ -29,7 +29,7 @@ impl Case {
         };
         let (mut last, mut earlier) = (Vec::new(), Vec::new());
         let (mut failed, mut skipped) = (status == Some(Outcome::Failed), status == Some(Outcome::Skipped));
-        let (mut output, mut not_run) = (Output::default(), None);
+        let (mut output, mut not_run, mut is_todo) = (Output::default(), None, false);
         xml.children(|xml| {
             match xml.name() {
                 "failure" | "error" => {
@@ -42,7 +42,9 @@ impl Case {
                 }
                 "skipped" => {
                     skipped = true;
-                    not_run = dialect::reason_not_run(&xml.attributes(["message"])?[0]);
+                    let [kind, message] = xml.attributes(["type", "message"])?;
+                    is_todo = kind == "todo";
+                    not_run = dialect::reason_not_run(&message);
                 }
                 "system-out" | "system-err" if last.iter().any(Fail::lacks_body) => output.read(xml)?,
                 _ => {}
@@ -51,32 +53,38 @@ impl Case {
         })?;
 
         let was_retried = !earlier.is_empty();
+        let failure_marks = (last.len() + earlier.len()).max(usize::from(failed)) as u64;
         let outcome = match (failed, was_retried, skipped) {
+            // Node runs a test that is marked to do, and lets it fail.
+            _ if is_todo => Outcome::Skipped,
             (true, ..) | (_, true, true) => Outcome::Failed,
             (_, true, _) => Outcome::Flaky,
             (.., true) => Outcome::Skipped,
             _ => Outcome::Passed,
         };
-        let mut case = Self { test, outcome, failures: Vec::new(), failure_marks: 0, was_retried, not_run };
-        if failed || was_retried {
-            case.add_failures(last, earlier, &output);
+        let mut case = Self { test, outcome, failures: Vec::new(), failure_marks, was_retried, not_run };
+        if matches!(outcome, Outcome::Failed | Outcome::Flaky) {
+            case.add_failures(last, earlier, &output, suite);
         }
         Ok(case)
     }
 
-    fn add_failures(&mut self, mut last: Vec<Fail>, earlier: Vec<Fail>, output: &Output) {
-        self.failure_marks = (last.len() + earlier.len()).max(1) as u64;
+    fn add_failures(&mut self, mut last: Vec<Fail>, earlier: Vec<Fail>, output: &Output, suite: &Suite) {
         // WebdriverIO writes an empty failure and then an error.
-        if last.iter().any(|fail| !fail.is_empty()) {
-            last.retain(|fail| !fail.is_empty());
+        if last.iter().any(Fail::says_something) {
+            last.retain(Fail::says_something);
         }
         // The output belongs to the test, so it explains one failure at most.
         let mut output = if last.len() == 1 { output.best() } else { "" };
         for fail in last.into_iter().chain(earlier) {
-            match dialect::playwright_tries(&fail.message, &fail.body) {
-                Some(tries) => self.failures.extend(tries),
-                None => self.failures.push(fail.into_failure(std::mem::take(&mut output))),
+            let mut tries = if suite.is_playwright { dialect::playwright_tries(&fail.body) } else { Vec::new() };
+            if tries.is_empty() {
+                tries.push(fail.into_failure(std::mem::take(&mut output)));
+            } else if self.was_retried {
+                // The later tries have elements of their own.
+                tries.truncate(1);
             }
+            self.failures.extend(tries);
         }
         if self.failures.is_empty() {
             self.failures.push(Failure::default());
@@ -133,8 +141,9 @@ impl Fail {
         self.body.trim().is_empty()
     }
 
-    fn is_empty(&self) -> bool {
-        self.lacks_body() && self.kind.is_empty() && self.message.is_empty()
+    fn says_something(&self) -> bool {
+        let is_empty = self.lacks_body() && self.kind.is_empty() && self.message.is_empty();
+        !is_empty && !dialect::only_counts_subtests(&self.message)
     }
 
     /// What the test printed stands in for a missing body.

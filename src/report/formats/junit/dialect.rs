@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use rustc_hash::FxHashSet;
 
 use crate::report::failure::{plain, regex};
 use crate::report::fault::Fault;
@@ -43,10 +44,10 @@ impl Runner {
     }
 
     /// Folds one suite's results, from `first` on, where this runner repeats a test.
-    pub fn fold(self, report: &mut Report, first: usize, has_uncounted_entries: bool) {
+    pub fn fold(self, report: &mut Report, first: usize, may_repeat: bool) {
         let is_go = || report.results[first..].iter().flat_map(|result| &result.failures).any(is_go_failure);
         let folded = match self {
-            Self::Pytest if has_uncounted_entries => retries::fold(report.results.split_off(first), join_pytest),
+            Self::Pytest if may_repeat => retries::fold(report.results.split_off(first), join_pytest),
             Self::Gotestsum => {
                 let mut tries = report.results.split_off(first);
                 go::drop_echoing_parents(&mut tries);
@@ -90,7 +91,9 @@ pub fn broken_run(result: &TestResult) -> Option<String> {
         format!("{name} could not be loaded, so its tests did not run")
     } else if class.is_empty() && is_script(name) && (suite.ends_with(name) || name.ends_with(suite)) {
         format!("{name} failed outside any test")
-    } else if matches!(name, "[build failed]" | "[setup failed]") {
+    } else if matches!(name, "[build failed]" | "[setup failed]")
+        || (name == "TestMain" && failure.trace.lines().any(go::json::is_build_failure))
+    {
         format!("{} did not build", if class.is_empty() { suite } else { class })
     } else if name == "TestMain" || (name == "Failure" && class == suite) {
         format!("{suite} failed outside any test")
@@ -113,6 +116,27 @@ pub fn broken_run(result: &TestResult) -> Option<String> {
     })
 }
 
+/// Vitest reports a failed `beforeAll` under its `describe` block's name, and the block's tests as skipped.
+pub fn check_vitest_hooks(report: &mut Report, first: usize, suite: &str) {
+    if !is_script(suite) {
+        return;
+    }
+    let with = |outcome| report.results[first..].iter().filter(move |result| result.outcome == outcome);
+    let blocks: FxHashSet<_> = with(Outcome::Skipped)
+        .map(|result| result.test.id())
+        .flat_map(|id| id.match_indices(" > ").map(|(end, _)| &id[..end]))
+        .collect();
+    let hooks: Vec<_> = with(Outcome::Failed).filter(|result| blocks.contains(result.test.id())).cloned().collect();
+    for TestResult { test, failures, .. } in hooks {
+        report.add_broken_run(format!("a hook of {} failed, so its tests did not run", test.id()), failures.first());
+    }
+}
+
+/// pytest adds this to a test that has already failed with its subtests' own failures.
+pub fn only_counts_subtests(message: &str) -> bool {
+    message.starts_with("contains ") && message.trim_end_matches('s').ends_with(" failed subtest")
+}
+
 /// CTest writes a test that it could not start as skipped, though it fails the run for it.
 pub fn reason_not_run(message: &str) -> Option<Failure> {
     let reasons = ["Unable to find executable", "Required Files Missing", "Fixture dependency failed"];
@@ -132,16 +156,15 @@ pub fn is_jvm_class_failure(test: &Test, failure: &Failure) -> bool {
         && [".java:", ".kt:"].iter().any(|frame| failure.trace.contains(frame))
 }
 
-/// Playwright opens a failure with the test's title, and puts all its tries in the one body.
-pub fn playwright_tries(message: &str, body: &str) -> Option<Vec<Failure>> {
-    static TITLE: LazyLock<Regex> = LazyLock::new(|| regex(r"\.[cm]?[jt]sx?:[0-9]+:[0-9]+ "));
+/// Playwright opens a failure with the test's title and puts all its tries in the one body. Its own message is that
+/// title, or one line without the values.
+pub fn playwright_tries(body: &str) -> Vec<Failure> {
     static RETRY: LazyLock<Regex> = LazyLock::new(|| regex(r"(?m)^ *Retry #[0-9]+ [─-].*$"));
-    let (title, rest) = body.trim_start().split_once('\n')?;
-    if !title.contains(" › ") || !TITLE.is_match(title) {
-        return None;
-    }
-    let tries = RETRY.split(&plain(rest)).map(|text| Failure::new("", "", text)).collect::<Vec<_>>();
-    Some(if tries.iter().all(Failure::is_blank) { vec![Failure::new("", message, "")] } else { tries })
+    let body = match body.trim_start().split_once('\n') {
+        Some((title, rest)) if title.contains(" › ") => rest,
+        _ => body,
+    };
+    RETRY.split(&plain(body)).map(|text| Failure::new("", "", text)).filter(|failure| !failure.is_blank()).collect()
 }
 
 /// A test whose file is named only when it fails would otherwise have two histories.

@@ -14,15 +14,22 @@ use crate::report::{Failure, Outcome, Report};
 
 pub fn read(xml: &mut Xml, report: &mut Report) -> Result<(), Fault> {
     let first = report.results.len();
-    let mut reader = Reader { runner: Runner::of_root(xml)?, report, files: Files::default(), spec: None };
+    let mut reader = Reader {
+        runner: Runner::of_root(xml)?,
+        report,
+        files: Files::default(),
+        spec: None,
+        last_break: String::new(),
+    };
     let header = Header::read(xml)?;
     let listed = reader.suite(xml, &Suite::default());
     dialect::drop_files_given_only_on_failure(&mut reader.report.results[first..]);
     let listed = listed?;
     // Some runners count assertions or subtests as tests, so a shortfall is believed only where a failure could
     // have stopped the run.
-    let unlisted = header.tests.saturating_sub(listed.cases + listed.failures + header.skipped);
-    if unlisted > 0 && listed.failures > 0 && !listed.has_retries && !listed.has_subtests {
+    let unlisted = header.tests.saturating_sub(listed.cases + header.skipped);
+    let counts_only_tests = !listed.has_retries && !listed.has_subtests;
+    if unlisted > 0 && listed.failures > 0 && counts_only_tests && reader.report.problems.is_empty() {
         reader.report.add_unrun_tests(unlisted);
     }
     Ok(())
@@ -34,12 +41,15 @@ struct Reader<'a> {
     files: Files,
     /// Cypress names the spec file only on an empty suite that comes before the others.
     spec: Option<Arc<str>>,
+    /// Jest writes a file that did not load twice.
+    last_break: String,
 }
 
 #[derive(Default)]
 struct Suite {
     name: Arc<str>,
     file: Option<Arc<str>>,
+    is_playwright: bool,
 }
 
 struct Header {
@@ -73,7 +83,7 @@ impl Reader<'_> {
         let suite = if is_wrapper { Suite::default() } else { self.identify(xml, parent)? };
         let mut runner = self.runner.of_suite(&suite.name);
         let (first, mut listed) = (self.report.results.len(), Listed::default());
-        let mut has_cases = false;
+        let (mut has_cases, problems) = (false, self.report.problems.len());
         let read = xml.children(|xml| {
             match xml.name() {
                 "testcase" => {
@@ -99,13 +109,14 @@ impl Reader<'_> {
             Ok(())
         });
         if has_cases {
-            // pytest counts a rerun test once, and a test whose teardown fails twice.
-            let has_uncounted_entries = listed.cases + errors > header.tests;
-            runner.fold(self.report, first, has_uncounted_entries);
+            dialect::check_vitest_hooks(self.report, first, &suite.name);
+            // pytest counts a rerun test once. Where it counts every entry, those with one name are namesakes.
+            let may_repeat = errors > 0 || listed.cases != header.tests;
+            runner.fold(self.report, first, may_repeat);
             listed.has_subtests |= runner == Runner::Pytest;
         }
         read?;
-        if header.failures > listed.failures {
+        if header.failures > listed.failures && !(is_wrapper && self.report.problems.len() > problems) {
             self.report.add_unexplained_failures(&suite.title(), header.failures - listed.failures);
             listed.failures = header.failures;
         }
@@ -119,7 +130,9 @@ impl Reader<'_> {
             self.spec.clone_from(&own_file);
         }
         let name = identity::suite(&name);
-        let name = if self.runner == Runner::Playwright && dialect::is_script(&name) && !hostname.is_empty() {
+        let is_playwright = self.runner == Runner::Playwright && dialect::is_script(&name);
+        let name = if is_playwright && !hostname.is_empty() {
+            // Here the host name is the project, such as a browser.
             format!("[{}] {name}", identity::suite(&hostname))
         } else if parent.name.is_empty() || own_file.is_some() {
             // PHPUnit's outer suites say only how it was called.
@@ -127,7 +140,8 @@ impl Reader<'_> {
         } else {
             identity::suite(&format!("{} > {name}", parent.name))
         };
-        Ok(Suite { name: name.into(), file: own_file.or_else(|| parent.file.clone()).or_else(|| self.spec.clone()) })
+        let file = own_file.or_else(|| parent.file.clone()).or_else(|| self.spec.clone());
+        Ok(Suite { name: name.into(), file, is_playwright })
     }
 
     fn case(&mut self, xml: &mut Xml, suite: &Suite, listed: &mut Listed) -> Result<(), Fault> {
@@ -141,8 +155,10 @@ impl Reader<'_> {
         let result = case.into_result();
         if result.outcome == Outcome::Failed
             && let Some(what) = dialect::broken_run(&result)
+            && what != self.last_break
         {
-            self.report.add_broken_run(what, result.failures.first());
+            self.report.add_broken_run(&what, result.failures.first());
+            self.last_break = what;
         }
         self.report.add(result);
         Ok(())
