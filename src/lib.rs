@@ -2,8 +2,20 @@
 //!
 //! `docs/architecture.md` shows how data flows through the modules.
 
+pub mod cli;
 pub mod evidence;
+pub mod fingerprint;
+pub mod history;
+pub mod incident;
+pub mod judgement;
+pub mod mask;
+pub mod policy;
+pub mod project;
 pub mod quarantine;
+pub mod render;
 pub mod report;
+pub mod results;
+pub mod store;
 pub mod text;
+pub mod triage;
 pub mod verdict;

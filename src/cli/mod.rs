@@ -1,0 +1,78 @@
+//! The command line: one file a command, and one for each group of flags that commands share.
+
+mod ci;
+mod explain;
+mod gate;
+mod ingest;
+mod inputs;
+mod output;
+mod places;
+mod run_args;
+mod triage;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use tracing::level_filters::LevelFilter;
+
+use crate::judgement::Status;
+use crate::mask::Masker;
+use crate::render::escape;
+
+/// Tells flaky tests from real failures, and never turns a real failure green.
+#[derive(Parser)]
+#[command(version, max_term_width = 110, after_help = "Exit status: 0 green, 1 red, 2 could not judge.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// How much to log on standard error: off, error, warn, info or debug
+    #[arg(long, global = true, env = "FLAKEWARD_LOG_LEVEL", default_value = "warn", value_name = "LEVEL")]
+    log_level: LevelFilter,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Record a run, group its failures by cause and decide what happens to each
+    Triage(triage::Args),
+    /// Record a run without judging it
+    Ingest(ingest::Args),
+    /// Judge a run by the quarantine list alone, with no history or model
+    Gate(gate::Args),
+    /// Show the evidence about a failed test, and the rule that decides it
+    Explain(explain::Args),
+}
+
+impl Command {
+    async fn run(self) -> Result<ExitCode> {
+        match self {
+            Self::Triage(args) => args.run().await,
+            Self::Ingest(args) => args.run().await,
+            Self::Gate(args) => args.run(),
+            Self::Explain(args) => args.run().await,
+        }
+    }
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    start_logging(cli.log_level);
+    let run = || tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(cli.command.run());
+    // A fault in flakeward is a run that could not be judged, like any other error.
+    match std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)) {
+        Ok(Ok(status)) => return status,
+        Ok(Err(error)) => {
+            anstream::eprintln!("error: {}", escape::printable(&Masker::from_env().mask(&format!("{error:#}"))))
+        }
+        Err(_) => anstream::eprintln!("error: this is a fault in flakeward; the run was not judged"),
+    }
+    Status::CouldNotJudge.into()
+}
+
+/// Only flakeward's own events are logged: its libraries' may hold unmasked text.
+fn start_logging(level: LevelFilter) {
+    use tracing_subscriber::prelude::*;
+    let layer = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).without_time().with_target(false);
+    let own = tracing_subscriber::filter::Targets::new().with_target(env!("CARGO_CRATE_NAME"), level);
+    tracing_subscriber::registry().with(layer).with(own).init();
+}

@@ -1,0 +1,110 @@
+//! The flags that say which run this is. Each has a default, from the CI's variables or from git.
+
+use std::path::Path;
+
+use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::tz::Offset;
+
+use super::ci::{self, Ci, variable};
+use crate::results::{RunInfo, Slot};
+use crate::text::short_commit;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Run (defaults come from the CI, or from git)")]
+pub struct RunArgs {
+    /// The pipeline run's id; outside CI, a hash of the reports
+    #[arg(long, value_name = "ID", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub run: Option<String>,
+    #[arg(long, value_name = "SHA")]
+    pub commit: Option<String>,
+    #[arg(long)]
+    pub branch: Option<String>,
+    /// The branch that changes merge into
+    #[arg(long, value_name = "BRANCH", env = "FLAKEWARD_BASE")]
+    pub base: Option<String>,
+    #[arg(long, value_name = "NUMBER")]
+    pub pull_request: Option<u32>,
+    #[command(flatten)]
+    pub at: Now,
+}
+
+#[derive(clap::Args)]
+pub struct Now {
+    /// "Now" for every time window, such as 2027-01-14T09:30:00Z
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    at: Option<Timestamp>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Place in the run")]
+pub struct SlotArgs {
+    /// The leg of the build matrix; its shards share it
+    #[arg(long, env = "FLAKEWARD_CELL")]
+    pub cell: Option<String>,
+    /// Which try of the run this is, from 1
+    #[arg(long, value_name = "N")]
+    pub attempt: Option<u32>,
+    /// The job's name, different for each shard; lets a later attempt clear this job's problems
+    #[arg(long, env = "FLAKEWARD_JOB")]
+    pub job: Option<String>,
+    /// The machine's label, shown in evidence
+    #[arg(long, value_name = "LABEL")]
+    pub runner_label: Option<String>,
+}
+
+impl Now {
+    pub fn get(&self) -> Timestamp {
+        self.at.unwrap_or_else(Timestamp::now)
+    }
+}
+
+/// A time with no offset, or a bare date, is in UTC like everything else in flakeward.
+pub fn parse_time(text: &str) -> Result<Timestamp, String> {
+    let text = text.trim();
+    let in_utc = |_| text.parse::<DateTime>().and_then(|time| Offset::UTC.to_timestamp(time));
+    text.parse().or_else(in_utc).map_err(|_| "write it as 2027-01-14T09:30:00Z or 2027-01-14".into())
+}
+
+impl RunArgs {
+    /// `content_id` is asked only when nothing else names the run.
+    pub fn info(&self, repo: &Path, content_id: impl FnOnce() -> String) -> RunInfo {
+        let ci = Ci::detect();
+        let commit =
+            self.commit.clone().or_else(|| variable(ci.commit)).or_else(|| ci::git_commit(repo)).unwrap_or_default();
+        let base = self
+            .base
+            .clone()
+            .or_else(|| variable(ci.base))
+            .or_else(ci::github_default_branch)
+            .or_else(|| ci::git_base(repo));
+        let base = base.map_or("main".into(), |base| ci::branch_name(&base));
+        // A detached checkout is a change of its own, never the base. With no git at all there is only the base.
+        let detached = || ci::git_commit(repo).map(|_| format!("detached-{}", short_commit(&commit)));
+        let branch =
+            self.branch.clone().or_else(|| variable(ci.branch)).or_else(|| ci::git_branch(repo)).or_else(detached);
+        let from_ci = || variable(ci.pull_request).filter(|_| self.branch.is_none());
+        let queued = || branch.clone().filter(|branch| branch.contains("gh-readonly-queue/"));
+        RunInfo {
+            id: self.run.clone().or_else(|| variable(ci.run)).unwrap_or_else(content_id),
+            at: self.at.get(),
+            pull_request: self.pull_request.or_else(|| ci::pull_request_in(&from_ci().or_else(queued)?)),
+            branch: branch.map_or(base.clone(), |branch| ci::branch_name(&branch)),
+            commit,
+            base,
+        }
+    }
+}
+
+impl SlotArgs {
+    pub fn slot(&self) -> Slot {
+        let ci = Ci::detect();
+        Slot {
+            cell: self.cell.as_deref().unwrap_or_default().trim().into(),
+            attempt: self.attempt.or_else(|| variable(ci.attempt)?.parse().ok()).unwrap_or(1),
+            retry: 0,
+            job: self.job.clone().or_else(|| variable(ci.job)).unwrap_or_default(),
+            runner: self.runner_label.clone().or_else(|| variable(ci.runner)).unwrap_or_default(),
+        }
+    }
+}

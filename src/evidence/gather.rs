@@ -1,0 +1,56 @@
+//! Builds a failure's bundle, within a budget of about 3,000 tokens.
+
+use itertools::Itertools;
+
+use super::source::Repository;
+use super::{Evidence, useful_lines};
+use crate::fingerprint::trace::Trace;
+use crate::history::{Mark, Past, Standing};
+use crate::mask::Masker;
+use crate::report::Outcome;
+use crate::results::TestFailure;
+use crate::text::{clip, clip_middle};
+
+// In bytes, at about four to a token.
+const NAME: usize = 250;
+const MESSAGE: usize = 1_000;
+const OUTCOME: usize = 80;
+const CODE: usize = 3_000;
+const FIXTURE: usize = 2_000;
+const STATE: usize = 800;
+
+/// Without a repository, the bundle has no source.
+pub fn gather(failure: &TestFailure, past: &Past, repository: Option<&Repository>, masker: &Masker) -> Evidence {
+    let trace = Trace::parse(&failure.text);
+    let mut evidence = Evidence {
+        test: clip(failure.test.id(), NAME),
+        kind: clip(&trace.error.kind, NAME),
+        message: clip(&failure.text.message, MESSAGE),
+        trace: useful_lines(&failure.text.trace, &trace),
+        history: past.recent.iter().map(outcome_line).join("\n"),
+        passed_on_retry: if failure.outcome == Outcome::Flaky {
+            Some(true)
+        } else {
+            (failure.tries > 1).then_some(false)
+        },
+        known_flake: match past.standing {
+            Standing::KnownFlake { .. } | Standing::Repeating { .. } => Some(true),
+            Standing::New { .. } | Standing::BrokenOnBase { .. } => Some(false),
+            Standing::NoHistory => None,
+        },
+        ..Evidence::default()
+    };
+    let frames = trace.links().flat_map(|link| link.telling_frames());
+    let paths = frames.map(|frame| frame.path.as_str()).filter(|path| !path.is_empty()).unique().collect_vec();
+    if let Some(source) = repository.and_then(|repository| repository.test_source(&failure.test, &paths)) {
+        evidence.language = source.language.to_string();
+        evidence.code = clip_middle(&masker.mask(&source.body), CODE);
+        evidence.fixture = clip(&masker.mask(&source.fixtures), FIXTURE);
+        evidence.state = clip(&masker.mask(&source.state), STATE);
+    }
+    evidence
+}
+
+fn outcome_line(Mark { at, outcome, runner, .. }: &Mark) -> String {
+    clip(format!("{} {outcome} {runner}", at.strftime("%a %F %RZ")).trim_end(), OUTCOME)
+}

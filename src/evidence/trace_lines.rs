@@ -1,0 +1,64 @@
+//! Picks the lines of a trace that are worth reading.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use crate::fingerprint::trace::{Origin, Trace};
+use crate::text::clip;
+
+const MOST_LINES: usize = 40;
+const LONGEST_LINE: usize = 240;
+const MOST_BYTES: usize = 3_800;
+
+/// A trace opens with its error, and each error's stack with the frames that explain it.
+const OPENING_LINES: usize = 6;
+const TOP_FRAMES: usize = 5;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Worth {
+    Error,
+    TopFrame,
+    OwnFrame,
+    Text,
+    LibraryFrame,
+    None,
+}
+
+/// The most useful lines of `text`, in their own order. `trace` is that text, parsed.
+pub fn useful_lines(text: &str, trace: &Trace) -> String {
+    let mut frames = FxHashMap::default();
+    for link in trace.links() {
+        frames.extend(link.frames.iter().enumerate().map(|(depth, frame)| match frame.origin {
+            Origin::Runner => (frame.index, Worth::None),
+            _ if depth == 0 => (frame.index, Worth::TopFrame),
+            Origin::Application => (frame.index, Worth::OwnFrame),
+            Origin::Library => (frame.index, Worth::LibraryFrame),
+        }));
+        frames.extend(link.telling_frames().take(TOP_FRAMES).map(|frame| (frame.index, Worth::TopFrame)));
+    }
+    let worth = |index: usize, line: &str| match frames.get(&index) {
+        Some(&worth) => worth,
+        None if line.trim_matches([' ', '\t', '_']).is_empty() => Worth::None,
+        None if index < OPENING_LINES || states_an_error(line) => Worth::Error,
+        None => Worth::Text,
+    };
+    let lines = text.lines().enumerate().map(|(index, line)| (worth(index, line), index, line));
+    // The root cause may come last, so a long first error must leave room for it.
+    let (errors, others): (Vec<_>, Vec<_>) =
+        lines.filter(|line| line.0 != Worth::None).sorted().partition(|line| line.0 == Worth::Error);
+    let (first, last) = errors.split_at(errors.len() / 2);
+    let errors = first.iter().interleave(last.iter().rev()).take(MOST_LINES / 2);
+    let mut room = MOST_BYTES;
+    let fitting = errors.chain(&others).filter_map(|&(_, index, line)| {
+        let line = clip(line.trim_end(), LONGEST_LINE);
+        room = room.checked_sub(line.len() + 1)?;
+        Some((index, line))
+    });
+    fitting.take(MOST_LINES).sorted().map(|(_, line)| line).join("\n")
+}
+
+fn states_an_error(line: &str) -> bool {
+    let starts = ["E ", "> ", "Caused by", "--->", "[cause]", "panic", "Error", "Expected", "Received"];
+    starts.iter().any(|start| line.trim_start().starts_with(start))
+        || line.split_once(':').is_some_and(|(kind, _)| kind.ends_with("Error") || kind.ends_with("Exception"))
+}

@@ -1,0 +1,64 @@
+//! How a failure looks without its noise. Quarantine entries and proof match on this alone, so it is exact.
+
+mod denoise;
+pub mod trace;
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+pub use denoise::{Values, denoise};
+use trace::{Link, Trace};
+
+/// Raise this whenever a failure could get another fingerprint, since users keep them in their lists.
+const VERSION: &str = "v1";
+
+/// Deeper frames say more about the test that got there than about the failure.
+const TOP_FRAMES: usize = 3;
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Fingerprint(String);
+
+impl Fingerprint {
+    pub fn of(trace: &Trace) -> Self {
+        let mut hash = Sha256::new();
+        for ingredient in ingredients(trace) {
+            hash.update(ingredient);
+            hash.update([0]);
+        }
+        let digits: String = hash.finalize().iter().take(6).map(|byte| format!("{byte:02x}")).collect();
+        Self(format!("{VERSION}-{digits}"))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl From<String> for Fingerprint {
+    fn from(stored: String) -> Self {
+        Self(stored)
+    }
+}
+
+impl fmt::Display for Fingerprint {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// What counts towards a fingerprint, as labelled lines. Statuses, error codes and model ids count through the messages.
+pub fn ingredients(trace: &Trace) -> Vec<String> {
+    let said = |link: &Link| {
+        let message = denoise(&link.message, Values::in_error(&link.kind, &link.message));
+        format!("{}: {}", link.kind, message.split_whitespace().collect::<Vec<_>>().join(" "))
+    };
+    let mut lines = vec![format!("error {}", said(&trace.error))];
+    lines.extend(trace.error.telling_frames().take(TOP_FRAMES).map(|frame| format!("frame {}", frame.name)));
+    lines.extend(trace.causes.last().map(|root| format!("cause {}", said(root))));
+    lines
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,89 @@
+//! One line of a stack, in each language's spelling.
+
+use super::Origin;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Frame {
+    /// The function, or its file where it has no name, without line numbers and compiler-made counters.
+    pub name: String,
+    /// The source file as the trace names it; empty when it does not.
+    pub path: String,
+    pub origin: Origin,
+    /// Which line of the trace this is, from 0.
+    pub index: usize,
+}
+
+impl Frame {
+    /// The name without its package.
+    pub fn short_name(&self) -> &str {
+        self.name.rmatch_indices('.').nth(1).map_or(&self.name, |(dot, _)| &self.name[dot + 1..])
+    }
+
+    /// A frame in a language whose functions are known by their file.
+    pub(super) fn in_file(path: &str, function: &str, index: usize) -> Self {
+        let path = path.trim_start_matches("file://").replace('\\', "/");
+        let file = path.rsplit('/').next().unwrap_or_default();
+        let name = if function.is_empty() { file.to_owned() } else { format!("{file}:{function}") };
+        Self { name, origin: Origin::of_path(&path), path, index }
+    }
+
+    /// A frame in a language whose functions have qualified names.
+    pub(super) fn qualified(function: &str, path: &str, index: usize) -> Self {
+        let path = path.replace('\\', "/");
+        let origin = Origin::of_function(function).max(Origin::of_path(&path));
+        Self { name: without_counters(function), path, origin, index }
+    }
+
+    /// Reads what follows `at` on the JVM, in .NET and in JavaScript.
+    pub(super) fn after_at(text: &str, index: usize) -> Option<Self> {
+        let text = text.trim_end_matches(" {").trim_start_matches("async ");
+        if let Some((call, place)) = text.split_once(") in ") {
+            let path = place.rsplit_once(':').map_or(place, |(path, _)| path);
+            return Some(Self::qualified(call.split('(').next()?.trim(), path, index));
+        }
+        let Some((function, inside)) = text.split_once('(') else {
+            let (function, place) = text.rsplit_once(' ').unwrap_or(("", text));
+            return Some(Self::in_file(without_position(place)?, function, index));
+        };
+        let inside = inside.rsplit_once(')')?.0;
+        if let Some(function) = function.strip_suffix(' ') {
+            let function = function.trim_start_matches("Object.").trim_end_matches("<anonymous>");
+            let path =
+                without_position(inside).or((!inside.contains(' ') || inside.starts_with("index ")).then_some("node:"));
+            return Some(Self::in_file(path?, function, index));
+        }
+        // A JVM frame may start with its class loader and module, and a lambda's class ends in an address.
+        let function = function.split("/0x").next()?.rsplit('/').next()?;
+        let is_qualified = function.split(' ').next()?.contains('.');
+        is_qualified.then(|| Self::qualified(function, without_position(inside).unwrap_or_default(), index))
+    }
+}
+
+/// The path in `path:line` or `path:line:column`.
+pub(super) fn without_position(place: &str) -> Option<&str> {
+    fn strip(text: &str) -> Option<&str> {
+        let (path, number) = text.rsplit_once(':')?;
+        (!number.is_empty() && number.bytes().all(|byte| byte.is_ascii_digit())).then_some(path)
+    }
+    let path = strip(place)?;
+    Some(strip(path).unwrap_or(path))
+        .filter(|path| path.contains(['.', '/', ':']) && path.contains(char::is_alphabetic))
+}
+
+/// Compilers number lambdas, closures and proxies, and any edit may renumber them.
+fn without_counters(function: &str) -> String {
+    const BEFORE_A_COUNTER: [&str; 7] = ["$", "__", "DisplayClass", "$Proxy", ".func", "$lambda-", "|"];
+    let mut name = String::with_capacity(function.len());
+    let mut in_counter = false;
+    for c in function.chars() {
+        in_counter = if in_counter {
+            c.is_ascii_hexdigit() || c == '_'
+        } else {
+            c.is_ascii_digit() && BEFORE_A_COUNTER.iter().any(|mark| name.ends_with(mark))
+        };
+        if !in_counter {
+            name.push(c);
+        }
+    }
+    name
+}

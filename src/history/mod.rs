@@ -1,0 +1,14 @@
+//! What a failure's own past says about it: whether it comes and goes, how often, and whose fault it probably is.
+
+mod blame;
+mod past;
+mod sentence;
+mod streaks;
+mod timeline;
+
+pub use past::{Mark, Past, Rate, Standing, Windows};
+pub use streaks::came_back;
+pub use timeline::{History, Observation, PastFailure, PastPart};
+
+#[cfg(test)]
+mod tests;

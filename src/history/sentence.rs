@@ -1,0 +1,49 @@
+//! The blame and its grounds, as a person would say them.
+
+use super::{Past, Standing};
+use crate::results::RunInfo;
+use crate::text::{count, day, percent, short_commit};
+
+impl Past {
+    /// `None` when there is no history to speak of.
+    pub fn sentence(&self, run: &RunInfo) -> Option<String> {
+        let base = &run.base;
+        let grounds = match &self.standing {
+            Standing::NoHistory => return None,
+            Standing::New { passes, last_seen: None } => {
+                format!("passed {} and never failed this way", count(*passes, "run"))
+            }
+            Standing::New { passes, last_seen: Some(at) } => {
+                format!("passed {}, and last failed this way on {}", count(*passes, "run"), day(*at))
+            }
+            Standing::BrokenOnBase { runs, since_commit, since, in_this_way } => {
+                let commit =
+                    if since_commit.is_empty() { String::new() } else { format!(" at {}", short_commit(since_commit)) };
+                let way = if *in_this_way { "" } else { ", though in another way" };
+                format!("failing on {base} for {}, since {}{commit}{way}", count(*runs, "run"), day(*since))
+            }
+            Standing::KnownFlake { base_strikes: 0, first_seen, .. } => {
+                format!("a flake in other changes too, first on {}", day(*first_seen))
+            }
+            Standing::KnownFlake { base_strikes, base_runs, first_seen } => {
+                format!(
+                    "failed {base_strikes} of the last {} on {base}, first on {}",
+                    count(*base_runs, "run"),
+                    day(*first_seen)
+                )
+            }
+            Standing::Repeating { runs: 1, usual_rate, .. } => {
+                format!("a flake that usually fails {} of runs, but here it failed every try", percent(*usual_rate))
+            }
+            Standing::Repeating { strikes, runs, usual_rate } => {
+                format!("failed {strikes} of this change's {runs} runs, against {} elsewhere", percent(*usual_rate))
+            }
+        };
+        let change = if run.is_on_base() { "this commit" } else { "your change" };
+        Some(match self.blame {
+            Some(blame) if blame > 0.8 => format!("probably {change}: {grounds}"),
+            Some(blame) if blame < 0.3 => format!("not {change}: {grounds}"),
+            _ => format!("may be {change}: {grounds}"),
+        })
+    }
+}

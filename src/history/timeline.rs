@@ -1,0 +1,97 @@
+//! Earlier runs, and one test's outcomes in them.
+
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::fingerprint::Fingerprint;
+use crate::report::Outcome;
+use crate::results::{Round, RunInfo, TestKey, Tried, passed_in_some_round};
+
+/// Earlier runs, as far as they concern the tests that were asked about.
+#[derive(Debug, Default)]
+pub struct History {
+    pub runs: Vec<RunInfo>,
+    /// Oldest run first, and within a run by cell.
+    pub parts: Vec<PastPart>,
+    /// For each distinct roster, which of those tests it holds.
+    pub rosters: Vec<FxHashSet<TestKey>>,
+    pub failures: FxHashMap<TestKey, Vec<PastFailure>>,
+}
+
+#[derive(Debug)]
+pub struct PastPart {
+    /// An index into the runs.
+    pub run: usize,
+    /// An index into the rosters.
+    pub roster: usize,
+    pub cell: String,
+    pub round: Round,
+    pub runner: String,
+}
+
+#[derive(Debug)]
+pub struct PastFailure {
+    /// An index into the parts.
+    pub part: usize,
+    pub fingerprint: Fingerprint,
+    pub recovered: bool,
+}
+
+/// How a test ended in one run and cell.
+#[derive(Debug, Clone)]
+pub struct Observation<'a> {
+    pub run: &'a RunInfo,
+    pub cell: &'a str,
+    pub runner: &'a str,
+    pub outcome: Outcome,
+    /// The ways in which it failed.
+    pub fingerprints: Vec<&'a Fingerprint>,
+}
+
+impl Observation<'_> {
+    /// Failed in this way, whether or not it then passed.
+    pub fn shows(&self, fingerprint: &Fingerprint) -> bool {
+        self.fingerprints.contains(&fingerprint)
+    }
+
+    /// Failed in this way and never passed.
+    pub fn is_stuck_on(&self, fingerprint: &Fingerprint) -> bool {
+        self.outcome == Outcome::Failed && self.shows(fingerprint)
+    }
+}
+
+impl History {
+    /// Oldest first. A run that skipped the test, or did not have it, is left out.
+    pub fn timeline(&self, test: TestKey) -> Vec<Observation<'_>> {
+        let mut failures = FxHashMap::<usize, Vec<&PastFailure>>::default();
+        for failure in self.failures.get(&test).into_iter().flatten() {
+            failures.entry(failure.part).or_default().push(failure);
+        }
+        let held = self.rosters.iter().map(|roster| roster.contains(&test)).collect_vec();
+        let ran = self.parts.iter().enumerate().filter(|(_, part)| held[part.roster]).collect_vec();
+        let together = ran.chunk_by(|(_, a), (_, b)| (a.run, &a.cell) == (b.run, &b.cell));
+        together.map(|parts| self.observe(parts, &failures)).collect()
+    }
+
+    fn observe<'a>(
+        &'a self,
+        parts: &[(usize, &'a PastPart)],
+        failures: &FxHashMap<usize, Vec<&'a PastFailure>>,
+    ) -> Observation<'a> {
+        let failures_in = |index: &usize| failures.get(index).into_iter().flatten();
+        let fingerprints = parts.iter().flat_map(|(index, _)| failures_in(index)).map(|f| &f.fingerprint).collect_vec();
+        let tried = |(index, part): &(usize, &PastPart)| Tried {
+            round: part.round,
+            passed: failures_in(index).all(|f| f.recovered),
+        };
+        let outcome = if fingerprints.is_empty() {
+            Outcome::Passed
+        } else if passed_in_some_round(&parts.iter().map(tried).collect_vec()) {
+            Outcome::Flaky
+        } else {
+            Outcome::Failed
+        };
+        let (_, part) = parts.iter().find(|(index, _)| failures.contains_key(index)).unwrap_or(&parts[0]);
+        Observation { run: &self.runs[part.run], cell: &part.cell, runner: &part.runner, outcome, fingerprints }
+    }
+}

@@ -1,0 +1,168 @@
+//! The answer about one run. The terminal, Markdown and JSON all show this one value.
+
+use serde::{Serialize, Serializer};
+
+use crate::fingerprint::Fingerprint;
+use crate::history::Mark;
+use crate::incident::IncidentId;
+use crate::policy::{Action, Rule};
+use crate::report::{Outcome, Problem, ProblemKind};
+use crate::results::{Summary, TestFailure};
+use crate::store::Seen;
+use crate::verdict::Verdict;
+
+/// Raised only when a field is removed or changes its meaning.
+const SCHEMA: u32 = 1;
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Judgement {
+    schema: u32,
+    green: bool,
+    pub summary: Summary,
+    #[serde(serialize_with = "texts")]
+    problems: Vec<Problem>,
+    /// The most urgent first.
+    incidents: Vec<Incident>,
+    /// What a reader should know, though it changes no decision.
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Incident {
+    pub id: IncidentId,
+    pub title: String,
+    /// Whether no earlier run had it; `None` without a history.
+    pub new: Option<bool>,
+    /// In earlier runs.
+    pub seen: Option<Seen>,
+    /// Whether it had been fixed.
+    pub came_back: bool,
+    /// From the known failure that names it.
+    pub ticket: Option<String>,
+    pub verdict: Option<Verdict>,
+    /// How its cause is usually fixed.
+    pub fix_pattern: Option<String>,
+    /// The most urgent first.
+    pub failures: Vec<JudgedFailure>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct JudgedFailure {
+    pub test: String,
+    pub cell: String,
+    pub outcome: Outcome,
+    pub message: String,
+    pub trace: String,
+    pub fingerprint: Fingerprint,
+    pub action: Action,
+    pub quarantined: bool,
+    pub rule: Rule,
+    pub reason: String,
+    /// The probability that this change caused it.
+    pub blame: Option<f64>,
+    /// The blame and its grounds, in a sentence.
+    pub history: Option<String>,
+    pub recent: Vec<Mark>,
+    /// The line to paste into the quarantine list.
+    pub entry: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    Green = 0,
+    Red = 1,
+    CouldNotJudge = 2,
+}
+
+impl Judgement {
+    /// The only way to make one, so that `green` always follows from the problems and the rules.
+    pub fn new(summary: Summary, problems: Vec<Problem>, mut incidents: Vec<Incident>) -> Self {
+        for incident in &mut incidents {
+            incident.failures.sort_by_key(|failure| (failure.lets_through(), failure.action, failure.rule));
+        }
+        incidents.sort_by_cached_key(|incident| {
+            let urgency = incident.failures.first().map(|failure| (failure.lets_through(), failure.action));
+            (urgency, incident.new != Some(true), std::cmp::Reverse(incident.failures.len()), incident.id.clone())
+        });
+        let green = problems.is_empty() && incidents.iter().flat_map(|i| &i.failures).all(JudgedFailure::lets_through);
+        Self { schema: SCHEMA, green, summary, problems, incidents, notes: Vec::new() }
+    }
+
+    pub fn is_green(&self) -> bool {
+        self.green
+    }
+
+    pub fn problems(&self) -> &[Problem] {
+        &self.problems
+    }
+
+    pub fn incidents(&self) -> &[Incident] {
+        &self.incidents
+    }
+
+    pub fn failures(&self) -> impl Iterator<Item = &JudgedFailure> {
+        self.incidents.iter().flat_map(|incident| &incident.failures)
+    }
+
+    pub fn status(&self) -> Status {
+        if self.problems.iter().any(|problem| problem.kind == ProblemKind::Unreadable) {
+            Status::CouldNotJudge
+        } else if self.green {
+            Status::Green
+        } else {
+            Status::Red
+        }
+    }
+}
+
+impl Incident {
+    /// As it is before history and verdict are known.
+    pub fn new(id: IncidentId, title: String, failures: Vec<JudgedFailure>) -> Self {
+        Self {
+            id,
+            title,
+            new: None,
+            seen: None,
+            came_back: false,
+            ticket: None,
+            verdict: None,
+            fix_pattern: None,
+            failures,
+        }
+    }
+}
+
+impl JudgedFailure {
+    pub fn new(failure: &TestFailure, rule: Rule, reason: String) -> Self {
+        Self {
+            test: failure.test.id().into(),
+            cell: failure.cell.clone(),
+            outcome: failure.outcome,
+            message: failure.text.message.clone(),
+            trace: failure.text.trace.clone(),
+            fingerprint: failure.fingerprint.clone(),
+            action: rule.action(),
+            quarantined: rule == Rule::Listed,
+            rule,
+            reason,
+            blame: None,
+            history: None,
+            recent: Vec::new(),
+            entry: None,
+        }
+    }
+
+    pub fn lets_through(&self) -> bool {
+        self.rule.lets_through(self.outcome)
+    }
+}
+
+impl From<Status> for std::process::ExitCode {
+    fn from(status: Status) -> Self {
+        Self::from(status as u8)
+    }
+}
+
+fn texts<S: Serializer>(problems: &[Problem], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(problems.iter().map(|problem| &problem.text))
+}

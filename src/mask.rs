@@ -1,0 +1,153 @@
+//! Hides secrets before text is stored, printed or sent.
+
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, MatchKind};
+use regex::{Captures, Regex};
+
+use crate::text::pattern;
+
+pub const MASK: &str = "[secret]";
+
+/// Shorter values, such as `true` or `root`, would blank out ordinary words.
+const SHORTEST_SECRET: usize = 6;
+
+/// Credentials that can be told by their shape.
+static TOKENS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?x)
+          -----BEGIN[A-Z\x20]*PRIVATE\x20KEY[A-Z\x20]*----- (?s:.*?) (?:-----END[A-Z\x20]*-----|\z)
+        | gh[pousr]_[A-Za-z0-9_.-]{20,} | github_pat_[A-Za-z0-9_]{20,}
+        | (?-u:\b) (?:
+              (?:glpat|glrt|gldt|xox[a-z]|xapp|pypi|sk)-[A-Za-z0-9_-]{20,}
+            | (?:[sr]k_live|[sr]k_test|whsec|npm|hf|gsk|dop_v1|shpat)_[A-Za-z0-9]{16,}
+            | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[A-Za-z0-9_-]{30,} | ya29\.[A-Za-z0-9_.-]{20,}
+            | SG\.[A-Za-z0-9_-]{16,}\.[A-Za-z0-9_-]+
+            | eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{2,}\.[A-Za-z0-9_-]*
+        )",
+    )
+});
+
+/// Credentials that can be told by what stands before them. The one group that matched is the secret.
+static LABELLED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?x)
+          ://[^\s/:@]*: ([^\s/]+) @
+        | hooks\.slack\.com/services/ ([A-Za-z0-9/]+)
+        | (?i-u:authorization) ["'\]\x20]* [:=] ["'\[\x20]* (?:[A-Za-z]{4,10}\x20)? ([A-Za-z0-9._~+/=:-]{8,})
+        | (?i-u:bearer) \x20+ ([A-Za-z0-9._~+/=-]{16,})
+        | (?i-u:cookie) ["']? :\x20* ["']? ([^\s"'=]+=[^\r\n"']+)
+        | (?i-u:--password|--token|--secret|--api-key) \x20+ ([^\s-]\S{3,})
+        | (?i-u:password|passwd|passphrase|;\x20?pwd|secret|(?:api|access|secret|private|account|signing)[_-]?key)
+          \\?["']? \x20* (?::\x20?(?:str|string|String)\x20=|=>|:=|[:=]) \x20*
+          (?: \\?" ([^"\\\r\n]+) | ' ([^'\r\n]+) | ([^\s"'&;,<>(){}\[\]=][^\s"'&;,<>(){}\[\]]{3,}) (?:[\s"'&;,<>)}\]]|\z) )
+        # Parsers complain of tokens too, so a bare `token: word` stays.
+        | (?i-u:token|credentials?|[?&]sig|signature) \\?["']? \x20* (?:=>|:=|[:=]) \x20* \\?["']?
+          ([A-Za-z0-9._~+/%-]{16,}=*) (?:[^A-Za-z0-9._~+/%(-]|\z)
+        "#,
+    )
+});
+
+#[derive(Debug, Clone, Default)]
+pub struct Masker {
+    values: Option<AhoCorasick>,
+}
+
+impl Masker {
+    /// Also hides the value of every environment variable whose name says that it is a secret.
+    pub fn from_env() -> Self {
+        let variables = std::env::vars_os().filter(|(name, _)| names_a_secret(&name.to_string_lossy()));
+        Self::with_values(variables.map(|(_, value)| value.to_string_lossy().into_owned()))
+    }
+
+    pub fn with_values(secrets: impl IntoIterator<Item = String>) -> Self {
+        // Line by line, because output is often re-wrapped or masked as it streams.
+        let lines = |secret: String| secret.lines().map(|line| line.trim().to_owned()).collect::<Vec<_>>();
+        let values: Vec<String> =
+            secrets.into_iter().flat_map(lines).filter(|line| line.len() >= SHORTEST_SECRET).collect();
+        let searcher = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&values);
+        Self { values: (!values.is_empty()).then(|| searcher().expect("an environment is too small to overflow it")) }
+    }
+
+    pub fn mask(&self, text: &str) -> String {
+        let known = match &self.values {
+            Some(values) => values.replace_all(text, &vec![MASK; values.patterns_len()]),
+            None => text.to_owned(),
+        };
+        LABELLED.replace_all(&TOKENS.replace_all(&known, MASK), keep_label).into_owned()
+    }
+}
+
+fn keep_label(found: &Captures) -> String {
+    let whole = found.get_match();
+    let Some(secret) = found.iter().skip(1).flatten().next() else { return MASK.into() };
+    let (before, after) = (secret.start() - whole.start(), secret.end() - whole.start());
+    [&whole.as_str()[..before], MASK, &whole.as_str()[after..]].concat()
+}
+
+fn names_a_secret(variable: &str) -> bool {
+    const ENDINGS: [&str; 8] = ["SECRET", "SECRETS", "TOKEN", "PASSWORD", "PASSWD", "KEY", "CREDENTIAL", "CREDENTIALS"];
+    const WORDS: [&str; 6] = ["PASS", "PWD", "PAT", "AUTH", "PASSPHRASE", "DSN"];
+    const ABOUT_A_SECRET: [&str; 9] = ["FILE", "PATH", "DIR", "SOCK", "NAME", "USER", "TYPE", "METHOD", "ENABLED"];
+    let name = variable.to_ascii_uppercase();
+    let words: Vec<&str> = name.split(['_', '-', '.']).collect();
+    name != "PWD"
+        && !words.last().is_some_and(|last| ABOUT_A_SECRET.contains(last))
+        && words.iter().any(|word| WORDS.contains(word) || ENDINGS.iter().any(|ending| word.ends_with(ending)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const RANDOM: &str = "q7Zk81QpLmW3xYv9Tb2NcR5dHs0JfG4a";
+
+    #[test]
+    fn secrets_are_hidden_by_shape_and_by_label() {
+        let forms = [
+            "pushed with ghp_§",
+            "ghs_1234_eyJhbGciOi.§.sig",
+            "key sk-proj-§ was refused",
+            "postgres://app:§@db/shop",
+            "redis://:p@ss§@cache",
+            "Authorization: Basic §",
+            "{'authorization': 'Bearer §'}",
+            "Cookie: theme=dark; session=§",
+            "Server=db;User Id=sa;Password=§;",
+            "String apiKey = \"§\";",
+            "const password: string = '§'",
+            r#"{\"client_secret\":\"§\"}"#,
+            "GET /blob?sv=2024&sig=§",
+            "access_token=§&scope=all",
+            "AWS_SECRET_ACCESS_KEY=§",
+            "-----BEGIN RSA PRIVATE KEY-----\n§\n",
+        ];
+        for form in forms {
+            let masked = Masker::default().mask(&form.replace('§', RANDOM));
+            assert!(masked.contains(MASK) && !masked.contains(RANDOM), "{form} became {masked}");
+            assert_eq!(Masker::default().mask(&masked), masked, "masking twice must not change a fingerprint");
+        }
+    }
+
+    #[test]
+    fn ordinary_text_stays() {
+        for text in [
+            "Unexpected token: identifier",
+            "token = tokenizer.next_significant_token()",
+            "password = read_password()",
+            "assert password == other",
+            "http://localhost:8080/users/a@b.example",
+            "task-runner-for-the-nightly-build failed",
+        ] {
+            assert_eq!(Masker::default().mask(text), text);
+        }
+    }
+
+    #[test]
+    fn variables_are_told_by_name() {
+        assert!(["DB_PASSWORD", "PGPASSWORD", "npm_config_authToken", "DEPLOY_KEY"].map(names_a_secret) == [true; 4]);
+        assert!(["PWD", "GIT_AUTHOR_EMAIL", "SSH_AUTH_SOCK", "TOKEN_FILE"].map(names_a_secret) == [false; 4]);
+        let masker = Masker::with_values(["correct horse".into(), "yes".into()]);
+        assert_eq!(masker.mask("yes, correct horse"), "yes, [secret]");
+    }
+}

@@ -1,0 +1,78 @@
+//! Decides what happens to a failure. A verdict can make the outcome stricter; only recorded proof makes it milder.
+
+mod reason;
+mod rule;
+mod settings;
+
+use jiff::civil::Date;
+
+pub use reason::reason;
+pub use rule::{Action, Rule};
+pub use settings::{Policy, PolicyError, Thresholds};
+
+use crate::history::{Past, Standing};
+use crate::quarantine::Entry;
+use crate::report::Outcome;
+use crate::results::TestFailure;
+use crate::verdict::{Cause, Verdict};
+
+/// What the quarantine list says about a failure.
+#[derive(Debug, Clone, Copy)]
+pub enum Listing<'a> {
+    Live(&'a Entry),
+    /// Expired recently enough to be remembered.
+    Lapsed(Date),
+    Absent,
+}
+
+/// Everything that a decision rests on.
+#[derive(Debug, Clone, Copy)]
+pub struct Case<'a> {
+    pub failure: &'a TestFailure,
+    pub listing: Listing<'a>,
+    pub verdict: &'a Verdict,
+    /// Whether an earlier verdict on this run or commit said `ProductBug`.
+    pub called_a_bug_before: bool,
+    pub past: &'a Past,
+    pub on_base: bool,
+}
+
+/// The first row that fits decides.
+#[rustfmt::skip]
+pub fn decide(case: &Case, policy: &Policy) -> Rule {
+    let Case { failure, listing, verdict, past, .. } = *case;
+    let proof = has_proof(failure, past);
+    let rate = past.rate.share();
+    let only_this_change = !case.on_base && !past.seen_outside_change && policy.rules.ask_when_only_this_change;
+    let unsure = verdict.cause == Cause::Unknown || verdict.confidence.get() < policy.confidence.act;
+
+    let rows = [
+        (matches!(listing, Listing::Live(_)),                              by_list(failure, listing)),
+        (verdict.cause == Cause::ProductBug || case.called_a_bug_before,   Rule::ProductBug),
+        (matches!(listing, Listing::Lapsed(_)),                            Rule::Expired),
+        (!proof && matches!(past.standing, Standing::New { .. }),          Rule::NewFailure),
+        (!proof,                                                           Rule::NoProof),
+        (only_this_change,                                                 Rule::OnlyThisChange),
+        (unsure,                                                           Rule::UnsureCause),
+        (rate < policy.rate.ignore_under,                                  Rule::RareFlake),
+        (rate < policy.rate.quarantine_under,                              Rule::Flake),
+    ];
+    rows.into_iter().find_map(|(fits, rule)| fits.then_some(rule)).unwrap_or(Rule::TooFlaky)
+}
+
+/// The first row alone, which is all that the test job applies.
+pub fn by_list(failure: &TestFailure, listing: Listing) -> Rule {
+    match listing {
+        Listing::Live(_) if failure.outcome == Outcome::Flaky || failure.witnessed => Rule::Listed,
+        Listing::Live(_) => Rule::ListedButUnwitnessed,
+        Listing::Lapsed(_) | Listing::Absent => Rule::NotListed,
+    }
+}
+
+/// Whether the failure is on record as one that comes and goes.
+pub fn has_proof(failure: &TestFailure, past: &Past) -> bool {
+    failure.outcome == Outcome::Flaky || matches!(past.standing, Standing::KnownFlake { .. })
+}
+
+#[cfg(test)]
+mod tests;

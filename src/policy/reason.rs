@@ -1,0 +1,64 @@
+//! Why a rule applied, in a sentence.
+
+use super::{Case, Listing, Policy, Rule};
+use crate::history::Standing;
+use crate::text::{count, day, percent, short_commit};
+use crate::verdict::Cause;
+
+pub fn reason(rule: Rule, case: &Case, policy: &Policy) -> String {
+    let rate = case.past.rate;
+    let rate = format!(
+        "{} over {} in {} days",
+        percent(rate.share()),
+        count(rate.changes, "change"),
+        policy.windows.rate_days
+    );
+    match rule {
+        Rule::Listed | Rule::ListedButUnwitnessed | Rule::NotListed | Rule::Expired => case.listing.reason(rule),
+        Rule::ProductBug if case.verdict.cause == Cause::ProductBug => "the cause is a bug in the product".into(),
+        Rule::ProductBug => {
+            "an earlier verdict on this commit found a product bug, and a re-run does not clear that".into()
+        }
+        Rule::NewFailure => "the test has been passing, and nothing shows that this failure comes and goes".into(),
+        Rule::NoProof => match &case.past.standing {
+            Standing::BrokenOnBase { since_commit, since, .. } if since_commit.is_empty() => {
+                format!("already broken on the base branch, since {}", day(*since))
+            }
+            Standing::BrokenOnBase { since_commit, .. } => {
+                format!("already broken on the base branch, since commit {}", short_commit(since_commit))
+            }
+            Standing::Repeating { .. } => "a known flake, but it is repeating more than its past rate explains".into(),
+            _ => "no history yet, so nothing shows that this failure comes and goes".into(),
+        },
+        Rule::OnlyThisChange => {
+            "it passed on retry, but only this change has shown it, and may have brought it in".into()
+        }
+        Rule::UnsureCause if case.verdict.cause == Cause::Unknown => {
+            "it comes and goes, but its cause is unknown".into()
+        }
+        Rule::UnsureCause => format!(
+            "it comes and goes, but the verdict's confidence of {:.2} is not enough to act on",
+            case.verdict.confidence.get()
+        ),
+        Rule::RareFlake => format!("a proven flake, and rare: {rate}"),
+        Rule::Flake => format!("a proven flake that fails too often to ignore: {rate}"),
+        Rule::TooFlaky => format!("it comes and goes, but too often to hide: {rate}"),
+    }
+}
+
+impl Listing<'_> {
+    /// The reason for a rule that the list alone decides.
+    pub fn reason(self, rule: Rule) -> String {
+        match self {
+            Self::Live(entry) if rule == Rule::Listed => {
+                format!("quarantined through {} under {}", entry.expires, entry.ticket)
+            }
+            Self::Live(_) => {
+                "it is in the list but never passed, and without --exit-code and --log a crash would look the same"
+                    .into()
+            }
+            Self::Lapsed(expired) => format!("its quarantine expired on {expired}, and only a person renews one"),
+            Self::Absent => "no quarantine entry covers this failure".into(),
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! The policy's rows, and what each one does.
+
+use serde::{Deserialize, Serialize};
+
+use crate::report::Outcome;
+
+/// The most urgent first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Action {
+    Block,
+    Ask,
+    Quarantine,
+    Ignore,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Rule {
+    Listed,
+    /// Listed, but it never passed and nobody saw the command end, so the run may have crashed.
+    ListedButUnwitnessed,
+    /// The test job's answer to everything that the list does not cover.
+    NotListed,
+    ProductBug,
+    Expired,
+    NewFailure,
+    NoProof,
+    OnlyThisChange,
+    UnsureCause,
+    RareFlake,
+    Flake,
+    TooFlaky,
+}
+
+impl Rule {
+    pub fn action(self) -> Action {
+        match self {
+            Self::ListedButUnwitnessed | Self::NotListed | Self::ProductBug | Self::NewFailure => Action::Block,
+            Self::Expired | Self::NoProof | Self::OnlyThisChange | Self::UnsureCause | Self::TooFlaky => Action::Ask,
+            Self::Listed | Self::Flake => Action::Quarantine,
+            Self::RareFlake => Action::Ignore,
+        }
+    }
+
+    /// Whether a run with this failure can be green. An ignored test must have passed, and a proposed quarantine
+    /// counts only once it is in the list.
+    pub fn lets_through(self, outcome: Outcome) -> bool {
+        matches!((self, outcome), (Self::Listed, _) | (Self::RareFlake, Outcome::Flaky))
+    }
+}

@@ -1,0 +1,59 @@
+//! What a repository says about how its runs are judged: the files under `.flakeward/`, and its source.
+
+use std::io::ErrorKind;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::evidence::source::Repository;
+use crate::incident::KnownFailures;
+use crate::mask::Masker;
+use crate::policy::Policy;
+use crate::quarantine::{self, List};
+use crate::text;
+
+pub struct Project {
+    pub policy: Policy,
+    pub list: List,
+    pub known: KnownFailures,
+    pub source: Repository,
+    pub masker: Masker,
+}
+
+impl Project {
+    /// `list` names a quarantine list in place of the default one.
+    pub fn load(root: &Path, list: Option<&Path>) -> Result<Self> {
+        ensure!(root.is_dir(), "--repo {}: no such folder", root.display());
+        let numbers = setting(&root.join(".flakeward/policy.toml"), Policy::with_numbers)?;
+        Ok(Self {
+            policy: setting(&root.join(".flakeward/fixes.toml"), |text| numbers.with_fixes(text))?,
+            list: load_list(root, list)?,
+            known: setting(&root.join(".flakeward/known-failures.toml"), |text| toml::from_str(text))?,
+            source: Repository::open(root),
+            masker: Masker::from_env(),
+        })
+    }
+}
+
+/// The default list may be absent. One that was named may not, since a mistyped path would hide it.
+pub fn load_list(root: &Path, named: Option<&Path>) -> Result<List> {
+    let text = match named {
+        Some(path) => {
+            text::read(path).with_context(|| format!("cannot read the quarantine list {}", path.display()))?
+        }
+        None => read_if_there(&root.join(quarantine::DEFAULT_PATH))?,
+    };
+    Ok(List::parse(&text))
+}
+
+/// Parses a file of settings. An absent one reads as empty.
+pub fn setting<T, E: Into<anyhow::Error>>(path: &Path, parse: impl FnOnce(&str) -> Result<T, E>) -> Result<T> {
+    parse(&read_if_there(path)?).map_err(Into::into).with_context(|| format!("{} is not valid", path.display()))
+}
+
+fn read_if_there(path: &Path) -> Result<String> {
+    match text::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
+        read => read.with_context(|| format!("cannot read {}", path.display())),
+    }
+}

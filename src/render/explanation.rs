@@ -1,0 +1,63 @@
+//! One failure in full: the rule that decided it, and the evidence.
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::escape::{code_block, printable};
+use super::{Format, json};
+use crate::evidence::Evidence;
+use crate::fingerprint::{ingredients, trace::Trace};
+use crate::incident::IncidentId;
+use crate::judgement::{Incident, JudgedFailure};
+use crate::report::Failure;
+use crate::results::RunInfo;
+use crate::text::clip;
+use crate::verdict::Verdict;
+
+#[derive(Serialize)]
+pub struct Explanation<'a> {
+    run: &'a RunInfo,
+    incident: &'a IncidentId,
+    verdict: Option<&'a Verdict>,
+    failure: &'a JudgedFailure,
+    evidence: Evidence,
+}
+
+impl<'a> Explanation<'a> {
+    pub fn new(run: &'a RunInfo, incident: &'a Incident, failure: &'a JudgedFailure, evidence: Evidence) -> Self {
+        Self { run, incident: &incident.id, verdict: incident.verdict.as_ref(), failure, evidence }
+    }
+
+    fn text(&self) -> String {
+        let Self { run, failure, .. } = self;
+        let text = Failure {
+            kind: self.evidence.kind.clone(),
+            message: failure.message.clone(),
+            trace: failure.trace.clone(),
+        };
+        let made_of =
+            ingredients(&Trace::parse(&text)).iter().map(|line| format!("\n{:15}{}", "", clip(line, 200))).join("");
+        let rows = [
+            ("test", Some(format!("{} ({})", failure.test, failure.outcome))),
+            ("cell", Some(failure.cell.clone()).filter(|cell| !cell.is_empty())),
+            ("run", Some(format!("{} on {}, {}", run.id, run.branch, run.at.strftime("%F %RZ")))),
+            ("action", Some(format!("{}, by the rule {}: {}", failure.action, failure.rule, failure.reason))),
+            ("blame", failure.history.clone()),
+            ("cause", self.verdict.map(super::view::cause)),
+            ("quote", self.verdict.map(|verdict| verdict.quote.clone()).filter(|quote| !quote.is_empty())),
+            ("incident", Some(self.incident.to_string())),
+            ("fingerprint", Some(format!("{}{made_of}", failure.fingerprint))),
+            ("entry", failure.entry.clone()),
+        ];
+        let rows = rows.into_iter().filter_map(|(label, value)| Some(format!("{label:<12} {}\n", value?))).join("");
+        format!("{rows}\n# Evidence\n\n{}", self.evidence.text())
+    }
+}
+
+pub fn explanations(explanations: &[Explanation], format: Format) -> String {
+    match format {
+        Format::Text => explanations.iter().map(|one| printable(&one.text())).join("\n\n"),
+        Format::Markdown => explanations.iter().map(|one| code_block(&one.text())).join("\n"),
+        Format::Json => json(&serde_json::json!({ "failures": explanations })),
+    }
+}

@@ -1,0 +1,36 @@
+//! A judgement as text, Markdown or JSON. Whatever came from a test or a model stays text in each.
+
+pub mod escape;
+mod explanation;
+mod markdown;
+mod terminal;
+mod view;
+
+use serde::Serialize;
+
+use crate::judgement::Judgement;
+pub use explanation::{Explanation, explanations};
+pub use view::Detail;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Markdown,
+    Json,
+}
+
+/// Text comes with colour codes, which the caller strips when it is not writing to a terminal.
+pub fn judgement(judgement: &Judgement, format: Format, detail: Detail) -> String {
+    match format {
+        Format::Text => terminal::render(&view::View::of(judgement, detail)),
+        Format::Markdown => markdown::render(&view::View::of(judgement, detail)),
+        Format::Json => json(judgement),
+    }
+}
+
+pub fn json(value: &impl Serialize) -> String {
+    let json = serde_json::to_string_pretty(value).expect("flakeward's own types have string keys only");
+    // A CI reads `##[…]` as a command even inside a JSON string. This spelling parses to the same text.
+    json.replace("##", "#\\u0023") + "\n"
+}

@@ -1,0 +1,151 @@
+//! Takes a run's shards, cells and attempts together.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::{FailureRecord, Part, Roster, Round, TestKey};
+use crate::fingerprint::Fingerprint;
+use crate::report::{Failure, Outcome, Problem, Test};
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Run {
+    pub summary: Summary,
+    /// By test, cell and fingerprint.
+    pub failures: Vec<TestFailure>,
+    pub problems: Vec<Problem>,
+    /// The cells that reported.
+    pub cells: Vec<String>,
+}
+
+/// A test counts once in each cell.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+pub struct Summary {
+    pub tests: usize,
+    pub passed: usize,
+    pub failed: usize,
+    pub flaky: usize,
+    pub skipped: usize,
+}
+
+/// One way in which one test failed in one cell.
+#[derive(Debug, Clone, PartialEq)]
+pub struct TestFailure {
+    pub test: Test,
+    pub key: TestKey,
+    pub cell: String,
+    /// `Failed` or `Flaky`.
+    pub outcome: Outcome,
+    pub fingerprint: Fingerprint,
+    pub text: Failure,
+    /// How many tries failed in this way.
+    pub tries: u32,
+    /// Whether the exit status and log were seen in every round where it failed.
+    pub witnessed: bool,
+}
+
+/// How a test ended in one part.
+#[derive(Debug, Clone, Copy)]
+pub struct Tried {
+    pub round: Round,
+    pub passed: bool,
+}
+
+/// A pass beside a failure in the same round is a namesake or another shard, and hides nothing.
+pub fn passed_in_some_round(tries: &[Tried]) -> bool {
+    tries.iter().any(|pass| pass.passed && tries.iter().all(|other| other.passed || other.round != pass.round))
+}
+
+impl Run {
+    pub fn fold(parts: &[Part]) -> Self {
+        let mut run = Self::default();
+        for (cell, parts) in
+            parts.iter().into_group_map_by(|part| &part.slot.cell).into_iter().sorted_by_key(|group| group.0)
+        {
+            run.add_cell(&parts);
+            run.cells.push(cell.clone());
+        }
+        run.failures.sort_by(|a, b| (&a.test, &a.cell, &a.fingerprint).cmp(&(&b.test, &b.cell, &b.fingerprint)));
+        let standing = parts.iter().filter(|part| !part.problems.is_empty() && !is_superseded(part, parts));
+        run.problems = standing.flat_map(|part| part.problems.iter().cloned()).unique().collect();
+        if run.summary.tests == 0 && run.problems.is_empty() {
+            run.problems.push(Problem::broken_run("the reports hold no test: check the runner's filter and the path"));
+        }
+        run
+    }
+
+    fn add_cell(&mut self, parts: &[&Part]) {
+        let mut by_test = BTreeMap::<TestKey, Vec<(&Part, &FailureRecord)>>::new();
+        for &part in parts {
+            for record in &part.failures {
+                by_test.entry(record.key).or_default().push((part, record));
+            }
+        }
+        let ran = union(parts.iter().map(|part| &part.ran));
+        let mut passed = ran.tests();
+        for (key, records) in by_test {
+            let failing = self.add_test(key, &records, parts);
+            passed = passed.saturating_sub(if key.is_class() { 0 } else { failing });
+        }
+        let skipped = parts.iter().map(|part| skipped_throughout(part, &ran)).reduce(|a, b| a.union(&b));
+        let summary = &mut self.summary;
+        summary.passed += passed;
+        summary.skipped += skipped.map_or(0, |roster| roster.keys().len());
+        summary.tests = summary.passed + summary.failed + summary.flaky + summary.skipped;
+    }
+
+    /// Adds the failures of the tests that share `key`, and says how many tests those are.
+    fn add_test(&mut self, key: TestKey, records: &[(&Part, &FailureRecord)], parts: &[&Part]) -> usize {
+        // A retry that left a namesake out may have left out the one that failed.
+        let namesakes = records.iter().map(|(part, _)| part.ran.count(key)).max().unwrap_or(1).max(1);
+        let tried = |part: &&Part| {
+            let failed = records.iter().any(|(home, record)| std::ptr::eq(*home, *part) && !record.recovered);
+            (failed || part.ran.count(key) >= namesakes).then_some(Tried { round: part.slot.round(), passed: !failed })
+        };
+        let seen_to_pass = passed_in_some_round(&parts.iter().filter_map(tried).collect_vec());
+
+        let by_namesake = records.iter().into_group_map_by(|(_, record)| record.namesake);
+        let tests = by_namesake.len();
+        for (_, records) in by_namesake.into_iter().sorted_by_key(|group| group.0) {
+            let is_flaky = seen_to_pass || records.iter().all(|(_, record)| record.recovered);
+            *(if is_flaky { &mut self.summary.flaky } else { &mut self.summary.failed }) += 1;
+            for alike in records.into_iter().into_group_map_by(|(_, record)| &record.fingerprint).into_values() {
+                // A report that was stored twice, with and without its log, is still one round.
+                let rounds = alike.iter().into_group_map_by(|(part, _)| part.slot.round());
+                let (part, first) = alike[0];
+                self.failures.push(TestFailure {
+                    test: first.test.clone(),
+                    key,
+                    cell: part.slot.cell.clone(),
+                    outcome: if is_flaky { Outcome::Flaky } else { Outcome::Failed },
+                    fingerprint: first.fingerprint.clone(),
+                    text: first.text.clone(),
+                    tries: rounds.values().map(|round| round[0].1.tries).sum(),
+                    witnessed: rounds.values().all(|round| round.iter().any(|(part, _)| part.witnessed)),
+                });
+            }
+        }
+        tests
+    }
+}
+
+fn union<'a>(rosters: impl Iterator<Item = &'a Roster>) -> Cow<'a, Roster> {
+    rosters.map(Cow::Borrowed).tree_reduce(|a, b| Cow::Owned(a.union(&b))).unwrap_or_default()
+}
+
+/// The part's skipped tests, less those that another part ran.
+fn skipped_throughout(part: &Part, ran: &Roster) -> Roster {
+    Roster::new(part.skipped.keys().iter().copied().filter(|&key| ran.count(key) == part.ran.count(key)).collect())
+}
+
+/// A job's problem stands until a later attempt of that very job ends without one. Shards share a cell, so a part
+/// whose job is unknown is never superseded.
+fn is_superseded(part: &Part, parts: &[Part]) -> bool {
+    let same_job = |other: &&Part| other.slot.job == part.slot.job && other.slot.cell == part.slot.cell;
+    let later = parts.iter().filter(same_job).filter(|other| other.slot.attempt > part.slot.attempt);
+    let last_attempt = later.max_set_by_key(|other| other.slot.attempt);
+    let is_sound = |other: &&Part| other.problems.is_empty() && other.ran.tests() > 0;
+    !part.slot.job.is_empty() && !last_attempt.is_empty() && last_attempt.iter().all(is_sound)
+}

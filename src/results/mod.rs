@@ -1,0 +1,14 @@
+//! A run's results: what each execution of the tests gave, and all of them taken together.
+
+mod fold;
+mod identity;
+mod part;
+mod roster;
+
+pub use fold::{Run, Summary, TestFailure, Tried, passed_in_some_round};
+pub use identity::{Change, Round, RunInfo, Slot};
+pub use part::{FailureRecord, Part};
+pub use roster::{Roster, TestKey};
+
+#[cfg(test)]
+mod tests;

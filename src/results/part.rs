@@ -1,0 +1,126 @@
+//! One execution of the tests, masked and fingerprinted.
+
+use itertools::Itertools;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::roster::Home;
+use super::{Roster, Slot, TestKey};
+use crate::fingerprint::Fingerprint;
+use crate::fingerprint::trace::Trace;
+use crate::mask::Masker;
+use crate::report::{Failure, Outcome, Problem, Report, Test, TestResult};
+use crate::text::{clip, clip_middle};
+
+const LONGEST_MESSAGE: usize = 2_000;
+const LONGEST_TRACE: usize = 16_000;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Part {
+    pub slot: Slot,
+    /// Every test that passed or failed, and the class of each, so that a class whose set-up failed can be seen to recover.
+    pub ran: Roster,
+    pub skipped: Roster,
+    pub failures: Vec<FailureRecord>,
+    pub problems: Vec<Problem>,
+    /// Whether the command's exit status and log were seen. Without them a crash looks like a plain failure.
+    pub witnessed: bool,
+}
+
+/// One way in which one test failed in one part.
+#[derive(Debug, Clone, PartialEq)]
+pub struct FailureRecord {
+    pub test: Test,
+    pub key: TestKey,
+    /// Tells apart failing tests that share a key.
+    pub namesake: u32,
+    pub fingerprint: Fingerprint,
+    /// Masked and capped.
+    pub text: Failure,
+    /// How many tries failed in this way.
+    pub tries: u32,
+    /// Whether the runner's own retry passed.
+    pub recovered: bool,
+}
+
+impl Part {
+    /// `problems` are those found beside the reports, in the command's exit status and log.
+    pub fn new(slot: Slot, reports: &[Report], problems: Vec<Problem>, witnessed: bool, masker: &Masker) -> Self {
+        let sorted: Vec<Sorted> = reports.par_iter().map(Sorted::of).collect();
+        let mut namesakes = FxHashMap::<TestKey, u32>::default();
+        let mut number = |key| *namesakes.entry(key).and_modify(|seen| *seen += 1).or_default();
+        let failing: Vec<_> =
+            sorted.iter().flat_map(|s| &s.failing).map(|&(key, result)| (key, number(key), result)).collect();
+        let record = |&(key, namesake, result): &(_, _, &TestResult)| records(key, namesake, result, masker);
+        let problems = reports.iter().flat_map(|report| report.problems.iter().cloned()).chain(problems);
+        Self {
+            slot,
+            ran: Roster::new(sorted.iter().map(|s| s.ran.as_slice()).collect_vec().concat()),
+            skipped: Roster::new(sorted.iter().flat_map(|s| &s.skipped).copied().collect()),
+            failures: failing.par_iter().flat_map_iter(record).collect(),
+            problems: problems.map(|problem| Problem { text: masker.mask(&problem.text), ..problem }).collect(),
+            witnessed,
+        }
+    }
+}
+
+/// One report's results by outcome.
+#[derive(Default)]
+struct Sorted<'a> {
+    ran: Vec<TestKey>,
+    skipped: Vec<TestKey>,
+    failing: Vec<(TestKey, &'a TestResult)>,
+}
+
+impl<'a> Sorted<'a> {
+    fn of(report: &'a Report) -> Self {
+        let mut sorted = Self::default();
+        let one_class = |a: &TestResult, b: &TestResult| {
+            a.test.class() == b.test.class() && a.test.suite == b.test.suite && a.test.file == b.test.file
+        };
+        for class in report.results.chunk_by(one_class) {
+            let home = Home::of(&class[0].test);
+            for result in class {
+                let key = home.key(&result.test);
+                match result.outcome {
+                    Outcome::Skipped => sorted.skipped.push(key),
+                    Outcome::Passed => sorted.ran.push(key),
+                    Outcome::Failed | Outcome::Flaky => {
+                        sorted.ran.push(key);
+                        sorted.failing.push((key, result));
+                    }
+                }
+            }
+            if class.iter().any(|result| result.outcome != Outcome::Skipped) {
+                sorted.ran.push(home.class_key(&class[0].test));
+            }
+        }
+        sorted
+    }
+}
+
+fn records(key: TestKey, namesake: u32, result: &TestResult, masker: &Masker) -> Vec<FailureRecord> {
+    let test = &result.test;
+    let file = test.file.as_deref().map(|file| masker.mask(file).into());
+    let test = Test::new(&masker.mask(test.class()), &masker.mask(test.name()), masker.mask(&test.suite).into(), file);
+    // A failure that came with no text is a failure all the same.
+    let textless = [Failure::default()];
+    let mut records: Vec<FailureRecord> = Vec::new();
+    for failure in if result.failures.is_empty() { &textless[..] } else { &result.failures } {
+        let [kind, message, trace] = [&failure.kind, &failure.message, &failure.trace].map(|text| masker.mask(text));
+        let masked = Failure { kind, message, trace };
+        let fingerprint = Fingerprint::of(&Trace::parse(&masked));
+        if let Some(same) = records.iter_mut().find(|record| record.fingerprint == fingerprint) {
+            same.tries += 1;
+            continue;
+        }
+        let text = Failure {
+            kind: clip(&masked.kind, LONGEST_MESSAGE),
+            message: clip(&masked.message, LONGEST_MESSAGE),
+            trace: clip_middle(&masked.trace, LONGEST_TRACE),
+        };
+        let recovered = result.outcome == Outcome::Flaky;
+        records.push(FailureRecord { test: test.clone(), key, namesake, fingerprint, text, tries: 1, recovered });
+    }
+    records
+}

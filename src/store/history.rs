@@ -1,0 +1,97 @@
+//! Loads the past of some tests. The amount read has a ceiling, so triage does not slow as the history grows.
+
+use std::ops::RangeInclusive;
+
+use anyhow::Result;
+use itertools::Itertools;
+use jiff::Timestamp;
+use rustc_hash::FxHashMap;
+use sqlx::Row;
+
+use super::runs::{run_columns, run_of};
+use super::{RunKey, Session};
+use crate::history::{History, PastFailure, PastPart};
+use crate::results::{RunInfo, TestKey};
+
+/// The latest so many executions are read from the base branch, and as many from other branches.
+const MOST_PARTS: usize = 20_000;
+/// When thousands of tests fail at once fewer are read, to keep tests times executions under this.
+const MOST_OUTCOMES: usize = 20_000_000;
+
+struct PartRow {
+    id: i64,
+    key: RunKey,
+    run: RunInfo,
+    roster: i64,
+    part: PastPart,
+}
+
+impl Session {
+    /// What the runs in `period`, other than `without`, say about `tests`.
+    pub async fn history(
+        &mut self,
+        tests: &[TestKey],
+        period: RangeInclusive<Timestamp>,
+        without: Option<RunKey>,
+    ) -> Result<History> {
+        let limit = MOST_PARTS.min(MOST_OUTCOMES / tests.len().max(1));
+        let mut rows = self.latest_parts(true, &period, limit).await?;
+        rows.extend(self.latest_parts(false, &period, limit).await?);
+        rows.retain(|row| Some(row.key) != without);
+        rows.sort_by(|a, b| (a.run.at, a.key, &a.part.cell, a.id).cmp(&(b.run.at, b.key, &b.part.cell, b.id)));
+
+        let rosters = rows.iter().map(|row| row.roster).sorted().dedup().collect_vec();
+        let indices: FxHashMap<i64, usize> = rows.iter().enumerate().map(|(index, row)| (row.id, index)).collect();
+        let mut history = History { rosters: self.members(&rosters, tests).await?, ..History::default() };
+        for row in rows {
+            if history.runs.last().is_none_or(|last| last.id != row.run.id) {
+                history.runs.push(row.run);
+            }
+            let roster = rosters.partition_point(|&digest| digest < row.roster);
+            history.parts.push(PastPart { run: history.runs.len() - 1, roster, ..row.part });
+        }
+
+        let Some(oldest) = indices.keys().min() else { return Ok(history) };
+        let select = format!(
+            "SELECT test_key, part_id, fingerprint, recovered FROM failures WHERE part_id >= {oldest} AND test_key"
+        );
+        let keys = tests.iter().map(|test| test.0.cast_signed()).collect_vec();
+        for (test, part, fingerprint, recovered) in
+            self.select_in::<_, (i64, i64, String, bool)>(&select, &keys).await?
+        {
+            if let Some(&part) = indices.get(&part) {
+                let failure = PastFailure { part, fingerprint: fingerprint.into(), recovered };
+                history.failures.entry(TestKey(test.cast_unsigned())).or_default().push(failure);
+            }
+        }
+        Ok(history)
+    }
+
+    async fn latest_parts(
+        &mut self,
+        on_base: bool,
+        period: &RangeInclusive<Timestamp>,
+        limit: usize,
+    ) -> Result<Vec<PartRow>> {
+        let select = concat!(
+            "SELECT ",
+            run_columns!(),
+            ", p.id, p.ran, p.cell, p.attempt, p.retry, p.runner FROM runs r JOIN parts p ON p.run_id = r.id
+             WHERE r.on_base = $1 AND r.at BETWEEN $2 AND $3 ORDER BY r.at DESC, r.id DESC LIMIT $4"
+        );
+        let query =
+            sqlx::query(select).bind(on_base).bind(period.start().as_millisecond()).bind(period.end().as_millisecond());
+        let mut rows = Vec::new();
+        for row in query.bind(limit as i64).fetch_all(&mut *self.0).await? {
+            let (key, run) = run_of(&row)?;
+            let round = (row.try_get(10)?, row.try_get(11)?);
+            let part = PastPart { run: 0, roster: 0, cell: row.try_get(9)?, round, runner: row.try_get(12)? };
+            rows.push(PartRow { id: row.try_get(7)?, key, run, roster: row.try_get(8)?, part });
+        }
+        // Half a run would misstate its outcomes.
+        if let Some(cut) = rows.last().map(|row| row.key).filter(|_| rows.len() == limit) {
+            rows.retain(|row| row.key != cut);
+        }
+        Ok(rows)
+    }
+}

@@ -1,0 +1,151 @@
+//! Which incident each fingerprint belongs to, and when each incident was seen.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use itertools::Itertools;
+use jiff::Timestamp;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::{RunKey, Session};
+use crate::fingerprint::Fingerprint;
+use crate::incident::IncidentId;
+use crate::report::Failure;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct StoredSignature {
+    pub fingerprint: Fingerprint,
+    pub incident: IncidentId,
+    pub text: Failure,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Sighting {
+    pub at: Timestamp,
+    pub commit: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Seen {
+    pub first: Sighting,
+    pub last: Sighting,
+}
+
+impl Seen {
+    pub fn merge(self, other: Self) -> Self {
+        Self { first: self.first.min(other.first), last: self.last.max(other.last) }
+    }
+}
+
+pub(super) type SignatureRow = (String, String, String, String, String);
+
+pub(super) fn signature_of((fingerprint, incident, kind, message, trace): SignatureRow) -> StoredSignature {
+    StoredSignature {
+        fingerprint: fingerprint.into(),
+        incident: incident.into(),
+        text: Failure { kind, message, trace },
+    }
+}
+
+impl Session {
+    pub async fn incidents_of(&mut self, fingerprints: &[&Fingerprint]) -> Result<BTreeMap<Fingerprint, IncidentId>> {
+        let keys = fingerprints.iter().map(|fingerprint| fingerprint.as_str().to_owned()).collect_vec();
+        let rows: Vec<(String, String)> =
+            self.select_in("SELECT fingerprint, incident FROM signatures WHERE fingerprint", &keys).await?;
+        Ok(rows.into_iter().map(|(fingerprint, incident)| (fingerprint.into(), incident.into())).collect())
+    }
+
+    /// The fingerprint that each of these anchors points at, if any.
+    pub async fn anchored(&mut self, anchors: &[u64]) -> Result<FxHashMap<u64, Fingerprint>> {
+        let keys = anchors.iter().map(|anchor| anchor.cast_signed()).sorted_unstable().dedup().collect_vec();
+        let rows: Vec<(i64, String)> =
+            self.select_in("SELECT anchor, fingerprint FROM anchors WHERE anchor", &keys).await?;
+        Ok(rows.into_iter().map(|(anchor, fingerprint)| (anchor.cast_unsigned(), fingerprint.into())).collect())
+    }
+
+    pub async fn signatures(&mut self, fingerprints: &[&Fingerprint]) -> Result<Vec<StoredSignature>> {
+        let keys = fingerprints.iter().map(|fingerprint| fingerprint.as_str().to_owned()).collect_vec();
+        Ok(self
+            .select_in("SELECT * FROM signatures WHERE fingerprint", &keys)
+            .await?
+            .into_iter()
+            .map(signature_of)
+            .collect())
+    }
+
+    /// Those of the latest few thousand signatures that have `text` in them, in any letter case.
+    pub async fn signatures_containing(&mut self, text: &str) -> Result<Vec<StoredSignature>> {
+        let select = "SELECT * FROM (SELECT * FROM signatures ORDER BY rowid DESC LIMIT 5000)
+                      WHERE instr(lower(kind || ' ' || message || ' ' || trace), lower($1)) > 0 ORDER BY fingerprint";
+        Ok(sqlx::query_as(select)
+            .bind(text.trim())
+            .fetch_all(&mut *self.0)
+            .await?
+            .into_iter()
+            .map(signature_of)
+            .collect())
+    }
+
+    pub async fn add_signatures(&mut self, signatures: &[(StoredSignature, Vec<u64>)]) -> Result<()> {
+        self.insert(
+            ["INSERT INTO signatures", ""],
+            signatures,
+            |mut row, (StoredSignature { fingerprint, incident, text }, _)| {
+                row.push_bind(fingerprint.as_str()).push_bind(incident.as_str());
+                row.push_bind(&text.kind).push_bind(&text.message).push_bind(&text.trace);
+            },
+        )
+        .await?;
+        let anchors = signatures
+            .iter()
+            .flat_map(|(signature, anchors)| anchors.iter().map(|a| (a.cast_signed(), signature.fingerprint.as_str())));
+        let anchors = anchors.collect::<BTreeMap<_, _>>().into_iter().collect_vec();
+        let latest_wins = "ON CONFLICT (anchor) DO UPDATE SET fingerprint = excluded.fingerprint";
+        self.insert(["INSERT INTO anchors", latest_wins], &anchors, |mut row, (anchor, fingerprint)| {
+            row.push_bind(anchor).push_bind(fingerprint);
+        })
+        .await
+    }
+
+    pub async fn add_sightings(&mut self, run: RunKey, at: Timestamp, incidents: &[&IncidentId]) -> Result<()> {
+        self.insert(["INSERT INTO incidents", "ON CONFLICT DO NOTHING"], incidents, |mut row, incident| {
+            row.push_bind(incident.as_str());
+        })
+        .await?;
+        self.insert(["INSERT INTO sightings", "ON CONFLICT DO NOTHING"], incidents, |mut row, incident| {
+            row.push_bind(incident.as_str()).push_bind(at.as_millisecond()).push_bind(run.0);
+        })
+        .await
+    }
+
+    /// When each incident was first and last seen up to `until`, in runs other than `without`.
+    pub async fn seen(
+        &mut self,
+        incidents: &[&IncidentId],
+        until: Timestamp,
+        without: Option<RunKey>,
+    ) -> Result<BTreeMap<IncidentId, Seen>> {
+        let (until, without) = (until.as_millisecond(), without.map_or(-1, |run| run.0));
+        let end = |order| {
+            format!(
+                "SELECT run_id FROM sightings s WHERE s.incident = g.incident AND at <= {until} AND run_id <> {without}
+                 ORDER BY at {order}, run_id {order} LIMIT 1"
+            )
+        };
+        let select = format!(
+            "SELECT g.incident, a.at, a.commit_sha, z.at, z.commit_sha
+             FROM incidents g JOIN runs a ON a.id = ({}) JOIN runs z ON z.id = ({}) WHERE g.incident",
+            end("ASC"),
+            end("DESC")
+        );
+        let keys = incidents.iter().map(|incident| incident.as_str().to_owned()).collect_vec();
+        let sighting = |at, commit| anyhow::Ok(Sighting { at: Timestamp::from_millisecond(at)?, commit });
+        let rows: Vec<(String, i64, String, i64, String)> = self.select_in(&select, &keys).await?;
+        rows.into_iter()
+            .map(|(id, a, first, z, last)| {
+                Ok((id.into(), Seen { first: sighting(a, first)?, last: sighting(z, last)? }))
+            })
+            .collect()
+    }
+}

@@ -1,0 +1,99 @@
+-- Times are milliseconds since 1970. Keys and digests are 64-bit hashes.
+
+CREATE TABLE runs (
+    id           INTEGER PRIMARY KEY,
+    name         TEXT NOT NULL UNIQUE,
+    at           BIGINT NOT NULL,
+    commit_sha   TEXT NOT NULL,
+    branch       TEXT NOT NULL,
+    base         TEXT NOT NULL,
+    pull_request BIGINT,
+    on_base      BIGINT NOT NULL
+);
+CREATE INDEX runs_by_time ON runs (on_base, at);
+CREATE INDEX runs_by_commit ON runs (commit_sha);
+
+-- A roster is a list of chunks, and a chunk a list of test keys. Both are stored once, by content, so a passing test
+-- costs nothing, and a new test costs one chunk.
+CREATE TABLE rosters (digest INTEGER PRIMARY KEY, chunks BLOB NOT NULL);
+CREATE TABLE chunks (digest INTEGER PRIMARY KEY, test_keys BLOB NOT NULL);
+
+-- One execution of the tests.
+CREATE TABLE parts (
+    id        INTEGER PRIMARY KEY,
+    run_id    BIGINT NOT NULL REFERENCES runs ON DELETE CASCADE,
+    digest    BIGINT NOT NULL,
+    at        BIGINT NOT NULL,
+    cell      TEXT NOT NULL,
+    attempt   BIGINT NOT NULL,
+    retry     BIGINT NOT NULL,
+    job       TEXT NOT NULL,
+    runner    TEXT NOT NULL,
+    ran       BIGINT NOT NULL,
+    skipped   BIGINT NOT NULL,
+    witnessed BIGINT NOT NULL,
+    problems  TEXT NOT NULL,
+    UNIQUE (run_id, digest)
+);
+
+-- Only tests that have failed have their names kept.
+CREATE TABLE tests (
+    test_key INTEGER PRIMARY KEY,
+    id       TEXT NOT NULL,
+    class    TEXT NOT NULL,
+    suite    TEXT NOT NULL,
+    file     TEXT
+);
+CREATE INDEX tests_by_id ON tests (id);
+
+CREATE TABLE failures (
+    part_id     BIGINT NOT NULL REFERENCES parts ON DELETE CASCADE,
+    test_key    BIGINT NOT NULL,
+    namesake    BIGINT NOT NULL,
+    fingerprint TEXT NOT NULL,
+    recovered   BIGINT NOT NULL,
+    tries       BIGINT NOT NULL,
+    kind        TEXT NOT NULL,
+    message     TEXT NOT NULL,
+    trace       TEXT NOT NULL
+);
+CREATE INDEX failures_by_part ON failures (part_id);
+CREATE INDEX failures_by_test ON failures (test_key, part_id, fingerprint, recovered);
+
+CREATE TABLE incidents (incident TEXT PRIMARY KEY);
+
+-- Each fingerprint's incident, and the text that it first came with.
+CREATE TABLE signatures (
+    fingerprint TEXT PRIMARY KEY,
+    incident    TEXT NOT NULL,
+    kind        TEXT NOT NULL,
+    message     TEXT NOT NULL,
+    trace       TEXT NOT NULL
+);
+CREATE INDEX signatures_by_incident ON signatures (incident);
+
+-- Finds earlier failures like a new one. An anchor points at the latest signature that had it.
+CREATE TABLE anchors (anchor INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL);
+
+CREATE TABLE sightings (
+    incident TEXT NOT NULL,
+    at       BIGINT NOT NULL,
+    run_id   BIGINT NOT NULL REFERENCES runs ON DELETE CASCADE,
+    PRIMARY KEY (incident, at, run_id)
+);
+CREATE INDEX sightings_by_run ON sightings (run_id);
+
+-- The verdict that each fingerprint of a run was judged with. The evidence is kept with the one that was asked about.
+CREATE TABLE verdicts (
+    run_id         BIGINT NOT NULL REFERENCES runs ON DELETE CASCADE,
+    fingerprint    TEXT NOT NULL,
+    verdict        TEXT NOT NULL,
+    evidence       TEXT,
+    ever_found_bug BIGINT NOT NULL,
+    PRIMARY KEY (run_id, fingerprint)
+);
+
+CREATE TABLE verdict_cache (cache_key TEXT PRIMARY KEY, verdict TEXT NOT NULL, at BIGINT NOT NULL);
+
+-- Quarantine entries as they were last seen, so that deleting an expired line does not hide that it expired.
+CREATE TABLE quarantine_entries (line TEXT PRIMARY KEY, expires TEXT NOT NULL);

@@ -1,0 +1,88 @@
+//! Rosters, cut into chunks by the leading bits of their keys, so that two which differ a little share the rest.
+
+use anyhow::{Context, Result};
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Session;
+use crate::results::{Roster, TestKey};
+
+const KEYS_A_CHUNK: usize = 256;
+
+type Digest = i64;
+
+/// Which of a roster's chunks holds a key. Their number is a power of two.
+fn chunk_of(key: TestKey, chunks: usize) -> usize {
+    ((u128::from(key.0) * chunks as u128) >> 64) as usize
+}
+
+fn digest(bytes: &[u8]) -> Digest {
+    xxh3_64(bytes).cast_signed()
+}
+
+fn words(bytes: &[u8]) -> &[[u8; 8]] {
+    bytes.as_chunks().0
+}
+
+impl Session {
+    pub(super) async fn save_roster(&mut self, roster: &Roster) -> Result<Digest> {
+        let mut chunks = vec![Vec::new(); (roster.keys().len() / KEYS_A_CHUNK).next_power_of_two()];
+        for &key in roster.keys() {
+            let index = chunk_of(key, chunks.len());
+            chunks[index].extend(key.0.to_be_bytes());
+        }
+        let chunks = chunks.into_iter().map(|chunk| (digest(&chunk), chunk)).collect_vec();
+        let list = chunks.iter().flat_map(|(digest, _)| digest.to_be_bytes()).collect_vec();
+        let insert =
+            sqlx::query("INSERT INTO rosters VALUES ($1, $2) ON CONFLICT DO NOTHING").bind(digest(&list)).bind(&list);
+        if insert.execute(&mut *self.0).await?.rows_affected() > 0 {
+            self.insert(["INSERT INTO chunks", "ON CONFLICT DO NOTHING"], &chunks, |mut row, (digest, keys)| {
+                row.push_bind(digest).push_bind(keys);
+            })
+            .await?;
+        }
+        Ok(digest(&list))
+    }
+
+    pub(super) async fn roster(&mut self, roster: Digest) -> Result<Roster> {
+        let list = self.chunk_lists(&[roster]).await?.remove(0);
+        let chunks = self.chunks(list.iter().copied()).await?;
+        let bytes = list.iter().map(|digest| chunks.get(digest)).collect::<Option<Vec<_>>>().context(DAMAGED)?;
+        Ok(Roster::new(
+            bytes.into_iter().flat_map(|chunk| words(chunk)).map(|key| TestKey(u64::from_be_bytes(*key))).collect(),
+        ))
+    }
+
+    /// For each roster, which of `tests` it holds. Only the chunks that could hold them are read.
+    pub(super) async fn members(&mut self, rosters: &[Digest], tests: &[TestKey]) -> Result<Vec<FxHashSet<TestKey>>> {
+        let lists = self.chunk_lists(rosters).await?;
+        let home = |list: &[Digest], test| list.get(chunk_of(test, list.len())).copied();
+        let wanted =
+            lists.iter().flat_map(|list| tests.iter().filter_map(|&test| home(list, test))).collect::<FxHashSet<_>>();
+        let chunks = self.chunks(wanted.into_iter()).await?;
+        let holds = |list: &[Digest], test: TestKey| {
+            let chunk = home(list, test).and_then(|digest| chunks.get(&digest));
+            chunk.is_some_and(|chunk| words(chunk).binary_search(&test.0.to_be_bytes()).is_ok())
+        };
+        Ok(lists.iter().map(|list| tests.iter().copied().filter(|&test| holds(list, test)).collect()).collect())
+    }
+
+    async fn chunk_lists(&mut self, rosters: &[Digest]) -> Result<Vec<Vec<Digest>>> {
+        let rows: Vec<(Digest, Vec<u8>)> =
+            self.select_in("SELECT digest, chunks FROM rosters WHERE digest", rosters).await?;
+        let found: FxHashMap<_, _> = rows.into_iter().collect();
+        let list =
+            |roster| Ok(words(found.get(roster).context(DAMAGED)?).iter().copied().map(i64::from_be_bytes).collect());
+        rosters.iter().map(list).collect()
+    }
+
+    async fn chunks(&mut self, digests: impl Iterator<Item = Digest>) -> Result<FxHashMap<Digest, Vec<u8>>> {
+        let digests = digests.collect_vec();
+        let rows: Vec<(Digest, Vec<u8>)> =
+            self.select_in("SELECT digest, test_keys FROM chunks WHERE digest", &digests).await?;
+        Ok(rows.into_iter().collect())
+    }
+}
+
+const DAMAGED: &str = "the history is damaged: a run's list of tests is missing";

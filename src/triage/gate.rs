@@ -1,0 +1,43 @@
+//! Judges a run by the quarantine list alone, as the test job does: no store, no model.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use jiff::civil::Date;
+use rayon::prelude::*;
+
+use super::grouping::group;
+use super::listing::{self, Proposals, listing};
+use super::record::signatures;
+use crate::incident::assign;
+use crate::judgement::{JudgedFailure, Judgement};
+use crate::policy::{Listing, by_list};
+use crate::project::Project;
+use crate::results::Run;
+
+pub fn gate(run: &Run, project: &Project, today: Date) -> Judgement {
+    let Project { list, policy, known, .. } = project;
+    let listings = run.failures.iter().map(|failure| listing(failure, list, list, today)).collect_vec();
+    let is_unlisted = |index: usize| !matches!(listings[index], Listing::Live(_));
+    let unlisted = run.failures.iter().enumerate().filter(|(index, _)| is_unlisted(*index));
+    let proposals = Proposals::new(run, unlisted.map(|(_, failure)| (failure, &[][..])), today, policy);
+    let judge = |index: usize| {
+        let (failure, listing) = (&run.failures[index], listings[index]);
+        let rule = by_list(failure, listing);
+        let entry = is_unlisted(index).then(|| proposals.line(failure)).flatten();
+        JudgedFailure { entry, ..JudgedFailure::new(failure, rule, listing.reason(rule)) }
+    };
+
+    let signed = signatures(&run.failures);
+    let incidents = assign(signed.iter().map(|(_, signature)| signature).collect(), &BTreeMap::new(), |_| None);
+    let refusal =
+        |pattern: &crate::incident::KnownFailure| pattern.refusal(run.failures.iter().map(|failure| &failure.text));
+    let (patterns, refusals): (Vec<_>, Vec<_>) =
+        known.patterns.iter().map(|pattern| refusal(pattern).map_or(Ok(pattern), Err)).partition_result();
+    let groups = group(&run.failures, &incidents, &patterns);
+
+    let incidents = groups.par_iter().map(|group| group.incident(&run.failures, judge)).collect();
+    let mut judgement = Judgement::new(run.summary, run.problems.clone(), incidents);
+    judgement.notes.extend(listing::notes(list, today).chain(refusals));
+    judgement
+}

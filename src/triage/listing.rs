@@ -1,0 +1,87 @@
+//! What the quarantine list says about a run's failures, and the lines that would add them to it.
+
+use anyhow::Result;
+use itertools::Itertools;
+use jiff::civil::Date;
+use rustc_hash::FxHashMap;
+
+use crate::fingerprint::trace::Trace;
+use crate::incident::title;
+use crate::policy::{Listing, Policy};
+use crate::quarantine::{Coverage, List, proposal};
+use crate::results::{Run, RunInfo, TestFailure};
+use crate::store::{Session, Store};
+use crate::text::{clip, days_after, utc_date};
+
+const LONGEST_REASON: usize = 60;
+
+/// Only the base branch's list says that an entry was released: another branch may just be behind.
+pub(super) async fn remember(store: &Store, list: &List, run: &RunInfo) -> Result<()> {
+    let today = utc_date(run.at);
+    let counts = list.entries().iter().filter(|entry| run.is_on_base() || entry.has_expired(today));
+    let entries = counts.map(|entry| (entry.to_string(), entry.expires)).collect_vec();
+    let mut session = store.write().await?;
+    if run.is_on_base() {
+        session.forget_live_entries(today).await?;
+    }
+    session.remember_entries(&entries).await?;
+    session.commit().await
+}
+
+/// The entries that expired recently, whether or not their lines are still there.
+pub(super) async fn lapsed(session: &mut Session, today: Date, policy: &Policy) -> Result<List> {
+    let since = days_after(today, -i32::from(policy.quarantine.remember_expired_days));
+    Ok(List::parse(&session.expired_entries(since, today).await?.join("\n")))
+}
+
+pub(super) fn listing<'a>(failure: &TestFailure, list: &'a List, lapsed: &'a List, today: Date) -> Listing<'a> {
+    let coverage = |list: &'a List| list.coverage(&failure.test, &failure.cell, failure.fingerprint.as_str(), today);
+    match (coverage(list), coverage(lapsed)) {
+        (Coverage::Live(entry), _) => Listing::Live(entry),
+        (_, Coverage::Expired(entry)) => Listing::Lapsed(entry.expires),
+        _ => Listing::Absent,
+    }
+}
+
+/// Writes one line for a test, with every way and cell in which it is proposed.
+pub(super) struct Proposals<'a> {
+    by_test: FxHashMap<&'a str, Vec<(&'a TestFailure, &'a [String])>>,
+    cells: &'a [String],
+    expires: Date,
+}
+
+impl<'a> Proposals<'a> {
+    /// Each failure comes with the cells that have had it in earlier runs.
+    pub fn new(
+        run: &'a Run,
+        failures: impl Iterator<Item = (&'a TestFailure, &'a [String])>,
+        today: Date,
+        policy: &Policy,
+    ) -> Self {
+        let mut by_test = FxHashMap::<_, Vec<_>>::default();
+        failures.for_each(|proposed| by_test.entry(proposed.0.test.id()).or_default().push(proposed));
+        Self { by_test, cells: &run.cells, expires: days_after(today, policy.quarantine.days.into()) }
+    }
+
+    pub fn line(&self, failure: &TestFailure) -> Option<String> {
+        let alike = self.by_test.get(failure.test.id())?;
+        let struck = alike.iter().flat_map(|(failure, earlier)| earlier.iter().chain([&failure.cell]));
+        let failing = struck.map(String::as_str).sorted().dedup().collect_vec();
+        let passing = self.cells.iter().map(String::as_str).filter(|cell| !failing.contains(cell)).collect_vec();
+        let fingerprints = alike.iter().map(|(failure, _)| failure.fingerprint.as_str()).sorted().dedup().collect_vec();
+        let reason = clip(&title(&Trace::parse(&alike[0].0.text)), LONGEST_REASON);
+        Some(proposal(failure.test.id(), &failing, &passing, &fingerprints, self.expires, &reason))
+    }
+}
+
+/// An entry that breaks a rule excuses nothing, and whoever wrote it should hear why.
+pub(super) fn notes(list: &List, today: Date) -> impl Iterator<Item = String> {
+    let too_late = list.entries().iter().filter(|entry| entry.ends_too_late(today)).map(|entry| entry.line);
+    let lines = list.rejected().iter().map(|rejected| rejected.line).chain(too_late).sorted().join(", ");
+    let note = || {
+        format!(
+            "the quarantine list has faults that excuse nothing (line {lines}): `flakeward quarantine check` explains"
+        )
+    };
+    (!lines.is_empty()).then(note).into_iter()
+}

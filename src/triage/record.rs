@@ -1,0 +1,70 @@
+//! Puts a run in the history, and each of its failures in an incident.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::Lookalikes;
+use crate::fingerprint::Fingerprint;
+use crate::fingerprint::trace::Trace;
+use crate::incident::{IncidentId, Signature, assign};
+use crate::results::{Part, Run, RunInfo, TestFailure};
+use crate::store::{RunKey, Session, Store, StoredSignature};
+
+/// A run as the store has it, with everything that any job has added.
+pub struct Recorded {
+    pub key: RunKey,
+    pub info: RunInfo,
+    pub run: Run,
+    pub incidents: BTreeMap<Fingerprint, IncidentId>,
+}
+
+/// All of it is written, or none.
+pub async fn record(store: &Store, info: &RunInfo, parts: &[Part]) -> Result<Recorded> {
+    let mut session = store.write().await?;
+    let (key, info) = session.add_parts(info, parts).await?;
+    let mut recorded = Recorded::load(&mut session, key, info).await?;
+    place_newcomers(&mut session, &mut recorded).await?;
+    session.add_sightings(key, recorded.info.at, &recorded.incidents.values().unique().collect_vec()).await?;
+    session.commit().await?;
+    Ok(recorded)
+}
+
+impl Recorded {
+    pub async fn load(session: &mut Session, key: RunKey, info: RunInfo) -> Result<Self> {
+        let run = Run::fold(&session.parts(key).await?);
+        let fingerprints = run.failures.iter().map(|failure| &failure.fingerprint).unique().collect_vec();
+        Ok(Self { key, info, incidents: session.incidents_of(&fingerprints).await?, run })
+    }
+}
+
+async fn place_newcomers(session: &mut Session, recorded: &mut Recorded) -> Result<()> {
+    let is_new = |failure: &TestFailure| !recorded.incidents.contains_key(&failure.fingerprint);
+    if !recorded.run.failures.iter().any(is_new) {
+        return Ok(());
+    }
+    let signed = signatures(&recorded.run.failures);
+    let newcomers = signed.iter().filter(|(failure, _)| is_new(failure)).collect_vec();
+    let lookalikes = Lookalikes::find(session, newcomers.iter().map(|(_, signature)| &signature.cause)).await?;
+    let recall =
+        |signature: &Signature| lookalikes.closest(&signature.cause).map(|(_, earlier)| earlier.incident.clone());
+    let placed = assign(signed.iter().map(|(_, signature)| signature).collect(), &recorded.incidents, recall);
+
+    let rows = newcomers.iter().filter_map(|(failure, signature)| {
+        let incident = placed.get(&failure.fingerprint)?.clone();
+        let stored = StoredSignature { fingerprint: failure.fingerprint.clone(), incident, text: failure.text.clone() };
+        Some((stored, signature.cause.anchors()))
+    });
+    session.add_signatures(&rows.collect_vec()).await?;
+    recorded.incidents.extend(placed);
+    Ok(())
+}
+
+/// Each distinct way of failing, with the first failure that shows it.
+pub(super) fn signatures(failures: &[TestFailure]) -> Vec<(&TestFailure, Signature)> {
+    let distinct = failures.iter().unique_by(|failure| &failure.fingerprint).collect_vec();
+    let sign = |f: &TestFailure| Signature::new(f.fingerprint.clone(), &Trace::parse(&f.text), &f.test);
+    distinct.into_par_iter().map(|failure| (failure, sign(failure))).collect()
+}
