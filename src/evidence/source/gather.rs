@@ -21,7 +21,10 @@ const MAX_DECLARATIONS: usize = 200;
 
 pub fn gather<'r>(resolver: &Resolver<'r>, found: Found<'r>) -> TestSource {
     let Found { test, home } = found;
-    let enclosing = home.outwards().chain(test.outwards().skip(1)).flat_map(|scope| resolver.lineage(scope));
+    // .NET's runners do not set up the class around a nested one.
+    let applies = |scope: &Decl| *scope == home || scope.family() != Family::DotNet;
+    let enclosing =
+        home.outwards().chain(test.outwards().skip(1)).filter(applies).flat_map(|scope| resolver.lineage(scope));
     let scopes = enclosing.chain(resolver.ambient(test)).unique().collect();
     let mut walk = Walk {
         resolver,
@@ -72,6 +75,7 @@ impl<'r> Walk<'_, 'r> {
         let classes = self.scopes.iter().filter(|scope| !scope.is_file());
         let statics = classes.flat_map(|class| class.children()).filter(|member| member.role == Role::Static);
         self.state.extend(statics.filter(|member| !self.seen.contains(member)).take(MAX_DECLARATIONS));
+        self.state.sort_by_key(|decl| decl.role == Role::Constant);
     }
 
     fn is_new(&mut self, decl: Decl<'r>) -> bool {
@@ -88,7 +92,10 @@ impl<'r> Walk<'_, 'r> {
         }
         let owner = self.owner();
         for member in scope.children().filter(|member| member.role == Role::Setup) {
-            if member.owner.is_none() || member.owner.as_deref() == owner {
+            // A Go package's other `init` functions are about other tests.
+            let is_distant =
+                member.name() == "init" && member.path() != self.found.test.path() && member.family() == Family::Go;
+            if !is_distant && (member.owner.is_none() || member.owner.as_deref() == owner) {
                 self.add_fixture(member);
             }
         }
@@ -215,7 +222,7 @@ impl<'r> Walk<'_, 'r> {
         match decl.role {
             Role::Test | Role::Scope | Role::Namespace => return,
             _ if !self.is_new(decl) => return,
-            Role::Static | Role::Variable => self.state.push(decl),
+            Role::Static | Role::Variable | Role::Constant => self.state.push(decl),
             _ if self.is_shown(decl) => self.fixtures.push(decl),
             _ => {}
         }

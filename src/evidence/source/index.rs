@@ -33,6 +33,7 @@ pub struct Package {
 static TYPES: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r#"(?mx) (?-u:\b) (?:class|interface|object|record|enum) \ + (?:class\ +)? (\w+)
+        | \[ (SetUpFixture)
         | ^ (?:internal\ )? (?:fun|val|var) \ + (\w+)
         | (?:CollectionDefinition|@DisplayName) \( \s* (?:"([^"\n]+)" | (?:\w+\.)*(\w+) \s* [,)])"#,
     )

@@ -1,6 +1,9 @@
 //! The languages whose source flakeward reads.
 
 use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, strum::Display, strum::EnumString, strum::EnumIter)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
@@ -68,6 +71,15 @@ impl Language {
             Self::Python => Family::Python,
             Self::Rust => Family::Rust,
         }
+    }
+
+    /// Another spelling of `text`, byte for byte as long, to try where the grammar rejects it.
+    pub(super) fn respelled(self, text: &str) -> Option<String> {
+        // The Kotlin grammar wants a separator after a class's last member, even in `object A { val b = 1 }`.
+        static LAST_MEMBER: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r#"[\w)\]}"'?!] (?:\} )*\}"#).expect("the pattern is valid"));
+        (self == Self::Kotlin)
+            .then(|| LAST_MEMBER.replace_all(text, |found: &Captures| found[0].replace(' ', ";")).into_owned())
     }
 
     /// The query that outlines a file. `docs/evidence.md` lists its captures.

@@ -13,6 +13,9 @@ const NODE_ENDINGS: [&str; 8] = ["ts", "tsx", "js", "jsx", "mjs", "cjs", "mts", 
 /// Where Jest and Vitest projects usually keep the hooks that run around every test.
 const NODE_SETUP_FILES: [&str; 5] = ["jest.setup", "jest-setup", "vitest.setup", "vitest-setup", "setupTests"];
 
+/// Marks the class whose hooks NUnit runs around a whole namespace.
+const NUNIT_SETUP: &str = "SetUpFixture";
+
 impl<'r> Resolver<'r> {
     /// What an import refers to.
     pub fn follow(&self, scope: Decl<'r>, import: &Import) -> Vec<Decl<'r>> {
@@ -99,7 +102,7 @@ impl<'r> Resolver<'r> {
         namesakes.filter(|part| part.role == Role::Scope && *part != scope).filter(same).collect()
     }
 
-    /// The other files whose set-up runs for `test`, nearest first.
+    /// The other files and classes whose set-up runs for `test`, nearest first.
     pub fn ambient(&self, test: Decl<'r>) -> Vec<Decl<'r>> {
         let above = folders_above(test.path());
         match test.family() {
@@ -109,12 +112,20 @@ impl<'r> Resolver<'r> {
                 .filter_map(|(above, name)| self.node_file(&join(above, name)))
                 .collect(),
             Family::Go => {
-                let names =
-                    ["TestMain", "init"].into_iter().chain(test.outwards().filter_map(|t| t.item().owner.as_deref()));
+                let names = ["TestMain"].into_iter().chain(test.outwards().filter_map(|t| t.item().owner.as_deref()));
                 let files = self.files.declaring(Family::Go, folder(test.path()), names).into_iter();
                 files.filter(|file| file.path.ends_with("_test.go")).filter_map(|file| self.root(file)).collect()
             }
-            Family::DotNet | Family::Jvm | Family::Rust => Vec::new(),
+            Family::DotNet => {
+                let (above, files) = (above.collect_vec(), self.files.declaring(Family::DotNet, "", [NUNIT_SETUP]));
+                let roots = files
+                    .into_iter()
+                    .filter(|file| above.contains(&folder(&file.path)))
+                    .filter_map(|file| self.root(file));
+                let classes = roots.flat_map(|root| root.children_named(NUNIT_SETUP));
+                classes.filter(|class| encloses(&class.namespace, &test.namespace)).collect()
+            }
+            Family::Jvm | Family::Rust => Vec::new(),
         }
     }
 
@@ -144,11 +155,10 @@ impl<'r> Resolver<'r> {
         if *from.namespace == *namespace || imports_it(from.file.root()) {
             return true;
         }
-        let encloses =
-            namespace.is_empty() || from.namespace.strip_prefix(namespace).is_some_and(|rest| rest.starts_with('.'));
+
         let mut global_usings = folders_above(from.path())
             .filter_map(|above| self.first_of(["GlobalUsings.cs", "Usings.cs"].map(|name| join(above, name))));
-        from.family() == Family::DotNet && (encloses || global_usings.any(imports_it))
+        from.family() == Family::DotNet && (encloses(namespace, &from.namespace) || global_usings.any(imports_it))
     }
 
     /// The functions, methods, types and variables called `name` in the package of `from`.
@@ -243,6 +253,10 @@ impl<'r> Resolver<'r> {
     pub fn first_of(&self, paths: impl IntoIterator<Item = String>) -> Option<Decl<'r>> {
         paths.into_iter().find_map(|path| self.root(self.files.at(&path)?))
     }
+}
+
+fn encloses(outer_namespace: &str, inner: &str) -> bool {
+    segments(inner).starts_with(&segments(outer_namespace))
 }
 
 /// An `impl` block is a scope too, but has a header where a module has none.

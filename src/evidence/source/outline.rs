@@ -18,6 +18,8 @@ pub enum Role {
     Field,
     /// Shared between tests. Shown as state where it is mentioned.
     Variable,
+    /// Shown as state where it is mentioned, after all that can change.
+    Constant,
     /// Shared and mutable. Shown as state wherever its class is used.
     Static,
     Function,

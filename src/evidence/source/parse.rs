@@ -1,4 +1,4 @@
-//! Runs a language's query over a file. Nothing here knows one language from another.
+//! Runs a language's query over a file, and makes an outline of what it captures.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -27,11 +27,18 @@ pub fn outline(path: &str, language: Language, text: String) -> Option<Outline> 
 
     let mut parser = Parser::new();
     parser.set_language(&language.grammar()).ok()?;
-    let tree = parser.parse_with_options(
-        &mut |offset, _| text.as_bytes().get(offset..).unwrap_or_default(),
-        None,
-        Some(ParseOptions::new().progress_callback(&mut |_| in_time())),
-    )?;
+    let mut parse = |text: &str| {
+        parser.parse_with_options(
+            &mut |offset, _| text.as_bytes().get(offset..).unwrap_or_default(),
+            None,
+            Some(ParseOptions::new().progress_callback(&mut |_| in_time())),
+        )
+    };
+    let mut tree = parse(&text)?;
+    if tree.root_node().has_error() {
+        let second_try = language.respelled(&text).and_then(|text| parse(&text));
+        tree = second_try.filter(|tree| !tree.root_node().has_error()).unwrap_or(tree);
+    }
 
     let mut captured = Captured::default();
     let mut cursor = QueryCursor::new();
@@ -182,8 +189,15 @@ fn value(node: Node, text: &str) -> String {
     text.get(node.byte_range()).unwrap_or_default().trim_matches(['"', '\'', '`']).to_owned()
 }
 
-/// What a string says. Any other expression could say anything.
+/// The template that `"adds " + n` spells.
 fn title_in(node: Node, text: &str) -> String {
+    let sums = std::iter::successors(Some(node), |sum| sum.child_by_field_name("left"));
+    let terms = sums.map(|sum| sum.child_by_field_name("right").unwrap_or(sum)).collect_vec();
+    terms.into_iter().rev().map(|term| string_in(term, text)).collect()
+}
+
+/// What a string says. Any other expression could say anything.
+fn string_in(node: Node, text: &str) -> String {
     let mut written = text.get(node.byte_range()).unwrap_or_default().chars();
     let quoted = matches!((written.next(), written.next_back()), (Some(open @ ('"' | '\'' | '`')), Some(close)) if open == close);
     if !quoted || !node.kind().contains("string") {

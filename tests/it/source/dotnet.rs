@@ -55,7 +55,7 @@ fn xunit_fixtures_collections_bases_and_partial_classes() {
 fn a_nested_class_is_found_under_either_spelling() {
     let project = Project::new(XUNIT);
     for name in ["Shop.Tests.CartTests+Empty.Adds", "Shop.Tests.CartTests.Empty.Adds"] {
-        assert!(project.source("Shop.Tests.CartTests+Empty", name).unwrap().body.contains("~nested"));
+        project.expect("Shop.Tests.CartTests+Empty", name, "nested |  |");
     }
 }
 
@@ -65,6 +65,9 @@ fn nunit_and_mstest_hooks_and_global_usings() {
         r#"
 --- GlobalUsings.cs
 global using Support;
+--- Hooks.cs
+namespace Shop { [SetUpFixture] class All { [OneTimeSetUp] void Up() { Log("~namespace"); } } }
+namespace Legacy { [SetUpFixture] class All { [OneTimeSetUp] void Up() { Log("~legacy"); } } }
 --- Base.cs
 namespace Support { public class Base { [OneTimeSetUp] public void Start() { Log("~start"); } } }
 --- CartTests.cs
@@ -79,6 +82,6 @@ namespace Shop {
   }
 }"#,
     );
-    project.expect("Shop.CartTests(\"eu\")", "Adds(1,2)", "adds | down start |");
-    project.expect("Shop.TaxTests", "Adds (1)", "tax | up |");
+    project.expect("Shop.CartTests(\"eu\")", "Adds(1,2)", "adds | down start namespace |");
+    project.expect("Shop.TaxTests", "Adds (1)", "tax | up namespace |");
 }

@@ -169,6 +169,27 @@ class BaseTest { @BeforeEach void up() { log("~base"); } }"#,
 }
 
 #[test]
+fn kotlin_classes_on_one_line() {
+    let project = Project::new(
+        r#"
+--- Tests.kt
+open class Base { @BeforeEach fun up() { log("~base") } }
+class CartTest : Base() { companion object { var count = "~count" }; @Test fun adds() { log("~adds") } }"#,
+    );
+    project.expect("CartTest", "adds", "adds | base | count");
+}
+
+#[test]
+fn constants_come_after_what_can_change() {
+    let project = Project::new(
+        r#"
+--- CartTest.java
+class CartTest { static final String PORT = "~port"; static String last = "~last"; @Test void adds() { open(PORT); } }"#,
+    );
+    project.expect("CartTest", "adds", "|  | last port");
+}
+
+#[test]
 fn kotest_titles() {
     let project = Project::new(
         r#"

@@ -25,6 +25,7 @@ describe('cart', () => {
 describe('basket', () => {
   beforeEach(() => { log('~basket-each'); });
   it('adds', () => { log('~basket'); });
+  it('holds ' + n + ' pears', () => { log('~sum'); });
 });
 --- tests/helpers/index.js
 export * from './server';
@@ -60,6 +61,7 @@ fn jest_names_no_file() {
     expect("cart takes 10 off", &format!("table | {SET_UP} |"));
     expect("cart in eu doesn't tax eu", &format!("tax | zone {SET_UP} |"));
     expect("basket adds", "basket | basket-each timers all global start |");
+    expect("basket holds 3 pears", "sum | basket-each timers all global start |");
     expect("cart removes", "none");
     expect("trolley adds", "none");
 }
@@ -79,6 +81,14 @@ fn other_reporters_spread_the_title_differently() {
     project.expect("tests/cart.test.js", "adds", "none");
     project.expect("tests/gone.test.js", "basket > adds", "none");
     project.expect("tests/cart.test.js", "tests/cart.test.js", "total hidden | timers all global start |");
+}
+
+#[test]
+fn another_languages_test_is_not_taken_for_a_title() {
+    let project =
+        Project::new("\n--- a.test.js\ntest('adds', () => {});\ndescribe(Cart.name, () => it('adds', () => {}));");
+    project.expect("shop.CartTest", "adds", "none");
+    Project::new("\n--- a.test.js\ntest('adds', () => {});").expect("CartTest", "adds", "none");
 }
 
 #[test]

@@ -115,6 +115,19 @@ fn a_module_named_from_a_subfolder_must_be_the_only_one() {
 }
 
 #[test]
+fn a_test_may_share_its_modules_name() {
+    Project::new("\n--- test_login.py\ndef test_login(): '~login'").expect("test_login", "test_login", "login |  |");
+}
+
+#[test]
+fn the_package_picks_among_many_namesakes() {
+    let files: String = (0..40).map(|n| format!("\n--- app{n}/test_views.py\ndef test_list(): '~{n}'")).collect();
+    let project = Project::new(&files);
+    project.expect("app7.test_views", "test_list", "7 |  |");
+    project.expect("test_views", "test_list", "none");
+}
+
+#[test]
 fn cycles_of_imports_bases_and_fixtures_end() {
     let project = Project::new(
         r#"

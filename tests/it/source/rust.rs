@@ -69,6 +69,7 @@ fn the_binary_id_picks_the_crate() {
     project.expect("my-shop::api", "adds", "api | start drop | global");
     project.expect("my-shop::bin/tool", "adds", "tool |  |");
     project.expect("tax", "cart::tests::adds", "tax |  |");
+    project.expect("cart::tests", "other", "other |  |");
     project.expect("billing", "cart::tests::adds", "none");
     project.expect("my-shop", "tests::adds", "none");
 }

@@ -16,11 +16,14 @@ const WHOLE_CLASS: [&str; 6] =
 const BY_NAME: usize = 1 << 16;
 const EXACT_CLASS: usize = 1 << 24;
 
+const MANY_NAMESAKES: usize = 16;
+
 pub fn by_file_name<'r>(search: &Search<'_, 'r>) -> Vec<Candidate<'r>> {
     // pytest gives a module that fails to load as a name with no class.
     let whole = search.class.is_empty().then(|| Reading { class: segments(search.name), method: "" });
     let in_named_files = |reading: Reading| {
-        let named = reading.class.iter().flat_map(|name| search.resolver.files.with_stem(name));
+        let named =
+            reading.class.iter().flat_map(|name| reading.likeliest(search.resolver.files.with_stem(name).collect()));
         reading.in_files(search, named.chain(search.hinted()).collect())
     };
     std::iter::once(Reading::of(search)).chain(whole).flat_map(in_named_files).collect()
@@ -51,6 +54,16 @@ impl<'a> Reading<'a> {
             }
             _ => Self { class: segments(class), method: name },
         }
+    }
+
+    /// Where many files share a name, only those in folders named after the package are worth parsing.
+    fn likeliest<'r>(&self, namesakes: Vec<&'r SourceFile>) -> Vec<&'r SourceFile> {
+        if namesakes.len() <= MANY_NAMESAKES {
+            return namesakes;
+        }
+        let shared =
+            |file: &&SourceFile| self.class.iter().filter(|name| file.path.split(['/', '.']).contains(*name)).count();
+        namesakes.into_iter().max_set_by_key(shared)
     }
 
     fn in_files<'r>(&self, search: &Search<'_, 'r>, mut files: Vec<&'r SourceFile>) -> Vec<Candidate<'r>> {

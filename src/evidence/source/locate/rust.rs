@@ -7,12 +7,16 @@ use crate::evidence::source::files::join;
 use crate::evidence::source::outline::{Decl, Role};
 
 pub fn by_module<'r>(search: &Search<'_, 'r>) -> Vec<Candidate<'r>> {
-    let path = search.name.split("::").collect_vec();
-    crate_roots(search)
-        .into_iter()
-        .flat_map(|root| tests_at(search, root, &path))
-        .map(|test| (0, Found::declared(test)))
-        .collect()
+    let (mut roots, mut path) = (crate_roots(search), search.name.split("::").collect_vec());
+    if roots.is_empty()
+        && search.class.chars().all(|letter| letter.is_lowercase() || letter.is_numeric() || "_:".contains(letter))
+    {
+        // Converters of libtest's output give the module as the class, and no crate.
+        path.splice(..0, search.class.split("::"));
+        let libraries = search.resolver.files.crates().iter().map(|package| join(&package.folder, "src/lib.rs"));
+        roots.extend(libraries.filter_map(|library| search.resolver.first_of([library])));
+    }
+    roots.into_iter().flat_map(|root| tests_at(search, root, &path)).map(|test| (0, Found::declared(test))).collect()
 }
 
 fn crate_roots<'r>(search: &Search<'_, 'r>) -> Vec<Decl<'r>> {

@@ -17,7 +17,7 @@ pub fn by_path<'r>(search: &Search<'_, 'r>) -> Vec<Candidate<'r>> {
 }
 
 pub fn by_content<'r>(search: &Search<'_, 'r>) -> Vec<Candidate<'r>> {
-    if search.names_a_file || !search.stated.is_empty() {
+    if search.names_a_file || !search.stated.is_empty() || !may_be_node(search) {
         return Vec::new();
     }
     let spellings = spellings(search);
@@ -26,11 +26,31 @@ pub fn by_content<'r>(search: &Search<'_, 'r>) -> Vec<Candidate<'r>> {
     if files.len() > MAX_FILES { Vec::new() } else { in_files(search, files) }
 }
 
+/// Whether the class is one that a Node reporter could give. A title alone is too common to go by.
+fn may_be_node(search: &Search) -> bool {
+    let Search { class, name, .. } = *search;
+    let is_qualified = class.contains(['.', ':', '/']) && !class.contains(' ');
+    !is_qualified || name.contains(class) || name.is_empty()
+}
+
 /// The ways in which reporters spread a full title over a class, a name and a suite.
 fn spellings(search: &Search) -> Vec<String> {
     let Search { class, name, suite, .. } = *search;
-    let spellings = [["", name], [class, name], [suite, name], ["", if class.ends_with(name) { class } else { "" }]];
-    spellings.iter().map(|parts| title::plain(&parts.join(" "))).filter(|title| !title.is_empty()).unique().collect()
+    // `node:test` calls every class "test".
+    let class_says_nothing = class == "test" || name.contains(class) || !search.stated.is_empty();
+    let spellings = [
+        (class_says_nothing, ["", name]),
+        (class_says_nothing, [suite, name]),
+        (true, [class, name]),
+        (class.ends_with(name), [class, ""]),
+    ];
+    spellings
+        .into_iter()
+        .filter_map(|(applies, parts)| applies.then_some(parts))
+        .map(|parts| title::plain(&parts.join(" ")))
+        .filter(|title| !title.is_empty())
+        .unique()
+        .collect()
 }
 
 fn in_files<'r>(search: &Search<'_, 'r>, mut files: Vec<&'r SourceFile>) -> Vec<Candidate<'r>> {

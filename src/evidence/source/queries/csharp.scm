@@ -34,6 +34,8 @@
     (attribute_argument_list . (attribute_argument (string_literal) @alias))))
   (#eq? @_attribute "CollectionDefinition")) @scope
 
+((class_declaration (attribute_list (attribute name: (identifier) @alias))) @scope (#eq? @alias "SetUpFixture"))
+
 ; Tests
 
 (method_declaration name: (identifier) @name) @function
@@ -70,7 +72,7 @@
 (field_declaration (variable_declaration (variable_declarator name: (identifier) @name))) @field
 (property_declaration name: (identifier) @name) @field
 
-((field_declaration (modifier) @_modifier) @variable (#any-of? @_modifier "static" "const"))
+((field_declaration (modifier) @_modifier) @constant (#any-of? @_modifier "static" "const"))
 ((property_declaration (modifier) @_modifier) @variable (#eq? @_modifier "static"))
 
 ((field_declaration (modifier) @_modifier) @static @_field

@@ -32,7 +32,7 @@
 
 (source_file (var_declaration (var_spec (identifier) @name)) @variable)
 (source_file (var_declaration (var_spec_list (var_spec (identifier) @name) @variable)))
-(source_file (const_declaration (const_spec (identifier) @name) @variable))
+(source_file (const_declaration (const_spec (identifier) @name) @constant))
 
 ; A local variable hides its namesake in the package.
 (short_var_declaration left: (expression_list (identifier) @name)) @field

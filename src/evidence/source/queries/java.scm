@@ -83,8 +83,8 @@
 ; State
 
 (field_declaration (variable_declarator name: (_) @name)) @field
-(constant_declaration (variable_declarator name: (_) @name)) @variable
-(field_declaration (modifiers "static")) @variable
+(constant_declaration (variable_declarator name: (_) @name)) @constant
+(field_declaration (modifiers "static")) @constant
 ((field_declaration (modifiers "static") @_modifiers) @static (#not-match? @_modifiers "final"))
 (field_declaration
   (modifiers "static") type: (_) @_type

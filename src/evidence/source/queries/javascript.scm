@@ -47,9 +47,11 @@
 (method_definition name: (_) @_name (#eq? @_name "constructor")) @setup
 (class_body (_ "static" . (property_identifier) @name value: (_)) @static)
 
+(lexical_declaration "const" (variable_declarator value: [(number) (true) (false)])) @constant
+
 (function_declaration name: (_) @name) @function
 (lexical_declaration (variable_declarator value: [(arrow_function) (function_expression)])) @function
 
 ([(lexical_declaration (variable_declarator name: (identifier) @name))
   (variable_declaration (variable_declarator name: (identifier) @name))] @variable @_declaration
-  (#not-match? @_declaration "^[^=]*=\\s*require\\("))
+  (#not-match? @_declaration "^[^=]*=\\s*(require\\(|\\w+\\.(test|it|describe|expect);?$)"))

@@ -71,8 +71,7 @@
   . (identifier) @_callee (annotated_lambda)
   (#match? @_callee "^(before|after)(Each|Any|Test|Spec|Container)$")) @setup
 
-; Kotest declares tests in `init`, and they are cut out of what is shown.
-((anonymous_initializer) @setup)
+(anonymous_initializer) @setup
 
 (property_declaration
   (modifiers (annotation) @_annotation)
@@ -83,7 +82,6 @@
 (property_declaration (variable_declaration (identifier) @name)) @field
 (source_file (property_declaration) @variable)
 
-(companion_object (class_body (property_declaration) @variable))
-(object_declaration (class_body (property_declaration) @variable))
+((property_declaration (modifiers) @_modifiers) @constant (#match? @_modifiers "const$"))
 ((companion_object (class_body (property_declaration) @static @_property)) (#not-match? @_property "^(\\w+ )?const "))
 ((object_declaration (class_body (property_declaration) @static @_property)) (#not-match? @_property "^(\\w+ )?const "))

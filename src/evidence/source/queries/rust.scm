@@ -36,7 +36,7 @@
 ; State
 
 (static_item name: (_) @name) @variable
-(const_item name: (_) @name) @variable
+(const_item name: (_) @name) @constant
 
 (macro_invocation
   macro: (_) @_macro
