@@ -93,7 +93,11 @@ impl Test {
 
     /// Whether this stands for a class's set-up or teardown rather than for one of its tests.
     pub fn is_whole_class(&self) -> bool {
-        // Gradle and JUnit 4 make up a name for it.
-        matches!(self.name(), "" | "initializationError" | "executionError" | "classMethod")
+        match self.name() {
+            // Jest gives a test's title as both its class and its name.
+            "" => !self.id.contains(' '),
+            // Gradle and JUnit 4 make up a name for it.
+            name => matches!(name, "initializationError" | "executionError" | "classMethod"),
+        }
     }
 }

@@ -86,8 +86,7 @@ impl Run {
         let ran = union(parts.iter().map(|part| &part.ran));
         let mut passed = ran.tests();
         for (key, records) in by_test {
-            let failing = self.add_test(key, &records, parts);
-            passed = passed.saturating_sub(if key.is_class() { 0 } else { failing });
+            passed = passed.saturating_sub(self.add_test(key, &records, parts));
         }
         let skipped = parts.iter().map(|part| skipped_throughout(part, &ran)).reduce(|a, b| a.union(&b));
         let summary = &mut self.summary;
@@ -102,7 +101,8 @@ impl Run {
         let namesakes = records.iter().map(|(part, _)| part.ran.count(key)).max().unwrap_or(1).max(1);
         let tried = |part: &&Part| {
             let failed = records.iter().any(|(home, record)| std::ptr::eq(*home, *part) && !record.recovered);
-            (failed || part.ran.count(key) >= namesakes).then_some(Tried { round: part.slot.round(), passed: !failed })
+            let ran = part.ran.count(key) >= namesakes || part.ran.count(key.marker()) > 0;
+            (failed || ran).then_some(Tried { round: part.slot.round(), passed: !failed })
         };
         let seen_to_pass = passed_in_some_round(&parts.iter().filter_map(tried).collect_vec());
 

@@ -18,7 +18,7 @@ const LONGEST_TRACE: usize = 16_000;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Part {
     pub slot: Slot,
-    /// Every test that passed or failed, and the class of each, so that a class whose set-up failed can be seen to recover.
+    /// Every test that passed or failed, and a marker for each of their classes.
     pub ran: Roster,
     pub skipped: Roster,
     pub failures: Vec<FailureRecord>,
@@ -91,8 +91,8 @@ impl<'a> Sorted<'a> {
                     }
                 }
             }
-            if class.iter().any(|result| result.outcome != Outcome::Skipped) {
-                sorted.ran.push(home.class_key(&class[0].test));
+            if class.iter().any(|result| result.outcome != Outcome::Skipped && !result.test.name().is_empty()) {
+                sorted.ran.push(home.class_marker(&class[0].test));
             }
         }
         sorted

@@ -6,7 +6,10 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::report::Test;
 
-/// A test's id, suite and file in eight bytes. The lowest bit marks a whole class. Stored, so it must never change.
+/// A test's id, suite and file in eight bytes. Stored, so the way it is made must never change.
+///
+/// A class's set-up is reported only when it fails. To show that it passed, a roster also holds a marker for each
+/// class that ran: the key of that failure, with 1 as its last byte. Every other key is even.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct TestKey(pub u64);
 
@@ -20,12 +23,19 @@ impl Home {
     }
 
     pub(super) fn key(self, test: &Test) -> TestKey {
-        TestKey(xxh3_64_with_seed(test.id().as_bytes(), self.0) & !1 | u64::from(test.is_whole_class()))
+        if test.is_whole_class() {
+            TestKey(self.hash(test.class()) & !0xff | self.hash(test.name()) & 0xfe)
+        } else {
+            TestKey(self.hash(test.id()) & !1)
+        }
     }
 
-    /// The key that a failure of this test's class would have.
-    pub(super) fn class_key(self, test: &Test) -> TestKey {
-        TestKey(xxh3_64_with_seed(test.class().as_bytes(), self.0) | 1)
+    pub(super) fn class_marker(self, test: &Test) -> TestKey {
+        TestKey(self.hash(test.class())).marker()
+    }
+
+    fn hash(self, name: &str) -> u64 {
+        xxh3_64_with_seed(name.as_bytes(), self.0)
     }
 }
 
@@ -34,19 +44,24 @@ impl TestKey {
         Home::of(test).key(test)
     }
 
-    pub fn is_class(self) -> bool {
+    /// What shows that this ran, should it be a class's set-up.
+    pub fn marker(self) -> Self {
+        Self(self.0 & !0xff | 1)
+    }
+
+    fn is_marker(self) -> bool {
         self.0 & 1 == 1
     }
 }
 
-/// Sorted keys. Namesakes appear once each, a class only once.
+/// Sorted keys. Namesakes appear once each, a marker only once.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Roster(Vec<TestKey>);
 
 impl Roster {
     pub fn new(mut keys: Vec<TestKey>) -> Self {
         keys.par_sort_unstable();
-        keys.dedup_by(|a, b| a == b && a.is_class());
+        keys.dedup_by(|a, b| a == b && a.is_marker());
         Self(keys)
     }
 
@@ -59,9 +74,9 @@ impl Roster {
         self.0.partition_point(|&other| other <= key) - self.0.partition_point(|&other| other < key)
     }
 
-    /// The number of tests, classes aside.
+    /// The number of tests, markers aside.
     pub fn tests(&self) -> usize {
-        self.0.iter().filter(|key| !key.is_class()).count()
+        self.0.iter().filter(|key| !key.is_marker()).count()
     }
 
     /// Every test that is in either; one that is in both counts once.

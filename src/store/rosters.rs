@@ -63,7 +63,8 @@ impl Session {
         let chunks = self.chunks(wanted.into_iter()).await?;
         let holds = |list: &[Digest], test: TestKey| {
             let chunk = home(list, test).and_then(|digest| chunks.get(&digest));
-            chunk.is_some_and(|chunk| words(chunk).binary_search(&test.0.to_be_bytes()).is_ok())
+            let has = |chunk: &[u8], key: TestKey| words(chunk).binary_search(&key.0.to_be_bytes()).is_ok();
+            chunk.is_some_and(|chunk| has(chunk, test) || has(chunk, test.marker()))
         };
         Ok(lists.iter().map(|list| tests.iter().copied().filter(|&test| holds(list, test)).collect()).collect())
     }
