@@ -3,13 +3,14 @@
 use serde::{Serialize, Serializer};
 
 use crate::fingerprint::Fingerprint;
+use crate::golden::calibration::Trust;
 use crate::history::Mark;
 use crate::incident::IncidentId;
 use crate::policy::{Action, Rule};
 use crate::report::{Outcome, Problem, ProblemKind};
 use crate::results::{Summary, TestFailure};
 use crate::store::Seen;
-use crate::verdict::Verdict;
+use crate::verdict::{Usage, Verdict};
 
 /// Raised only when a field is removed or changes its meaning.
 const SCHEMA: u32 = 1;
@@ -23,6 +24,9 @@ pub struct Judgement {
     problems: Vec<Problem>,
     /// The most urgent first.
     incidents: Vec<Incident>,
+    /// Who gave the verdicts, and whether its confidence was measured; `None` where none are asked for.
+    pub classifier: Option<Trust>,
+    pub usage: Option<Usage>,
     /// What a reader should know, though it changes no decision.
     pub notes: Vec<String>,
 }
@@ -85,7 +89,7 @@ impl Judgement {
             (urgency, incident.new != Some(true), std::cmp::Reverse(incident.failures.len()), incident.id.clone())
         });
         let green = problems.is_empty() && incidents.iter().flat_map(|i| &i.failures).all(JudgedFailure::lets_through);
-        Self { schema: SCHEMA, green, summary, problems, incidents, notes: Vec::new() }
+        Self { schema: SCHEMA, green, summary, problems, incidents, classifier: None, usage: None, notes: Vec::new() }
     }
 
     pub fn is_green(&self) -> bool {

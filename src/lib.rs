@@ -5,6 +5,7 @@
 pub mod cli;
 pub mod evidence;
 pub mod fingerprint;
+pub mod golden;
 pub mod history;
 pub mod incident;
 pub mod judgement;

@@ -6,14 +6,18 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use crate::evidence::source::Repository;
+use crate::golden::calibration::{Calibrations, Trust};
 use crate::incident::KnownFailures;
 use crate::mask::Masker;
 use crate::policy::Policy;
 use crate::quarantine::{self, List};
 use crate::text;
+use crate::verdict::{Identity, Prompt, Verdict};
 
 pub struct Project {
     pub policy: Policy,
+    pub calibrations: Calibrations,
+    pub prompt: Prompt,
     pub list: List,
     pub known: KnownFailures,
     pub source: Repository,
@@ -27,11 +31,18 @@ impl Project {
         let numbers = setting(&root.join(".flakeward/policy.toml"), Policy::with_numbers)?;
         Ok(Self {
             policy: setting(&root.join(".flakeward/fixes.toml"), |text| numbers.with_fixes(text))?,
+            calibrations: setting(&Calibrations::path(root), |text| toml::from_str(text))?,
+            prompt: Prompt::of_repository(root)?,
             list: load_list(root, list)?,
             known: setting(&root.join(".flakeward/known-failures.toml"), |text| toml::from_str(text))?,
             source: Repository::open(root),
             masker: Masker::from_env(),
         })
+    }
+
+    /// How far these verdicts of this classifier may be acted on.
+    pub fn trust(&self, classifier: &Identity, verdicts: &[Verdict]) -> Trust {
+        self.calibrations.trust(classifier, verdicts, self.policy.confidence)
     }
 }
 

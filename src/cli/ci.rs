@@ -127,6 +127,10 @@ pub fn git_base(repo: &Path) -> Option<String> {
     Some(branch_name(remote.first().or(local.first())?.split_whitespace().next()?))
 }
 
+pub fn git_user(repo: &Path) -> Option<String> {
+    git(repo, &["config", "user.name"])
+}
+
 fn git(repo: &Path, args: &[&str]) -> Option<String> {
     let output = Command::new("git").arg("-C").arg(repo).args(args).stdin(Stdio::null()).output().ok()?;
     Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())

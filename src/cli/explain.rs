@@ -10,6 +10,7 @@ use super::places::{DbArgs, RepoArgs};
 use crate::render::{self, Explanation, Format};
 use crate::store::Session;
 use crate::triage::{Docket, Recorded};
+use crate::verdict::Identity;
 
 const SUGGESTIONS: usize = 10;
 
@@ -45,7 +46,9 @@ impl Args {
         drop(session);
 
         let docket = Docket::prepare(&store, &recorded, &recorded.info, &project).await?;
-        let judgement = docket.decide(&docket.recorded_verdicts(&store).await?, &project.policy);
+        let verdicts = docket.recorded_verdicts(&store).await?;
+        let trust = project.trust(&Identity::behind(&verdicts, &project.prompt), &verdicts);
+        let judgement = docket.decide(&verdicts, &trust.applied_to(&project.policy));
         store.close().await;
         let failures =
             judgement.incidents().iter().flat_map(|incident| incident.failures.iter().map(move |f| (incident, f)));

@@ -1,10 +1,13 @@
 //! The command line: one file a command, and one for each group of flags that commands share.
 
 mod ci;
+mod doctor;
 mod explain;
 mod gate;
+mod golden;
 mod ingest;
 mod inputs;
+mod model;
 mod output;
 mod places;
 mod run_args;
@@ -41,6 +44,11 @@ enum Command {
     Gate(gate::Args),
     /// Show the evidence about a failed test, and the rule that decides it
     Explain(explain::Args),
+    /// Label failures, and measure and calibrate the classifier on them
+    #[command(subcommand)]
+    Golden(golden::Command),
+    /// Try the settings, the history, the quarantine list and the model, and say what is wrong
+    Doctor(doctor::Args),
 }
 
 impl Command {
@@ -50,6 +58,8 @@ impl Command {
             Self::Ingest(args) => args.run().await,
             Self::Gate(args) => args.run(),
             Self::Explain(args) => args.run().await,
+            Self::Golden(command) => command.run().await,
+            Self::Doctor(args) => args.run().await,
         }
     }
 }

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::inputs::Inputs;
+use super::model::ModelOptions;
 use super::output::Output;
 use super::places::{DbArgs, RepoArgs};
 use super::run_args::RunArgs;
@@ -21,6 +22,8 @@ pub struct Args {
     #[command(flatten)]
     db: DbArgs,
     #[command(flatten)]
+    model: ModelOptions,
+    #[command(flatten)]
     output: Output,
 }
 
@@ -30,7 +33,8 @@ impl Args {
         let parts = self.inputs.parts(&project.masker)?;
         let run = self.run.info(&self.repo.repo, || self.inputs.content_id());
         let store = self.db.open(&self.repo).await?;
-        let judgement = triage(&store, &run, &parts, &project).await?;
+        let classifier = self.model.classifier(&project.prompt, ModelOptions::CALLS_A_RUN);
+        let judgement = triage(&store, &run, &parts, &project, &classifier).await?;
         store.close().await;
         self.output.judgement(&judgement)?;
         Ok(judgement.status().into())

@@ -100,7 +100,7 @@ impl View {
         Self {
             status: judgement.status(),
             headline: headline(judgement),
-            counts: joined(&[&count(summary.tests, "test"), &counts], ": "),
+            counts: joined(&[&joined(&[&count(summary.tests, "test"), &counts], ": "), &classifier(judgement)], " · "),
             problems: detail.cut(judgement.problems().iter().collect(), PROBLEMS, |problem| problem.text.clone()),
             cards: cards.iter().map(|incident| Card::of(incident, detail)).collect(),
             others: detail.cut(others.iter().collect(), ONE_LINERS, OneLiner::of),
@@ -111,6 +111,14 @@ impl View {
 
 fn joined(parts: &[&str], separator: &str) -> String {
     parts.iter().filter(|part| !part.is_empty()).join(separator)
+}
+
+/// Left out of a run that needed no verdict, unless the calibration wants renewing.
+fn classifier(judgement: &Judgement) -> String {
+    let has_verdicts = judgement.incidents().iter().any(|incident| incident.verdict.is_some());
+    let trust = judgement.classifier.as_ref().filter(|trust| has_verdicts || trust.changed.is_some());
+    let usage = judgement.usage.filter(|usage| usage.calls + usage.cached > 0);
+    trust.map(|trust| format!("verdicts: {trust}")).into_iter().chain(usage.map(|usage| usage.to_string())).join(" · ")
 }
 
 fn headline(judgement: &Judgement) -> String {

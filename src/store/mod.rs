@@ -1,6 +1,8 @@
 //! The history, in SQLite. Every query runs in a [`Session`], which is one transaction.
 
 mod batch;
+mod golden;
+mod health;
 mod history;
 mod incidents;
 mod quarantine;

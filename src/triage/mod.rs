@@ -18,14 +18,24 @@ use crate::judgement::Judgement;
 use crate::project::Project;
 use crate::results::{Part, RunInfo};
 use crate::store::Store;
+use crate::verdict::{Classifier, Verdicts};
 
 /// Adds `parts` to the run, then judges all that the store has of it.
-pub async fn triage(store: &Store, run: &RunInfo, parts: &[Part], project: &Project) -> Result<Judgement> {
+pub async fn triage(
+    store: &Store,
+    run: &RunInfo,
+    parts: &[Part],
+    project: &Project,
+    classifier: &Classifier,
+) -> Result<Judgement> {
     let recorded = record(store, run, parts).await?;
     listing::remember(store, &project.list, run).await?;
     let docket = Docket::prepare(store, &recorded, run, project).await?;
     let evidence = docket.evidence();
-    let verdicts: Vec<_> = evidence.iter().map(crate::verdict::built_in::classify).collect();
+    let Verdicts { verdicts, usage, .. } = classifier.classify(&evidence, store).await;
     docket.keep(store, &evidence, &verdicts).await?;
-    Ok(docket.decide(&verdicts, &project.policy))
+    let trust = project.trust(&classifier.identity(), &verdicts);
+    let mut judgement = docket.decide(&verdicts, &trust.applied_to(&project.policy));
+    (judgement.classifier, judgement.usage) = (Some(trust), Some(usage));
+    Ok(judgement)
 }

@@ -1,6 +1,12 @@
 //! A failure's root cause, from a model or from the built-in classifier. A verdict advises; it decides nothing.
 
 pub mod built_in;
+mod classifier;
+mod model;
+mod prompt;
 mod types;
 
+pub use classifier::{Classifier, Identity, Limits, Reuse, Usage, Verdicts};
+pub use model::Ending;
+pub use prompt::Prompt;
 pub use types::{Cause, Confidence, Source, Verdict};

@@ -5,3 +5,4 @@
 mod reports;
 mod source;
 mod support;
+mod verdict;

@@ -95,5 +95,8 @@ CREATE TABLE verdicts (
 
 CREATE TABLE verdict_cache (cache_key TEXT PRIMARY KEY, verdict TEXT NOT NULL, at BIGINT NOT NULL);
 
+-- A team's labelled cases. Each holds its own evidence, so it outlives the run that it came from.
+CREATE TABLE golden_cases (id TEXT PRIMARY KEY, json TEXT NOT NULL);
+
 -- Quarantine entries as they were last seen, so that deleting an expired line does not hide that it expired.
 CREATE TABLE quarantine_entries (line TEXT PRIMARY KEY, expires TEXT NOT NULL);

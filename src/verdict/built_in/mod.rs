@@ -16,6 +16,8 @@ use self::rules::{Finding, Strength};
 use super::{Cause, Confidence, Source, Verdict};
 use crate::evidence::Evidence;
 
+pub const NAME: &str = "built-in";
+
 /// The odds kept for a cause that left no sign. One strong sign then gives 0.73, and one fair sign 0.57.
 const DOUBT: f64 = 3.0;
 const MOST_CONFIDENCE: f64 = 0.95;
@@ -62,6 +64,11 @@ pub fn classify(evidence: &Evidence) -> Verdict {
         };
         Verdict::unknown(Source::BuiltIn, reason)
     })
+}
+
+/// Changes with the signs, and with each release, which may weigh them differently.
+pub fn rules_hash() -> String {
+    super::prompt::digest(&[&rules::SOURCE.replace("\r\n", "\n"), env!("CARGO_PKG_VERSION")], 6)
 }
 
 fn fails_steadily(history: &str) -> bool {

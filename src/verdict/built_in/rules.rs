@@ -83,8 +83,8 @@ struct File {
     code: Vec<Sign>,
 }
 
-static FILE: LazyLock<File> =
-    LazyLock::new(|| toml::from_str(include_str!("signs.toml")).expect("signs.toml is valid"));
+pub const SOURCE: &str = include_str!("signs.toml");
+static FILE: LazyLock<File> = LazyLock::new(|| toml::from_str(SOURCE).expect("signs.toml is valid"));
 pub static IN_FAILURE: LazyLock<Signs> = LazyLock::new(|| Signs::new(&FILE.failure));
 pub static IN_CODE: LazyLock<Signs> = LazyLock::new(|| Signs::new(&FILE.code));
 

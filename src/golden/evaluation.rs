@@ -1,0 +1,95 @@
+//! One classifier, run over labelled cases.
+
+use std::time::Instant;
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::Case;
+use super::calibration::Trust;
+use super::score::{Graded, Score};
+use crate::project::Project;
+use crate::store::Store;
+use crate::verdict::{Cause, Classifier, Ending, Reuse, Usage, Verdict, Verdicts};
+
+#[derive(Debug, Serialize)]
+pub struct Evaluation {
+    pub classifier: Trust,
+    pub prompt: String,
+    /// The model ids that answered.
+    pub served: Vec<String>,
+    pub usage: Usage,
+    pub seconds: f64,
+    /// Cases on which the model broke the schema, misquoted or refused. They count as wrong.
+    pub invalid: usize,
+    /// Cases that the model was down or too slow for. With any, the figures are incomplete.
+    pub unanswered: usize,
+    /// The confidence from which a flake verdict is counted as acted on; null for never.
+    pub threshold: f64,
+    #[serde(flatten)]
+    pub score: Score,
+    pub cases: Vec<Answer>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Answer {
+    pub id: String,
+    pub label: Cause,
+    pub right: bool,
+    pub verdict: Verdict,
+    pub ending: Ending,
+}
+
+/// What an evaluation runs in.
+#[derive(Clone, Copy)]
+pub struct Bench<'a> {
+    pub cases: &'a [Case],
+    pub project: &'a Project,
+    pub cache: Option<&'a Store>,
+    pub reuse: Reuse<'a>,
+    /// In place of the threshold that triage would use.
+    pub threshold: Option<f64>,
+}
+
+impl Evaluation {
+    pub async fn run(classifier: &Classifier, bench: Bench<'_>) -> Self {
+        let evidence = bench.cases.iter().map(|case| case.evidence.clone()).collect_vec();
+        let start = Instant::now();
+        let Verdicts { verdicts, endings, usage } = classifier.classify_with(&evidence, bench.cache, bench.reuse).await;
+        let seconds = start.elapsed().as_secs_f64();
+
+        let identity = classifier.identity();
+        let trust = bench.project.trust(&identity, &verdicts);
+        let threshold = bench.threshold.unwrap_or(trust.act);
+        let answer = |((case, verdict), &ending): ((&Case, &Verdict), _)| Answer {
+            id: case.id.clone(),
+            label: case.label,
+            right: Graded { case, verdict, ending }.is_right(),
+            verdict: verdict.clone(),
+            ending,
+        };
+        let cases = bench.cases.iter().zip(&verdicts).zip(&endings).map(answer).collect_vec();
+        Self {
+            classifier: trust,
+            prompt: identity.prompt,
+            served: verdicts.iter().filter_map(|verdict| verdict.model.clone()).unique().collect(),
+            usage,
+            seconds,
+            invalid: endings.iter().filter(|&&ending| ending == Ending::Invalid).count(),
+            unanswered: endings.iter().filter(|&&ending| ending == Ending::Unanswered).count(),
+            threshold,
+            score: Score::new(&graded(bench.cases, &cases), threshold),
+            cases,
+        }
+    }
+
+    /// The reason given for the first case that ended in this way.
+    pub fn reason(&self, ending: Ending) -> Option<&str> {
+        self.cases.iter().find(|answer| answer.ending == ending).map(|answer| answer.verdict.evidence.as_str())
+    }
+}
+
+pub fn graded<'a>(cases: &'a [Case], answers: &'a [Answer]) -> Vec<Graded<'a>> {
+    let grade = |(case, answer): (_, &'a Answer)| Graded { case, verdict: &answer.verdict, ending: answer.ending };
+    cases.iter().zip(answers).map(grade).collect()
+}

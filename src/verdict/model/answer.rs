@@ -1,0 +1,68 @@
+//! The schema that a model fills, and the checks on what it sends back.
+
+use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use schemars::{JsonSchema, Schema};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::verdict::{Cause, Confidence, Source, Verdict};
+
+/// Shorter spans are found in any text.
+const SHORTEST_QUOTE: usize = 4;
+
+// Models write the fields in this order, so the cause follows from the quote and not the other way round.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Answer {
+    quote: String,
+    evidence: String,
+    cause: Cause,
+    #[schemars(with = "f64")]
+    confidence: Confidence,
+    suggested_fix: String,
+}
+
+/// The schema, in the subset that strict mode accepts on both OpenAI and Azure.
+pub fn schema() -> Value {
+    let mut settings = SchemaSettings::default().with_transform(RecursiveTransform(|schema: &mut Schema| {
+        for keyword in ["format", "title", "description"] {
+            schema.remove(keyword);
+        }
+    }));
+    settings.inline_subschemas = true;
+    settings.meta_schema = None;
+    settings.into_generator().into_root_schema_for::<Answer>().to_value()
+}
+
+/// The verdict in a chat completion, or what is wrong with it. Servers differ, so only the fields in use are read.
+pub fn verdict(completion: &Value, evidence: &str) -> Result<Verdict, String> {
+    let choice = &completion["choices"][0];
+    if let Some(refusal) = choice["message"]["refusal"].as_str().filter(|refusal| !refusal.is_empty()) {
+        return Err(format!("The model refused: {refusal}"));
+    }
+    match choice["finish_reason"].as_str() {
+        Some("length") => return Err("The model's answer was cut off at the token limit.".into()),
+        Some("content_filter") => return Err("A content filter stopped the model's answer.".into()),
+        _ => {}
+    }
+    let content = choice["message"]["content"].as_str().ok_or("The model's reply holds no answer.")?;
+    let answer: Answer =
+        serde_json::from_str(content).map_err(|error| format!("The model's answer breaks the schema: {error}."))?;
+
+    let quote = answer.quote.trim();
+    let is_true = quote.chars().count() >= SHORTEST_QUOTE && evidence.contains(quote);
+    // Neither of these excuses anything, so neither needs backing.
+    if !is_true && !matches!(answer.cause, Cause::ProductBug | Cause::Unknown) {
+        return Err(format!("The model said {}, but its quote is not a span of the evidence.", answer.cause));
+    }
+    Ok(Verdict {
+        cause: answer.cause,
+        confidence: answer.confidence,
+        quote: if is_true { quote.to_owned() } else { String::new() },
+        evidence: answer.evidence,
+        suggested_fix: answer.suggested_fix,
+        source: Source::Model,
+        model: None,
+    })
+}

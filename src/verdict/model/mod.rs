@@ -1,0 +1,175 @@
+//! One question to a chat model, and its checked answer.
+
+mod answer;
+mod endpoint;
+mod transport;
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
+
+use backon::{ExponentialBuilder, Retryable};
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+pub use self::answer::schema;
+use self::endpoint::Endpoint;
+use self::transport::Fault;
+use super::prompt::Prompt;
+use super::{Source, Usage, Verdict};
+use crate::evidence::Evidence;
+use crate::mask::Masker;
+use crate::text::{clip, clip_middle};
+
+const RETRIES: usize = 3;
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+const ANSWER_TOKENS: u32 = 400;
+/// Reasoning counts against the limit too.
+const REASONING_TOKENS: u32 = 8000;
+/// Twice what flakeward's own bundles take; golden cases may come from anywhere.
+const LARGEST_EVIDENCE: usize = 28_000;
+const LONGEST_TEXT: usize = 400;
+
+/// How a question ended. Anything but `Answered` comes with an `Unknown` that gives the reason.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Ending {
+    Answered,
+    /// The model was there, and could not give a valid answer to this question.
+    Invalid,
+    /// The model was down, slow or not asked. This says nothing of its skill.
+    Unanswered,
+}
+
+pub struct Reply {
+    pub verdict: Verdict,
+    pub ending: Ending,
+    pub usage: Usage,
+}
+
+impl Reply {
+    pub fn unanswered(reason: String) -> Self {
+        Self { verdict: Verdict::unknown(Source::Model, reason), ending: Ending::Unanswered, usage: Usage::default() }
+    }
+}
+
+pub struct Model {
+    pub name: String,
+    pub prompt_hash: String,
+    endpoint: Result<Endpoint, String>,
+    prompt: String,
+    timeout: Duration,
+    masker: Masker,
+    /// Set once the server has turned down `temperature` or `max_tokens`, as reasoning models do.
+    reasons: AtomicBool,
+}
+
+impl Model {
+    pub fn new(name: &str, prompt: &Prompt, timeout: Duration) -> Self {
+        let masker = Masker::from_env();
+        let (endpoint, prompt_hash, prompt) = (Endpoint::from_env(name), prompt.hash(), masker.mask(prompt.text()));
+        Self { name: name.to_owned(), prompt_hash, endpoint, prompt, timeout, masker, reasons: AtomicBool::new(false) }
+    }
+
+    pub fn address(&self) -> Option<&str> {
+        self.endpoint.as_ref().ok().map(|endpoint| endpoint.address.as_str())
+    }
+
+    /// The evidence as it is sent.
+    pub fn question(&self, evidence: &Evidence) -> String {
+        clip_middle(&self.masker.mask(&evidence.text()), LARGEST_EVIDENCE)
+    }
+
+    pub async fn ask(&self, question: &str) -> Reply {
+        let endpoint = match &self.endpoint {
+            Ok(endpoint) => endpoint,
+            Err(problem) => return Reply::unanswered(format!("The model was not asked: {problem}.")),
+        };
+        let pauses = ExponentialBuilder::new().with_min_delay(FIRST_PAUSE).with_max_times(RETRIES).with_jitter();
+        let mut last_fault = String::new();
+        let attempts = (|| self.complete(endpoint, question))
+            .retry(pauses)
+            .when(Fault::may_pass)
+            .adjust(|fault, pause| {
+                pause.map(|pause| fault.retry_after().unwrap_or(pause)).filter(|p| *p < self.timeout)
+            })
+            .notify(|fault, _| last_fault = format!(" Before that, it {fault}"));
+
+        let mut usage = Usage { calls: 1, ..Usage::default() };
+        let unknown = |reason| Verdict::unknown(Source::Model, reason);
+        let (verdict, ending) = match tokio::time::timeout(self.timeout, attempts).await {
+            Ok(Ok(completion)) => {
+                usage.prompt_tokens = completion["usage"]["prompt_tokens"].as_u64().unwrap_or_default();
+                usage.completion_tokens = completion["usage"]["completion_tokens"].as_u64().unwrap_or_default();
+                let (verdict, ending) = answer::verdict(&completion, question)
+                    .map_or_else(|flaw| (unknown(flaw), Ending::Invalid), |verdict| (verdict, Ending::Answered));
+                let served = completion["model"].as_str().filter(|id| !id.is_empty()).unwrap_or(&self.name);
+                (Verdict { model: Some(served.to_owned()), ..verdict }, ending)
+            }
+            Ok(Err(fault)) => {
+                let ending = if fault.objection().is_some() { Ending::Invalid } else { Ending::Unanswered };
+                (unknown(format!("The model at {} {fault}{}", endpoint.address, advice(&fault, endpoint))), ending)
+            }
+            Err(_) => {
+                let seconds = self.timeout.as_secs_f64();
+                let reason = format!("The model gave no answer within {seconds} s (--model-timeout).{last_fault}");
+                (unknown(reason), Ending::Unanswered)
+            }
+        };
+        Reply { verdict: self.made_safe(verdict, endpoint), ending, usage }
+    }
+
+    async fn complete(&self, endpoint: &Endpoint, question: &str) -> Result<Value, Fault> {
+        if !self.reasons.load(Relaxed) {
+            let names_parameter = |said: &str| said.contains("temperature") || said.contains("max_tokens");
+            match endpoint.complete(&self.request(question, false)).await {
+                Err(fault) if fault.objection().is_some_and(names_parameter) => self.reasons.store(true, Relaxed),
+                other => return other,
+            }
+        }
+        endpoint.complete(&self.request(question, true)).await
+    }
+
+    fn request(&self, question: &str, reasons: bool) -> Value {
+        let mut request = json!({
+            "model": self.name,
+            "messages": [{ "role": "system", "content": self.prompt }, { "role": "user", "content": question }],
+            "response_format": {
+                "type": "json_schema",
+                "json_schema": { "name": "verdict", "strict": true, "schema": schema() },
+            },
+        });
+        if reasons {
+            request["max_completion_tokens"] = REASONING_TOKENS.into();
+        } else {
+            request["temperature"] = 0.into();
+            request["max_tokens"] = ANSWER_TOKENS.into();
+        }
+        request
+    }
+
+    /// Masks before it clips, since half a secret is no longer recognised.
+    fn made_safe(&self, verdict: Verdict, endpoint: &Endpoint) -> Verdict {
+        let masked = |text: &str| self.masker.mask(&endpoint.without_key(text));
+        let line = |text: &str| clip(&masked(text).split_whitespace().join(" "), LONGEST_TEXT);
+        let quote = masked(&verdict.quote);
+        Verdict {
+            quote: quote[..quote.floor_char_boundary(LONGEST_TEXT)].to_owned(),
+            evidence: line(&verdict.evidence),
+            suggested_fix: line(&verdict.suggested_fix),
+            model: verdict.model.as_deref().map(line),
+            ..verdict
+        }
+    }
+}
+
+fn advice(fault: &Fault, endpoint: &Endpoint) -> String {
+    match fault {
+        Fault::Status { status, .. } if matches!(status.as_u16(), 401 | 403) => {
+            format!(" (check {})", endpoint.key_variable)
+        }
+        Fault::Status { status, .. } if status.as_u16() == 404 => {
+            " (check the model's name, and the address, which usually ends in /v1)".into()
+        }
+        _ => String::new(),
+    }
+}
