@@ -87,10 +87,8 @@ impl Entry {
         self.expires > today.saturating_add(MAX_DAYS_AHEAD.days())
     }
 
-    /// Whether it is about this test. When a whole class fails none of its tests ran, which a wildcard meant for
-    /// those tests must not hide.
     pub fn names(&self, test: &Test) -> bool {
-        self.test.matches(test.id()) && (self.test.as_exact().is_some() || !test.is_whole_class())
+        self.test.names(test)
     }
 
     pub fn holds_in(&self, cell: &str) -> bool {
@@ -157,7 +155,7 @@ fn parse_test(text: &str) -> Result<Pattern, Fault> {
     }
 }
 
-pub(super) fn parse_cells(text: &str) -> Result<Vec<Pattern>, Fault> {
+pub fn parse_cells(text: &str) -> Result<Vec<Pattern>, Fault> {
     let cells = split(text, ',', usize::MAX).into_iter().map(str::trim);
     cells.map(|cell| if cell.is_empty() { Err(Fault::NoCell) } else { Ok(Pattern::parse(cell)) }).collect()
 }

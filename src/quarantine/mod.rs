@@ -2,15 +2,20 @@
 //!
 //! Everything here is pure. The caller reads the file and says what day it is.
 
+mod check;
+mod edit;
 mod entry;
+pub mod health;
 mod list;
+pub mod marker;
 mod pattern;
 mod proposal;
 
-pub use entry::{Entry, Failures, Fault, MAX_DAYS_AHEAD};
+pub use check::{Finding, Severity};
+pub use entry::{Entry, Failures, Fault, MAX_DAYS_AHEAD, parse_cells};
 pub use list::{Coverage, List, Rejected};
 pub use pattern::Pattern;
-pub use proposal::{TICKET_PLACEHOLDER, proposal};
+pub use proposal::{TICKET_PLACEHOLDER, draft, proposal};
 
 /// Where the list is, from the repository's root, unless a flag names another.
 pub const DEFAULT_PATH: &str = ".flakeward/quarantine.txt";

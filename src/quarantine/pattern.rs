@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Write};
 
+use crate::report::Test;
+
 /// Words that most test ids in some ecosystem contain, so that they select nothing.
 const COMMON_WORDS: &[&str] =
     &["tests", "specs", "should", "src", "lib", "com", "org", "net", "io", "github", "gitlab", "py", "jsx", "tsx"];
@@ -48,9 +50,9 @@ impl Pattern {
         pattern
     }
 
-    /// The one name that it matches, when it has no wildcard.
-    pub fn as_exact(&self) -> Option<&str> {
-        self.tail.is_empty().then_some(&self.head)
+    /// When a whole class fails none of its tests ran, which a wildcard meant for those tests must not hide.
+    pub fn names(&self, test: &Test) -> bool {
+        self.matches(test.id()) && (self.tail.is_empty() || !test.is_whole_class())
     }
 
     pub fn matches(&self, name: &str) -> bool {

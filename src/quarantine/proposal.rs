@@ -19,28 +19,39 @@ pub fn proposal(
     expires: Date,
     reason: &str,
 ) -> String {
+    draft(Pattern::exact(test_id), failing_cells, passing_cells, fingerprints, expires, reason).to_string()
+}
+
+/// An entry that lacks only its ticket. A cell that is among both the failing and the passing counts as failing.
+pub fn draft(
+    test: Pattern,
+    failing_cells: &[&str],
+    passing_cells: &[&str],
+    fingerprints: &[&str],
+    expires: Date,
+    reason: &str,
+) -> Entry {
     let failures = match fingerprints {
         [] => Failures::Any,
         _ => Failures::Fingerprints(fingerprints.iter().unique().map(|&fingerprint| fingerprint.to_owned()).collect()),
     };
-    let entry = Entry {
+    Entry {
         line: 0,
-        test: Pattern::exact(test_id),
+        test,
         cells: narrow_cells(failing_cells, passing_cells),
         failures,
         ticket: TICKET_PLACEHOLDER.to_owned(),
         expires,
         reason: text::clip(&one_line(reason), REASON_LIMIT),
-    };
-    entry.to_string()
+    }
 }
 
-pub(super) fn one_line(text: &str) -> String {
+fn one_line(text: &str) -> String {
     text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty()).join(" ")
 }
 
 /// The axis that tells the failing cells from the passing ones, or else the failing cells by name.
-pub(super) fn narrow_cells(failing: &[&str], passing: &[&str]) -> Vec<Pattern> {
+fn narrow_cells(failing: &[&str], passing: &[&str]) -> Vec<Pattern> {
     let failing = failing.iter().copied().sorted().dedup().collect_vec();
     let passing = passing.iter().filter(|cell| !cell.is_empty() && !failing.contains(cell)).collect_vec();
     let by_name = || failing.iter().map(|cell| Pattern::exact(cell)).collect();
