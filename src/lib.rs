@@ -3,8 +3,10 @@
 //! `docs/architecture.md` shows how data flows through the modules.
 
 pub mod cli;
+pub mod config;
 pub mod evidence;
 pub mod fingerprint;
+pub mod gate;
 pub mod golden;
 pub mod history;
 pub mod incident;

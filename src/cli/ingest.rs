@@ -32,7 +32,7 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self) -> Result<ExitCode> {
-        let parts = self.inputs.parts(&Masker::from_env())?;
+        let parts = self.inputs.parts(&self.repo.repo, &Masker::from_env())?;
         let run = self.run.info(&self.repo.repo, || self.inputs.content_id());
         let store = self.db.open(&self.repo).await?;
         let summary = record(&store, &run, &parts).await?.run.summary;

@@ -7,9 +7,12 @@ mod gate;
 mod golden;
 mod ingest;
 mod inputs;
+mod job;
 mod model;
 mod output;
 mod places;
+mod quarantine;
+mod run;
 mod run_args;
 mod triage;
 
@@ -42,6 +45,11 @@ enum Command {
     Ingest(ingest::Args),
     /// Judge a run by the quarantine list alone, with no history or model
     Gate(gate::Args),
+    /// Run the tests, retry them on request, and judge them as `gate` does
+    Run(run::Args),
+    /// Edit, show and check the quarantine list
+    #[command(subcommand)]
+    Quarantine(quarantine::Command),
     /// Show the evidence about a failed test, and the rule that decides it
     Explain(explain::Args),
     /// Label failures, and measure and calibrate the classifier on them
@@ -57,6 +65,8 @@ impl Command {
             Self::Triage(args) => args.run().await,
             Self::Ingest(args) => args.run().await,
             Self::Gate(args) => args.run(),
+            Self::Run(args) => args.run().await,
+            Self::Quarantine(command) => command.run().await,
             Self::Explain(args) => args.run().await,
             Self::Golden(command) => command.run().await,
             Self::Doctor(args) => args.run().await,

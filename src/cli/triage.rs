@@ -30,7 +30,7 @@ pub struct Args {
 impl Args {
     pub async fn run(self) -> Result<ExitCode> {
         let project = self.repo.project()?;
-        let parts = self.inputs.parts(&project.masker)?;
+        let parts = self.inputs.parts(&self.repo.repo, &project.masker)?;
         let run = self.run.info(&self.repo.repo, || self.inputs.content_id());
         let store = self.db.open(&self.repo).await?;
         let classifier = self.model.classifier(&project.prompt, ModelOptions::CALLS_A_RUN);

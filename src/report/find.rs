@@ -58,8 +58,14 @@ impl Found {
 
     /// Reads `files` in parallel. A path that leads to no report gives an empty one, with a problem.
     pub fn read(&self) -> Vec<Report> {
-        let read: Vec<_> = self.files.par_iter().with_max_len(1).map(FoundFile::read).collect();
-        let with_reports = self.files.iter().zip(&read).filter(|(_, reports)| !reports.is_empty());
+        self.read_except(|_| false)
+    }
+
+    /// Like [`Found::read`], but leaves out the files that the caller has read itself, and counts them as reports.
+    pub fn read_except(&self, is_read: impl Fn(&FoundFile) -> bool + Sync) -> Vec<Report> {
+        let read = |file: &FoundFile| if is_read(file) { Vec::new() } else { file.read() };
+        let read: Vec<_> = self.files.par_iter().with_max_len(1).map(read).collect();
+        let with_reports = self.files.iter().zip(&read).filter(|(file, reports)| !reports.is_empty() || is_read(file));
         let missing = self.paths_without(with_reports.map(|(file, _)| file)).into_iter().map(|path| {
             let why = "no test report found; check the path, and that the tests ran and wrote their reports";
             Report::unreadable(&path.to_string_lossy(), why)

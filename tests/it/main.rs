@@ -2,7 +2,12 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod gate;
+mod quarantine;
 mod reports;
+mod run;
+mod runners;
+mod scripted;
 mod source;
 mod support;
 mod verdict;

@@ -1,0 +1,137 @@
+//! `flakeward quarantine list`
+
+use anyhow::Result;
+use itertools::Itertools;
+use jiff::Timestamp;
+use jiff::civil::Date;
+use serde::Serialize;
+use serde_json::json;
+
+use crate::cli::output::print;
+use crate::cli::places::{DbArgs, RepoArgs};
+use crate::cli::run_args::Now;
+use crate::history::History;
+use crate::project::load_list;
+use crate::quarantine::health::{Health, WINDOW};
+use crate::quarantine::{Entry, List};
+use crate::render::{self, Format, escape};
+use crate::report::Test;
+use crate::results::TestKey;
+use crate::text::utc_date;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: Format,
+    #[command(flatten)]
+    now: Now,
+    #[command(flatten)]
+    db: DbArgs,
+    #[command(flatten)]
+    repo: RepoArgs,
+}
+
+#[derive(Serialize)]
+struct Row<'a> {
+    line: usize,
+    test: String,
+    cells: Vec<String>,
+    failure: String,
+    ticket: &'a str,
+    expires: Date,
+    reason: &'a str,
+    live: bool,
+    health: Option<Health>,
+}
+
+/// The history knows by name only the tests that have failed.
+struct Past {
+    tests: Vec<(TestKey, Test)>,
+    history: History,
+}
+
+impl Args {
+    pub async fn run(self) -> Result<()> {
+        let (list, now) = (load_list(&self.repo.repo, self.repo.quarantine.as_deref())?, self.now.get());
+        let has_history = self.db.db.is_some() || self.db.path(&self.repo).exists();
+        let past = if has_history { Some(self.past(&list, now).await?) } else { None };
+        let rows = list.entries().iter().map(|entry| Row::new(entry, utc_date(now), past.as_ref())).collect_vec();
+        if !list.rejected().is_empty() {
+            let lines = list.rejected().iter().map(|rejected| rejected.line).join(", ");
+            eprintln!("warning: left out line {lines}, as malformed; `flakeward quarantine check` says why");
+        }
+        print(&match self.format {
+            Format::Json => render::json(&json!({ "entries": rows })),
+            _ if rows.is_empty() => "Nothing is quarantined.\n".to_owned(),
+            Format::Text => rows.iter().map(|row| row.text(has_history)).join("\n"),
+            Format::Markdown => {
+                let head = "| Test | Cells | Ticket | Expires | History | Reason |\n|---|---|---|---|---|---|\n";
+                head.to_owned() + &rows.iter().map(Row::markdown).join("")
+            }
+        })
+    }
+
+    async fn past(&self, list: &List, now: Timestamp) -> Result<Past> {
+        let store = self.db.open_existing(&self.repo).await?;
+        let mut session = store.read().await?;
+        let mut tests = session.failed_tests().await?;
+        tests.retain(|(_, test)| list.entries().iter().any(|entry| entry.names(test)));
+        let keys = tests.iter().map(|(key, _)| *key).collect_vec();
+        let history = session.history(&keys, now.saturating_sub(WINDOW)?..=now, None).await?;
+        drop(session);
+        store.close().await;
+        Ok(Past { tests, history })
+    }
+}
+
+impl Past {
+    /// By the base branch alone where that has run, so that a change which breaks the test does not speak for it.
+    fn health(&self, entry: &Entry) -> Option<Health> {
+        let runs = &self.history.runs;
+        let base_has_run = runs.iter().any(|run| run.is_on_base());
+        let last_run = runs.iter().rfind(|run| run.is_on_base() == base_has_run)?.at;
+        let of_test = |key| {
+            let timeline = self.history.timeline(key).into_iter();
+            let counted = timeline.filter(|seen| seen.run.is_on_base() == base_has_run && entry.holds_in(seen.cell));
+            Health::of(&counted.map(|seen| (seen.run.at, seen.outcome)).collect_vec(), last_run)
+        };
+        self.tests.iter().filter(|(_, test)| entry.names(test)).map(|(key, _)| of_test(*key)).reduce(Health::join)
+    }
+}
+
+impl<'a> Row<'a> {
+    fn new(entry: &'a Entry, today: Date, past: Option<&Past>) -> Self {
+        Self {
+            line: entry.line,
+            test: entry.test.to_string(),
+            cells: entry.cells.iter().map(ToString::to_string).collect(),
+            failure: entry.failures.to_string(),
+            ticket: &entry.ticket,
+            expires: entry.expires,
+            reason: &entry.reason,
+            live: !entry.has_expired(today) && !entry.ends_too_late(today),
+            health: past.and_then(|past| past.health(entry)),
+        }
+    }
+
+    fn term(&self) -> String {
+        format!("{}{}", self.expires, if self.live { "" } else { " (not in force)" })
+    }
+
+    fn text(&self, has_history: bool) -> String {
+        let history = self.health.map(|health| health.to_string());
+        let history = history.or(has_history.then(|| "no recent run, or no failure, on record".to_owned()));
+        let details = [
+            format!("line {}, cells {}, failure {}", self.line, self.cells.join(", "), self.failure),
+            format!("{}, until {}: {}", self.ticket, self.term(), self.reason),
+        ];
+        let details = details.iter().chain(&history).map(|line| format!("  {}\n", escape::line(line))).join("");
+        format!("{}\n{details}", escape::line(&self.test))
+    }
+
+    fn markdown(&self) -> String {
+        let history = self.health.map(|health| health.to_string()).unwrap_or_default();
+        let columns = [&self.test, &self.cells.join(", "), self.ticket, &self.term(), &history, self.reason];
+        format!("| {} |\n", columns.map(escape::markdown).join(" | "))
+    }
+}

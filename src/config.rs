@@ -1,0 +1,68 @@
+//! A repository's settings, from `.flakeward/config.toml`.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use regex::RegexSet;
+use serde::{Deserialize, Deserializer, de};
+
+use crate::project::setting;
+
+/// Where the settings are, from the repository's root.
+pub const PATH: &str = ".flakeward/config.toml";
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Config {
+    /// Judge and record, but exit as the test command did.
+    pub observe: bool,
+    /// The legs of the build matrix, against which the list's cells are checked.
+    pub cells: Vec<String>,
+    /// Further exit statuses that mean "tests failed", for a runner that flakeward does not know.
+    pub failure_exit_codes: Vec<u8>,
+    /// Lines that look like a broken run, but that this suite prints on purpose.
+    #[serde(deserialize_with = "line_patterns")]
+    pub harmless_log_lines: RegexSet,
+}
+
+impl Config {
+    /// The defaults, when the repository has no such file.
+    pub fn load(repo: &Path) -> Result<Self> {
+        setting(&repo.join(PATH), Self::parse)
+    }
+
+    pub fn parse(text: &str) -> Result<Self> {
+        let config: Self = toml::from_str(text)?;
+        ensure!(
+            config.failure_exit_codes.iter().all(|code| (1..124).contains(code)),
+            "failure-exit-codes must be from 1 to 123: higher ones stand for time-outs, missing commands and signals"
+        );
+        ensure!(
+            !config.harmless_log_lines.is_match(""),
+            "a pattern in harmless-log-lines matches every line; narrow it"
+        );
+        Ok(config)
+    }
+}
+
+fn line_patterns<'de, D: Deserializer<'de>>(input: D) -> Result<RegexSet, D::Error> {
+    RegexSet::new(Vec::<String>::deserialize(input)?).map_err(de::Error::custom)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_setting_that_is_misspelt_or_would_blind_the_gate_is_refused() {
+        for (text, cause) in [
+            ("obsreve = true", "unknown field `obsreve`"),
+            ("failure-exit-codes = [8, 137]", "from 1 to 123"),
+            ("harmless-log-lines = ['.*']", "every line"),
+            ("harmless-log-lines = ['(']", "unclosed group"),
+        ] {
+            let error = Config::parse(text).unwrap_err().to_string();
+            assert!(error.contains(cause), "{text}: {error}");
+        }
+    }
+}

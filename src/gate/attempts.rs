@@ -1,0 +1,177 @@
+//! Runs a test command, and runs it again while that can tell a flake from a failure.
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use itertools::Itertools;
+
+use super::freshness::{self, Watch};
+use super::inspect::{self, Findings};
+use super::process::{Echo, Process};
+use super::signals::Signals;
+use super::{CommandLine, Exit, Witness, narrow};
+use crate::config::Config;
+use crate::mask::Masker;
+use crate::report::{Outcome, Problem, Report};
+use crate::text::count;
+
+/// A test command, and how to retry it.
+pub struct Plan<'a> {
+    pub command: &'a [OsString],
+    /// The test runner's own command line, where `command` is a script that starts it.
+    pub runner_command: Option<&'a str>,
+    pub reports: &'a [PathBuf],
+    pub retries: u32,
+    pub only_failed: bool,
+    /// Also retry when something other than a test failed.
+    pub retry_broken: bool,
+    pub echo: Echo,
+    pub config: &'a Config,
+    pub masker: &'a Masker,
+}
+
+/// One execution of the command.
+#[derive(Debug, Clone)]
+pub struct Attempt {
+    pub exit: Exit,
+    pub reports: Vec<Report>,
+    pub findings: Findings,
+}
+
+impl Plan<'_> {
+    /// Gives at least one attempt.
+    pub async fn carry_out(&self) -> Result<Vec<Attempt>> {
+        let mut signals = Signals::listen().context("cannot listen for signals")?;
+        let mut watch = Watch::start(self.reports);
+        let mut attempts = Vec::new();
+        let mut last = self.attempt(self.command, &mut watch, &mut signals).await;
+        for retry in 1..=self.retries {
+            if !last.is_worth_retrying(self.retry_broken) || signals.asked_to_stop() {
+                break;
+            }
+            let next = self.retry(retry, &mut last, &mut watch, &mut signals).await?;
+            attempts.push(std::mem::replace(&mut last, next));
+        }
+
+        if signals.asked_to_stop() {
+            last.findings
+                .broken
+                .push(Problem::broken_run("flakeward was told to stop, so the tests may not have ended"));
+        }
+        if !last.reports.is_empty() {
+            let unmatched = watch.unmatched();
+            let any_failure = attempts.iter().chain([&last]).any(Attempt::has_failures);
+            last.findings.broken.extend(unmatched.iter().map(|path| no_report(std::slice::from_ref(path))));
+            last.findings.broken.extend(any_failure.then(|| freshness::stale(&watch.left_over())).flatten());
+        }
+        attempts.push(last);
+        Ok(attempts)
+    }
+
+    async fn retry(
+        &self,
+        number: u32,
+        last: &mut Attempt,
+        watch: &mut Watch<'_>,
+        signals: &mut Signals,
+    ) -> Result<Attempt> {
+        let announce = |what: &str| eprintln!("flakeward: retry {number} of {}: {what}", self.retries);
+        if self.only_failed && last.is_sound() {
+            let mut script =
+                tempfile::Builder::new().suffix(".gradle").tempfile().context("cannot make a scratch file")?;
+            script.write_all(narrow::GRADLE_SCRIPT.as_bytes())?;
+            if let Some(command) = narrow::only_failed(self.command, &last.reports, script.path()) {
+                announce(&count(inspect::failed(&last.reports).count(), "failed test"));
+                let mut next = self.attempt(&command, watch, signals).await;
+                // Jest and Vitest report what the filter left out as skipped.
+                for report in &mut next.reports {
+                    report.results.retain(|result| result.outcome != Outcome::Skipped);
+                }
+                return Ok(next);
+            }
+        }
+        announce("the whole command");
+        let mut next = self.attempt(self.command, watch, signals).await;
+        next.take_over_from(last);
+        Ok(next)
+    }
+
+    async fn attempt(&self, command: &[OsString], watch: &mut Watch<'_>, signals: &mut Signals) -> Attempt {
+        let process = Process { echo: self.echo, masker: self.masker, harmless: &self.config.harmless_log_lines };
+        let (exit, log) = match process.run(command, signals).await {
+            Ok(ended) => ended,
+            Err(error) => {
+                let program = command.first().map(|program| program.to_string_lossy()).unwrap_or_default();
+                let problem = Problem::unreadable(format!("cannot run {program}: {error}; check the command after --"));
+                let exit = Exit::Code(if error.kind() == ErrorKind::NotFound { 127 } else { 126 });
+                return Attempt {
+                    exit,
+                    reports: Vec::new(),
+                    findings: Findings { broken: vec![problem], unrun: Vec::new() },
+                };
+            }
+        };
+        let reports = watch.read_new();
+        let witness = Witness { exit: Some(exit), log: Some(log), command: self.command_line() };
+        let mut findings = inspect::inspect(&reports, &witness, self.config);
+        if reports.is_empty() {
+            findings.broken.push(no_report(self.reports));
+        }
+        Attempt { exit, reports, findings }
+    }
+
+    fn command_line(&self) -> CommandLine {
+        let own = self.command.iter().map(|word| word.to_string_lossy().into_owned());
+        let go_flags = std::env::var("GOFLAGS").ok();
+        match self.runner_command {
+            Some(given) => CommandLine::new([given.to_owned()].into_iter().chain(go_flags)),
+            None => CommandLine::new(own.chain(go_flags)),
+        }
+    }
+}
+
+fn no_report(paths: &[PathBuf]) -> Problem {
+    Problem::unreadable(format!(
+        "{}: the command wrote no report here, and one from an earlier run does not count; \
+         check the path and the runner's report option",
+        paths.iter().map(|path| path.display()).join(", ")
+    ))
+}
+
+impl Attempt {
+    fn is_broken(&self) -> bool {
+        !self.findings.broken.is_empty() || inspect::have_problems(&self.reports)
+    }
+
+    fn is_sound(&self) -> bool {
+        !self.is_broken() && self.findings.unrun.is_empty()
+    }
+
+    fn has_failures(&self) -> bool {
+        inspect::results(&self.reports).any(|result| matches!(result.outcome, Outcome::Failed | Outcome::Flaky))
+    }
+
+    /// A broken attempt keeps the job red whatever follows it.
+    fn is_worth_retrying(&self, retry_broken: bool) -> bool {
+        if self.is_broken() { retry_broken } else { inspect::failed(&self.reports).next().is_some() }
+    }
+
+    /// A retry of the whole command answers for the tests that `earlier` left unrun, and must not run fewer itself.
+    fn take_over_from(&mut self, earlier: &mut Self) {
+        earlier.findings.unrun.clear();
+        let ran = |report: &Report| report.results.iter().filter(|result| result.outcome != Outcome::Skipped).count();
+        // A build tool leaves the reports of up-to-date modules alone.
+        let rewritten: HashSet<&str> = self.reports.iter().map(|report| report.origin.as_str()).collect();
+        let before: usize = earlier.reports.iter().filter(|it| rewritten.contains(it.origin.as_str())).map(ran).sum();
+        let now: usize = self.reports.iter().map(ran).sum();
+        if now < before && self.is_sound() {
+            self.findings.unrun.push(Problem::broken_run(format!(
+                "a retry ran {} where the attempt before it ran {before}, so it stopped early",
+                count(now, "test")
+            )));
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! What a command line says about the runner that it starts.
+
+use super::runners::{self, Arguments, Rule, Runner};
+
+/// A command's words, with those of any shell snippet in it.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct CommandLine {
+    words: Vec<String>,
+}
+
+impl CommandLine {
+    pub fn new(arguments: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let mut words = Vec::new();
+        for argument in arguments {
+            let spaced = argument.as_ref().replace("&&", " && ");
+            words.extend(spaced.split_whitespace().map(|word| word.trim_matches(['"', '\'', ';']).to_owned()));
+        }
+        Self { words }
+    }
+
+    /// The first runner that it names. Later words are that runner's arguments, and may be anything.
+    pub(super) fn runner(&self) -> Option<&'static Runner> {
+        self.words.iter().find_map(|word| runner_called(word))
+    }
+
+    pub(super) fn word_matching(&self, rule: &Rule) -> Option<&str> {
+        self.words.iter().map(String::as_str).find(|word| rule.matches(word))
+    }
+
+    pub(super) fn has(&self, arguments: &Arguments) -> bool {
+        self.word_matching(&arguments.with).is_some()
+            && arguments.without.as_ref().is_none_or(|rule| self.word_matching(rule).is_none())
+    }
+
+    /// Whether something is to run only if the tests pass, as in `pytest unit && pytest slow`.
+    pub(super) fn goes_on_after_the_runner(&self) -> bool {
+        self.words.iter().skip_while(|word| runner_called(word).is_none()).any(|word| word == "&&")
+    }
+}
+
+pub(super) fn runner_called(word: &str) -> Option<&'static Runner> {
+    let file = word.rsplit(['/', '\\']).next()?;
+    let program = [".exe", ".cmd", ".bat", ".js", ".mjs"].iter().find_map(|end| file.strip_suffix(end)).unwrap_or(file);
+    runners::all().iter().find(|runner| runner.programs.iter().any(|known| known == program))
+}

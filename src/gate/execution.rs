@@ -1,0 +1,70 @@
+//! All that is known of one execution of a test command.
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{Attempt, Exit, inspect};
+use crate::mask::Masker;
+use crate::report::{Problem, Report, Test, TestResult};
+use crate::results::{Part, Slot};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Execution {
+    pub slot: Slot,
+    pub exit: Option<Exit>,
+    /// Whether both the exit status and the log were seen.
+    pub witnessed: bool,
+    pub reports: Vec<Report>,
+    /// Those that the reports do not show.
+    pub problems: Vec<Problem>,
+}
+
+impl Execution {
+    pub fn of(attempt: Attempt, slot: Slot) -> Self {
+        let Attempt { exit, reports, findings } = attempt;
+        Self { slot, exit: Some(exit), witnessed: true, reports, problems: findings.into_problems() }
+    }
+
+    pub fn part(&self, masker: &Masker) -> Part {
+        Part::new(self.slot.clone(), &self.reports, self.problems.clone(), self.witnessed, masker)
+    }
+
+    pub fn mask(&mut self, masker: &Masker) {
+        let hide = |text: &mut String| *text = masker.mask(text);
+        for text in [&mut self.slot.job, &mut self.slot.runner] {
+            hide(text);
+        }
+        self.problems.iter_mut().for_each(|problem| hide(&mut problem.text));
+        for report in &mut self.reports {
+            hide(&mut report.origin);
+            report.problems.iter_mut().for_each(|problem| hide(&mut problem.text));
+            report.results.par_iter_mut().for_each(|result| mask_result(result, masker));
+        }
+    }
+}
+
+pub(super) fn mask_result(result: &mut TestResult, masker: &Masker) {
+    let test = &result.test;
+    let texts = [test.id(), &test.suite, test.file.as_deref().unwrap_or_default()];
+    if texts.iter().any(|text| masker.mask(text) != *text) {
+        let (suite, file) = (masker.mask(&test.suite), test.file.as_deref().map(|file| masker.mask(file).into()));
+        result.test = Test::new(&masker.mask(test.class()), &masker.mask(test.name()), suite.into(), file);
+    }
+    for failure in &mut result.failures {
+        for text in [&mut failure.kind, &mut failure.message, &mut failure.trace] {
+            *text = masker.mask(text);
+        }
+    }
+}
+
+/// The status that the job would have had without flakeward, and so without its retries. Where the command's own is
+/// not known, it is what the reports suggest.
+pub fn own_status(executions: &[Execution]) -> u8 {
+    let status = |execution: &Execution| {
+        let Execution { reports, problems, .. } = execution;
+        let went_wrong =
+            inspect::failed(reports).next().is_some() || inspect::have_problems(reports) || !problems.is_empty();
+        execution.exit.map_or(u8::from(went_wrong), Exit::status)
+    };
+    executions.iter().filter(|execution| execution.slot.retry == 0).map(status).max().unwrap_or(1)
+}

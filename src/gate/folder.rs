@@ -1,0 +1,216 @@
+//! The evidence folder: one masked record for each wrapped command, holding all its attempts.
+//!
+//! A record keeps reports as parsed rather than as written. Masking cannot break that, and cannot miss a secret that
+//! the report's own format had escaped.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::{BufWriter, Read, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Execution;
+use super::execution::mask_result;
+use crate::mask::Masker;
+use crate::report::{self, FoundFile, Outcome, Problem, Report, TestResult};
+use crate::results::Slot;
+
+/// Not hidden, since CI systems leave hidden folders out of uploads.
+pub const DEFAULT_PATH: &str = "flakeward-evidence";
+
+const SUFFIX: &str = ".flakeward.json";
+
+/// Raised whenever an older flakeward could misread a record.
+const FORMAT: u32 = 1;
+
+/// Room for several attempts at a million tests.
+const LARGEST_RECORD: u64 = 2 << 30;
+
+/// Between them, these change with every job on the common CI systems.
+const JOB_VARIABLES: [&str; 10] = [
+    "GITHUB_RUN_ID",
+    "GITHUB_RUN_ATTEMPT",
+    "GITHUB_JOB",
+    "RUNNER_TRACKING_ID",
+    "CI_JOB_ID",
+    "BUILDKITE_JOB_ID",
+    "CIRCLE_WORKFLOW_JOB_ID",
+    "SYSTEM_PLANID",
+    "SYSTEM_JOBID",
+    "BUILD_TAG",
+];
+
+#[derive(Serialize, Deserialize)]
+struct Record<T> {
+    format: u32,
+    executions: T,
+}
+
+/// The file that holds one command's record.
+pub struct RecordFile {
+    folder: PathBuf,
+    /// `<job>-<command>.flakeward.json`, so that the folders of many jobs can be poured into one.
+    name: String,
+}
+
+impl RecordFile {
+    /// Clears out the records of earlier jobs. Until [`Self::save`], the new record says that the command never ended.
+    pub fn start(folder: &Path, slot: &Slot, masker: &Masker) -> Result<Self> {
+        let unique = || format!("{:?} {} {slot:?}", std::time::SystemTime::now(), std::process::id());
+        let job = JOB_VARIABLES.map(|name| std::env::var(name).unwrap_or_default());
+        let job = if job.iter().all(String::is_empty) { unique() } else { job.join("\n") };
+        let [job, command] = [job, unique()].map(|text| format!("{:016x}", xxh3_64(text.as_bytes())));
+        prepare(folder, &job).with_context(|| cannot_write(folder))?;
+
+        let file = Self { folder: folder.to_owned(), name: format!("{job}-{command}{SUFFIX}") };
+        let problem = Problem::broken_run("the test command did not finish: its job was killed or timed out");
+        file.save(&mut [Execution { slot: slot.clone(), problems: vec![problem], ..Execution::default() }], masker)?;
+        Ok(file)
+    }
+
+    /// Masks `executions` and replaces the record with them, in one step.
+    pub fn save(&self, executions: &mut [Execution], masker: &Masker) -> Result<()> {
+        executions.iter_mut().for_each(|execution| execution.mask(masker));
+        let write = || {
+            // The command may have cleaned the folder away.
+            fs::create_dir_all(&self.folder)?;
+            let scratch = tempfile::Builder::new().make_in(&self.folder, |path| File::create_new(path))?;
+            let mut out = BufWriter::new(scratch);
+            serde_json::to_writer(&mut out, &Record { format: FORMAT, executions: &*executions })?;
+            out.write_all(b"\n")?;
+            out.into_inner().map_err(|error| error.into_error())?.persist(self.folder.join(&self.name))?;
+            anyhow::Ok(())
+        };
+        write().with_context(|| cannot_write(&self.folder))
+    }
+}
+
+fn cannot_write(folder: &Path) -> String {
+    format!("cannot keep evidence in {} (--evidence names another folder)", folder.display())
+}
+
+fn prepare(folder: &Path, job: &str) -> std::io::Result<()> {
+    if !folder.exists() {
+        fs::create_dir_all(folder)?;
+        fs::write(folder.join(".gitignore"), "*\n")?;
+    }
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        if job_of(&entry.file_name().to_string_lossy()).is_some_and(|owner| owner != job) {
+            match fs::remove_file(entry.path()) {
+                // Another command of this job was quicker.
+                Err(error) if error.kind() == std::io::ErrorKind::NotFound => {}
+                removed => removed?,
+            }
+        }
+    }
+    Ok(())
+}
+
+/// `None` for a name that flakeward did not make, which is therefore not its to delete.
+fn job_of(name: &str) -> Option<&str> {
+    let (job, command) = name.strip_suffix(SUFFIX)?.split_once('-')?;
+    [job, command].iter().all(|hash| hash.len() == 16 && hash.chars().all(|c| c.is_ascii_hexdigit())).then_some(job)
+}
+
+pub(super) fn is_record(path: &Path) -> bool {
+    path.as_os_str().as_encoded_bytes().ends_with(SUFFIX.as_bytes())
+}
+
+/// What some paths hold.
+#[derive(Debug, Default)]
+pub struct Contents {
+    /// From evidence records.
+    pub executions: Vec<Execution>,
+    /// As their runners wrote them.
+    pub reports: Vec<Report>,
+}
+
+/// Reads the records and the reports in these files, folders, globs and zips.
+pub fn read(paths: &[PathBuf]) -> Contents {
+    let (found, mut contents, mut with_records) = (report::find(paths), Contents::default(), HashSet::new());
+    for file in &found.files {
+        let executions = if is_record(&file.path) {
+            read_record(&file.path.to_string_lossy(), File::open(&file.path).map_err(Into::into))
+        } else {
+            read_zip(file, &mut contents.reports)
+        };
+        if !executions.is_empty() {
+            with_records.insert(&file.path);
+        }
+        contents.executions.extend(executions);
+    }
+    contents.reports.extend(found.read_except(|file| with_records.contains(&file.path)));
+    contents
+}
+
+/// The records in a zip, if `file` is one that has any. Its reports then go to `reports`.
+fn read_zip(file: &FoundFile, reports: &mut Vec<Report>) -> Vec<Execution> {
+    let is_zip = file.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"));
+    let open = || zip::ZipArchive::new(File::open(&file.path).ok()?).ok();
+    let Some(mut zip) = is_zip.then(open).flatten() else { return Vec::new() };
+    let names =
+        zip.file_names().flatten().map(String::from).filter(|name| is_record(Path::new(name))).sorted().collect_vec();
+    let origin = file.path.to_string_lossy();
+    if !names.is_empty() {
+        // A report in the zip's own name would only say that it holds no other.
+        reports.extend(file.read().into_iter().filter(|report| report.origin != origin));
+    }
+    names
+        .iter()
+        .flat_map(|name| read_record(&format!("{origin}/{name}"), zip.by_name(name).map_err(Into::into)))
+        .collect()
+}
+
+/// A record that cannot be read gives one execution, with that as its problem.
+fn read_record(origin: &str, input: Result<impl Read>) -> Vec<Execution> {
+    let read = || {
+        let mut bytes = Vec::new();
+        input?.take(LARGEST_RECORD).read_to_end(&mut bytes)?;
+        parse(&bytes)
+    };
+    read().unwrap_or_else(|error| {
+        vec![Execution { problems: vec![Problem::unreadable(format!("{origin}: {error}"))], ..Execution::default() }]
+    })
+}
+
+fn parse(bytes: &[u8]) -> Result<Vec<Execution>> {
+    #[derive(Deserialize)]
+    struct Header {
+        format: u32,
+    }
+    let damaged = |error| anyhow!("the evidence is cut off or damaged ({error}); fetch it again");
+    let Header { format } = serde_json::from_slice(bytes).map_err(damaged)?;
+    ensure!(
+        format == FORMAT,
+        "another version of flakeward wrote this evidence (format {format}); upgrade to the same one"
+    );
+    let Record::<Vec<Execution>> { executions, .. } = serde_json::from_slice(bytes).map_err(damaged)?;
+    ensure!(!executions.is_empty(), "the evidence holds no attempt; fetch it again");
+    Ok(executions)
+}
+
+impl Contents {
+    /// Drops the reports that a record already holds, as when a job uploads both. They would count in no cell.
+    pub fn drop_recorded_reports(&mut self, masker: &Masker) {
+        fn ran(report: &Report) -> impl Iterator<Item = &TestResult> {
+            report.results.iter().filter(|result| result.outcome != Outcome::Skipped)
+        }
+        let recorded = self.executions.iter().flat_map(|execution| &execution.reports);
+        let by_first_test = recorded.into_group_map_by(|report| ran(report).next().map(|result| &result.test));
+        let masked = |result: &TestResult| {
+            let mut result = result.clone();
+            mask_result(&mut result, masker);
+            result
+        };
+        self.reports.retain(|report| {
+            let alike = by_first_test.get(&ran(report).next().map(|result| &result.test)).into_iter().flatten();
+            !report.problems.is_empty()
+                || !alike.into_iter().any(|other| ran(report).map(masked).eq(ran(other).cloned()))
+        });
+    }
+}

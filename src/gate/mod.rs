@@ -1,0 +1,26 @@
+//! The part that runs inside the test job: it starts the tests, and finds what went wrong beside them.
+//!
+//! `inspect` and `narrow` are pure, and take what they know of each runner from `runners.toml`.
+
+mod attempts;
+mod command;
+mod execution;
+pub mod folder;
+mod freshness;
+mod inspect;
+mod log;
+mod narrow;
+mod process;
+mod runners;
+mod signals;
+
+pub use attempts::{Attempt, Plan};
+pub use command::CommandLine;
+pub use execution::{Execution, own_status};
+pub use freshness::older_than_log;
+pub use inspect::{Exit, Findings, Witness, inspect};
+pub use log::Log;
+pub use process::Echo;
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,143 @@
+//! Runs the test command once, passing its output through and signals on.
+
+use std::ffi::OsString;
+use std::io;
+use std::process::{ExitStatus, Stdio};
+use std::time::Duration;
+
+use regex::RegexSet;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+use tokio::process::Command;
+use tokio::sync::watch;
+use tokio::time::{Instant, timeout_at};
+
+use super::Exit;
+use super::log::{Log, Scanner};
+use super::signals::Signals;
+use crate::mask::Masker;
+
+/// How long an unfinished line, such as a row of progress dots, waits for its end. A secret is masked only when it is
+/// seen whole.
+const PATIENCE: Duration = Duration::from_millis(200);
+
+/// An unfinished line is passed on at this length.
+const LONGEST_HELD: usize = 1 << 20;
+
+/// How long, after the command has ended, to wait for what it started to close the output. A daemon never does.
+const GRACE: Duration = Duration::from_secs(2);
+
+/// The most that a pipe can hold, and so the most that the command itself can have left unread.
+const PIPE_CAPACITY: usize = 1 << 20;
+
+/// Where the command's standard output goes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Echo {
+    Stdout,
+    /// For when standard output is kept for a result that a program reads.
+    Stderr,
+}
+
+pub(super) struct Process<'a> {
+    pub echo: Echo,
+    pub masker: &'a Masker,
+    pub harmless: &'a RegexSet,
+}
+
+impl Process<'_> {
+    pub async fn run(&self, command: &[OsString], signals: &mut Signals) -> io::Result<(Exit, Log)> {
+        let (program, arguments) = command.split_first().ok_or(io::ErrorKind::InvalidInput)?;
+        let mut child = Command::new(program).args(arguments).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        let (out, err) = child.stdout.take().zip(child.stderr.take()).ok_or(io::ErrorKind::BrokenPipe)?;
+        let echo: Box<dyn AsyncWrite + Unpin> = match self.echo {
+            Echo::Stdout => Box::new(tokio::io::stdout()),
+            Echo::Stderr => Box::new(tokio::io::stderr()),
+        };
+        let (end, ended) = watch::channel(false);
+        let wait = async {
+            let status = signals.forward_until_exit(&mut child).await;
+            end.send_replace(true);
+            status
+        };
+        let (status, out, err) =
+            tokio::join!(wait, self.relay(out, echo, ended.clone()), self.relay(err, tokio::io::stderr(), ended));
+        Ok((exit_of(status?), out?.merge(err?)))
+    }
+
+    /// Copies one stream, masked, and scans it on the way.
+    async fn relay(
+        &self,
+        mut from: impl AsyncRead + Unpin,
+        mut to: impl AsyncWrite + Unpin,
+        mut ended: watch::Receiver<bool>,
+    ) -> io::Result<Log> {
+        let mut scanner = Scanner::new(self.harmless);
+        let (mut buffer, mut held) = (vec![0; 64 * 1024], Vec::new());
+        let mut held_since = Instant::now();
+        loop {
+            let length = tokio::select! {
+                biased;
+                _ = ended.changed() => break,
+                length = from.read(&mut buffer) => length?,
+                () = tokio::time::sleep_until(held_since + PATIENCE), if !held.is_empty() => {
+                    self.pass_on(&std::mem::take(&mut held), &mut to).await;
+                    continue;
+                }
+            };
+            if length == 0 {
+                break;
+            }
+            scanner.feed(&buffer[..length]);
+            let was_empty = held.is_empty();
+            let ready = take_lines(&mut held, &buffer[..length]);
+            self.pass_on(&ready, &mut to).await;
+            if was_empty || !ready.is_empty() {
+                held_since = Instant::now();
+            }
+        }
+
+        // All of the rest is read before any is written, so that a slow reader of ours cannot use up the grace.
+        let (deadline, mut rest) = (Instant::now() + GRACE, from.take(16 * PIPE_CAPACITY as u64));
+        while let Ok(length @ 1..) = timeout_at(deadline, rest.read(&mut buffer)).await.unwrap_or(Ok(0)) {
+            scanner.feed(&buffer[..length]);
+            held.extend_from_slice(&buffer[..length]);
+        }
+        if held.last().is_some_and(|&last| last != b'\n') {
+            held.push(b'\n');
+        }
+        self.pass_on(&held, &mut to).await;
+        Ok(scanner.finish())
+    }
+
+    /// A reader that has gone away is no reason to stop judging.
+    async fn pass_on(&self, bytes: &[u8], to: &mut (impl AsyncWrite + Unpin)) {
+        let mut masked = Vec::with_capacity(bytes.len());
+        for chunk in bytes.utf8_chunks() {
+            masked.extend_from_slice(self.masker.mask(chunk.valid()).as_bytes());
+            masked.extend_from_slice(chunk.invalid());
+        }
+        let _ = to.write_all(&masked).await;
+        let _ = to.flush().await;
+    }
+}
+
+/// Adds `more` to the unfinished line in `held`, and takes out the lines that are now whole.
+fn take_lines(held: &mut Vec<u8>, more: &[u8]) -> Vec<u8> {
+    let whole = match memchr::memrchr2(b'\n', b'\r', more) {
+        Some(end) => end + 1,
+        None if held.len() >= LONGEST_HELD => more.iter().rposition(u8::is_ascii_whitespace).unwrap_or(more.len()),
+        None => {
+            held.extend_from_slice(more);
+            return Vec::new();
+        }
+    };
+    held.extend_from_slice(&more[..whole]);
+    std::mem::replace(held, more[whole..].to_vec())
+}
+
+fn exit_of(status: ExitStatus) -> Exit {
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return Exit::Signal(signal);
+    }
+    Exit::Code(status.code().map_or(-1, i64::from))
+}

@@ -1,0 +1,82 @@
+//! `flakeward gate`, on a command that has already run.
+
+use crate::scripted::*;
+use crate::support::{Ran, Sandbox};
+
+fn gate(sandbox: &Sandbox, flags: &[&str]) -> Ran {
+    sandbox.run(&[&["gate", "out", "--format", "json"], flags].concat())
+}
+
+const WITNESSED: &[&str] = &["--exit-code", "1", "--log", "log.txt"];
+
+fn after_a_listed_failure(log: &str) -> Sandbox {
+    let sandbox = listing();
+    sandbox.write("log.txt", log);
+    sandbox.write("out/report.xml", failing());
+    sandbox
+}
+
+#[test]
+fn a_test_that_never_passed_needs_both_exit_status_and_log() {
+    let sandbox = after_a_listed_failure("done");
+    assert_green(&gate(&sandbox, WITNESSED));
+    for flags in [&[], &WITNESSED[..2], &WITNESSED[2..]] {
+        let ran = gate(&sandbox, flags);
+        assert!(ran.code == 1 && ran.out.contains("--exit-code") && ran.out.contains("--log"), "{ran:?}");
+    }
+}
+
+#[test]
+fn a_log_that_is_missing_or_empty_is_no_witness() {
+    let sandbox = after_a_listed_failure("\n");
+    assert_problem(&gate(&sandbox, WITNESSED), "log.txt: the log is empty");
+    assert_problem(&gate(&sandbox, &["--exit-code", "1", "--log", "gone.txt"]), "gone.txt");
+}
+
+#[test]
+fn triage_sees_the_same_log_and_exit_status() {
+    let sandbox = after_a_listed_failure("FAIL\tshop/orders [build failed]");
+    assert_problem(&sandbox.run(&[&["triage", "out", "--format", "json"], WITNESSED].concat()), "did not build");
+}
+
+#[test]
+fn gradle_needs_its_command_line() {
+    let sandbox = after_a_listed_failure("BUILD FAILED in 2s");
+    let after = |command| gate(&sandbox, &[WITNESSED, &["--runner-command", command]].concat());
+    assert_problem(&gate(&sandbox, WITNESSED), "--runner-command");
+    assert_problem(&after("./gradlew test"), "--continue");
+    assert_green(&after("./gradlew test --continue"));
+}
+
+#[test]
+#[cfg_attr(not(any(target_env = "gnu", target_os = "macos", windows)), ignore = "needs files' creation times")]
+fn a_report_older_than_the_log_is_stale() {
+    let sandbox = after_a_listed_failure("done");
+    age(&sandbox, "out/report.xml");
+    assert_problem(&gate(&sandbox, WITNESSED), "left by an earlier run");
+}
+
+#[test]
+fn observing_exits_as_the_command_did() {
+    let sandbox = after_a_listed_failure("done");
+    for (flags, status) in [(&["--exit-code", "0"][..], 0), (&["--exit-code", "3"], 3), (WITNESSED, 1), (&[], 1)] {
+        assert_eq!(gate(&sandbox, &[&["--observe"], flags].concat()).code, status, "{flags:?}");
+    }
+}
+
+#[test]
+fn a_misspelt_setting_is_an_error() {
+    let sandbox = after_a_listed_failure("done");
+    sandbox.write(".flakeward/config.toml", "obsreve = true");
+    let ran = gate(&sandbox, WITNESSED);
+    assert!(ran.code == 2 && ran.err.contains("config.toml") && ran.err.contains("obsreve"), "{ran:?}");
+}
+
+#[test]
+fn evidence_is_kept_on_request() {
+    let sandbox = after_a_listed_failure("done");
+    assert_green(&gate(&sandbox, &[WITNESSED, &["--cell", "arm", "--evidence", "kept"]].concat()));
+    let ran = sandbox.run(&["gate", "kept", "--format", "json"]);
+    assert_green(&ran);
+    assert_eq!(ran.failures()[0]["cell"], "arm");
+}
