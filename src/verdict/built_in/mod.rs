@@ -25,7 +25,6 @@ const MOST_CONFIDENCE: f64 = 0.95;
 const MOST_WITHOUT_A_PASS: f64 = 0.5;
 /// This many failures in a row are not bad luck.
 const STEADY_FAILURES: usize = 3;
-const LONGEST_QUOTE: usize = 200;
 
 pub fn classify(evidence: &Evidence) -> Verdict {
     let comes_and_goes = evidence.passed_on_retry == Some(true) || evidence.known_flake == Some(true);
@@ -88,13 +87,13 @@ fn weigh(mut findings: Vec<Finding>, most: f64) -> Option<Verdict> {
 
     let odds = |cause| 2f64.powi(doublings(cause));
     let share = odds(cause) / (DOUBT + causes.iter().copied().map(odds).sum::<f64>());
-    let quote = &of(cause).next()?.quote;
+    let quote = of(cause).next()?.quote.clone();
     let mut sentence = of(cause).take(2).map(|finding| &finding.sign.says).join(", and ") + ".";
     sentence.get_mut(..1)?.make_ascii_uppercase();
     Some(Verdict {
         cause,
         confidence: Confidence::try_from((share.min(most) * 100.0).round() / 100.0).ok()?,
-        quote: quote[..quote.floor_char_boundary(LONGEST_QUOTE)].to_owned(),
+        quote,
         evidence: sentence,
         suggested_fix: String::new(),
         source: Source::BuiltIn,

@@ -8,6 +8,8 @@ use serde::Deserialize;
 use super::words::spell;
 use crate::verdict::Cause;
 
+const LONGEST_QUOTE: usize = 160;
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Sign {
@@ -69,11 +71,16 @@ enum Role {
     Unless,
 }
 
+struct Phrase {
+    spelled: String,
+    sign: usize,
+    role: Role,
+}
+
 pub struct Signs {
     signs: &'static [Sign],
-    phrases: AhoCorasick,
-    /// For each phrase, its sign and the part it plays there.
-    roles: Vec<(usize, Role)>,
+    phrases: Vec<Phrase>,
+    searcher: AhoCorasick,
 }
 
 #[derive(Deserialize)]
@@ -90,31 +97,42 @@ pub static IN_CODE: LazyLock<Signs> = LazyLock::new(|| Signs::new(&FILE.code));
 
 impl Signs {
     fn new(signs: &'static [Sign]) -> Self {
-        let (mut phrases, mut roles) = (Vec::new(), Vec::new());
+        let mut phrases = Vec::new();
         for (index, sign) in signs.iter().enumerate() {
             for (role, list) in [(Role::Any, &sign.any), (Role::With, &sign.with), (Role::Unless, &sign.unless)] {
-                phrases.extend(list.iter().map(|phrase| spell(phrase)));
-                roles.extend(list.iter().map(|_| (index, role)));
+                phrases.extend(list.iter().map(|phrase| Phrase { spelled: spell(phrase), sign: index, role }));
             }
         }
-        Self { signs, phrases: AhoCorasick::new(phrases).expect("a few hundred phrases fit"), roles }
+        let searcher = AhoCorasick::new(phrases.iter().map(|phrase| &phrase.spelled));
+        Self { signs, searcher: searcher.expect("a few hundred phrases fit"), phrases }
     }
 
     /// Each sign that these lines and shapes show, once, with the first line that shows it.
     pub fn find<'a>(&self, lines: impl Iterator<Item = Line<'a>>, shapes: &[(Shape, &'a str)]) -> Vec<Finding> {
         let mut seen = vec![[None; 3]; self.signs.len()];
         for line in lines {
-            for found in self.phrases.find_overlapping_iter(&spell(line.searched)) {
-                let (sign, role) = self.roles[found.pattern()];
-                seen[sign][role as usize].get_or_insert(line.quote);
+            for found in self.searcher.find_overlapping_iter(&spell(line.searched)) {
+                let Phrase { spelled, sign, role } = &self.phrases[found.pattern()];
+                seen[*sign][*role as usize].get_or_insert((line.quote, spelled.as_str()));
             }
         }
-        let finding = |(sign, [any, with, unless]): (&'static Sign, [Option<&str>; 3])| {
-            let shaped = shapes.iter().find(|(shape, _)| sign.shape == Some(*shape)).map(|(_, quote)| *quote);
-            let quote = shaped.or(any)?.trim().to_owned();
+        let finding = |(sign, [any, with, unless]): (&'static Sign, [Option<(&str, &str)>; 3])| {
+            let shaped = shapes.iter().find(|(shape, _)| sign.shape == Some(*shape)).map(|(_, line)| (*line, ""));
+            let (line, phrase) = shaped.or(any)?;
             let holds = (sign.with.is_empty() || with.is_some()) && unless.is_none();
-            holds.then_some(Finding { sign, strength: sign.strength, quote })
+            holds.then(|| Finding { sign, strength: sign.strength, quote: quote(line.trim(), phrase).to_owned() })
         };
         self.signs.iter().zip(seen).filter_map(finding).collect()
     }
+}
+
+/// The line or, of a long one, a part that has the phrase.
+fn quote<'a>(line: &'a str, phrase: &str) -> &'a str {
+    let part = |start: usize| {
+        let rest = &line[line.floor_char_boundary(start)..];
+        let rest = rest.split_once(' ').filter(|_| start > 0).map_or(rest, |(_, whole_words)| whole_words);
+        rest[..rest.floor_char_boundary(LONGEST_QUOTE)].trim()
+    };
+    let mut parts = (0..line.len()).step_by(LONGEST_QUOTE / 2).map(part);
+    parts.find(|part| spell(part).contains(phrase)).unwrap_or_else(|| part(0))
 }

@@ -12,6 +12,8 @@ use super::words::spell;
 use crate::evidence::Evidence;
 use crate::evidence::source::Language;
 
+/// Four times the longest body in a bundle; golden cases may come from anywhere.
+const LONGEST_SOURCE: usize = 12_000;
 /// The first word of a method that changes its receiver.
 const MUTATORS: [&str; 19] = [
     "add",
@@ -87,6 +89,7 @@ impl<'a> Fragment<'a> {
         if text.trim().is_empty() {
             return None;
         }
+        let text = &text[..text.floor_char_boundary(LONGEST_SOURCE)];
         let mut parser = Parser::new();
         parser.set_language(&language.grammar()).ok()?;
         let tree = parser.parse(text, None)?;

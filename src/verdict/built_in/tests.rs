@@ -53,6 +53,14 @@ fn a_time_out_is_believed_only_once_it_has_gone_away() {
 }
 
 #[test]
+fn the_quote_from_a_long_line_has_the_telling_words() {
+    let evidence =
+        failure(&format!("{}No space left on device{}", "cannot open é ".repeat(40), " giving up".repeat(40)));
+    expect(&evidence, ResourceCollision);
+    assert!(classify(&evidence).quote.contains("No space left"));
+}
+
+#[test]
 fn values_are_compared() {
     expect(&flake("expected: <[a, b, c]> but was: <[b, a, c]>"), NondeterministicData);
     expect(&flake("expected: <[a, b, c]> but was: <[a, b, d]>"), Unknown);
