@@ -10,6 +10,7 @@ pub mod gate;
 pub mod golden;
 pub mod history;
 pub mod incident;
+pub mod insight;
 pub mod judgement;
 pub mod mask;
 pub mod policy;

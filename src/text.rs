@@ -56,3 +56,7 @@ pub fn utc_date(at: jiff::Timestamp) -> jiff::civil::Date {
 pub fn days_after(date: jiff::civil::Date, days: i32) -> jiff::civil::Date {
     date.saturating_add(jiff::SignedDuration::from_hours(24 * i64::from(days)))
 }
+
+pub fn days_before(now: jiff::Timestamp, days: u16) -> jiff::Timestamp {
+    now.checked_sub(jiff::SignedDuration::from_hours(24 * i64::from(days))).unwrap_or(jiff::Timestamp::MIN)
+}

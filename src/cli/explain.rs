@@ -10,7 +10,6 @@ use super::places::{DbArgs, RepoArgs};
 use crate::render::{self, Explanation, Format};
 use crate::store::Session;
 use crate::triage::{Docket, Recorded};
-use crate::verdict::Identity;
 
 const SUGGESTIONS: usize = 10;
 
@@ -46,9 +45,7 @@ impl Args {
         drop(session);
 
         let docket = Docket::prepare(&store, &recorded, &recorded.info, &project).await?;
-        let verdicts = docket.recorded_verdicts(&store).await?;
-        let trust = project.trust(&Identity::behind(&verdicts, &project.prompt), &verdicts);
-        let judgement = docket.decide(&verdicts, &trust.applied_to(&project.policy));
+        let judgement = docket.decide_as_trusted(&docket.recorded_verdicts(&store).await?);
         store.close().await;
         let failures =
             judgement.incidents().iter().flat_map(|incident| incident.failures.iter().map(move |f| (incident, f)));

@@ -33,6 +33,13 @@ pub struct Inputs {
 }
 
 impl Inputs {
+    /// An old run, which has nothing to do with the CI job that is reading it.
+    pub fn of(path: PathBuf, cell: String) -> Self {
+        let slot =
+            SlotArgs { cell: Some(cell), attempt: None, job: Some(String::new()), runner_label: Some(String::new()) };
+        Self { paths: vec![path], exit_code: None, log: None, runner_command: None, slot }
+    }
+
     pub fn parts(&self, repo: &Path, masker: &Masker) -> Result<Vec<Part>> {
         Ok(into_parts(self.executions(&Config::load(repo)?, masker)?, masker))
     }

@@ -1,5 +1,6 @@
 //! The command line: one file a command, and one for each group of flags that commands share.
 
+mod backfill;
 mod ci;
 mod doctor;
 mod explain;
@@ -8,10 +9,15 @@ mod golden;
 mod ingest;
 mod inputs;
 mod job;
+mod matching;
 mod model;
+mod old_runs;
 mod output;
 mod places;
+mod prune;
 mod quarantine;
+mod questions;
+mod replay;
 mod run;
 mod run_args;
 mod triage;
@@ -52,6 +58,16 @@ enum Command {
     Quarantine(quarantine::Command),
     /// Show the evidence about a failed test, and the rule that decides it
     Explain(explain::Args),
+    /// Say whether a pasted failure is new
+    Match(matching::Args),
+    #[command(flatten)]
+    Question(questions::Question),
+    /// Try a policy on the stored history
+    Replay(replay::Args),
+    /// Fill the history from a folder of old runs
+    Backfill(backfill::Args),
+    /// Delete old runs from the history
+    Prune(prune::Args),
     /// Label failures, and measure and calibrate the classifier on them
     #[command(subcommand)]
     Golden(golden::Command),
@@ -68,6 +84,11 @@ impl Command {
             Self::Run(args) => args.run().await,
             Self::Quarantine(command) => command.run().await,
             Self::Explain(args) => args.run().await,
+            Self::Match(args) => args.run().await,
+            Self::Question(question) => question.run().await,
+            Self::Replay(args) => args.run().await,
+            Self::Backfill(args) => args.run().await,
+            Self::Prune(args) => args.run().await,
             Self::Golden(command) => command.run().await,
             Self::Doctor(args) => args.run().await,
         }

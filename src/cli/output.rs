@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Write};
 use anyhow::Result;
 
 use crate::judgement::Judgement;
-use crate::render::{self, Detail, Format};
+use crate::render::{self, Detail, Format, Page};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
@@ -18,6 +18,15 @@ pub struct Output {
 }
 
 impl Output {
+    /// `page` is given the most rows that a table should show.
+    pub fn answer(&self, json: &impl serde::Serialize, page: impl FnOnce(usize) -> Page) -> Result<()> {
+        const ROWS: usize = 15;
+        print(&match self.format {
+            Format::Json => render::json(json),
+            format => page(if self.all { usize::MAX } else { ROWS }).render(format),
+        })
+    }
+
     pub fn judgement(&self, judgement: &Judgement) -> Result<()> {
         print(&render::judgement(judgement, self.format, if self.all { Detail::All } else { Detail::Brief }))
     }

@@ -7,7 +7,7 @@ mod streaks;
 mod timeline;
 
 pub use past::{Mark, Past, Rate, Standing, Windows};
-pub use streaks::came_back;
+pub use streaks::{STEADY, came_back};
 pub use timeline::{History, Observation, PastFailure, PastPart};
 
 #[cfg(test)]

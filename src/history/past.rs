@@ -1,7 +1,7 @@
 //! One failure, weighed against its test's timeline.
 
 use itertools::Itertools;
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Observation;
@@ -9,6 +9,7 @@ use super::blame::{Background, OwnRuns, blame, chance_of_repeating};
 use super::streaks::{BaseLine, came_back, trailing};
 use crate::report::Outcome;
 use crate::results::{RunInfo, TestFailure};
+use crate::text::days_before;
 
 const RECENT_OUTCOMES: usize = 20;
 
@@ -78,10 +79,6 @@ impl Windows {
     pub fn proof_starts(self, now: Timestamp) -> Timestamp {
         days_before(now, self.proof_days)
     }
-}
-
-fn days_before(now: Timestamp, days: u16) -> Timestamp {
-    now.checked_sub(SignedDuration::from_hours(24 * i64::from(days))).unwrap_or(Timestamp::MIN)
 }
 
 impl Past {

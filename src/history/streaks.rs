@@ -7,7 +7,7 @@ use crate::fingerprint::Fingerprint;
 use crate::report::Outcome;
 
 /// This many base runs in a row is a breakage, and no part of a flake's rate.
-const STEADY: usize = 3;
+pub const STEADY: usize = 3;
 
 /// One cell's runs on the base branch, oldest first, as they bear on one fingerprint.
 pub(super) struct BaseLine<'a> {

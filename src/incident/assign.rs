@@ -10,7 +10,7 @@ use crate::fingerprint::trace::Trace;
 use crate::report::Test;
 
 /// Failing together is evidence of a shared cause. Failures of different runs lack it, and must be closer.
-const ALIKE_ACROSS_RUNS: f32 = 0.85;
+const ALIKE_ACROSS_RUNS: f32 = 0.8;
 
 /// One way of failing, in the run at hand.
 pub struct Signature {

@@ -1,48 +1,77 @@
-//! A failure as a vector of weighted words, so that similarity is a dot product.
+//! A failure as a vector of weighted terms, so that similarity is a dot product.
 
 use itertools::{EitherOrBoth, Itertools};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::fingerprint::trace::Trace;
+use crate::fingerprint::trace::{Link, Trace};
 use crate::fingerprint::{Values, denoise};
 use crate::report::Test;
 
 /// Past this a message is data, and would drown the words that describe it.
-const MESSAGE_BYTES: usize = 400;
-const FRAMES: usize = 8;
+const MESSAGE_BYTES: usize = 300;
+const FRAMES: usize = 5;
 
-/// Sorted by word, and of length 1.
+/// Where a term comes from. No one of them tells causes apart, so all count.
+#[derive(Clone, Copy)]
+enum Field {
+    ErrorType,
+    MessageWord,
+    MessagePair,
+    /// All that the root cause says, unless it is an assertion, which many bugs share.
+    RootCause,
+    FrameWord,
+    Class,
+    ClassWord,
+    NameWord,
+}
+
+impl Field {
+    fn weight(self) -> f32 {
+        match self {
+            Self::MessageWord => 1.0,
+            Self::RootCause | Self::Class => 0.85,
+            Self::NameWord => 0.7,
+            Self::FrameWord => 0.6,
+            Self::MessagePair => 0.5,
+            Self::ErrorType => 0.4,
+            Self::ClassWord => 0.3,
+        }
+    }
+
+    /// The words of names are one vocabulary: a test called `addAll` is about the function `addAll`.
+    fn vocabulary(self) -> u64 {
+        match self {
+            Self::ClassWord | Self::NameWord => Self::FrameWord as u64,
+            other => other as u64,
+        }
+    }
+}
+
+/// Sorted by term, and of length 1.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Features(Vec<(u64, f32)>);
 
 impl Features {
     /// Leave the test out to compare causes alone.
     pub fn of(trace: &Trace, test: Option<&Test>) -> Self {
-        let mut weighted = Vec::new();
-        for link in [&trace.error, trace.root()] {
-            let message = &link.message[..link.message.floor_char_boundary(MESSAGE_BYTES)];
-            weighted
-                .extend(words(link.short_kind()).chain(words(&denoise(message, Values::Incidental))).map(|w| (w, 1.0)));
-            weighted.extend(link.telling_frames().take(FRAMES).flat_map(|frame| words(&frame.name)).map(|w| (w, 1.0)));
+        let links = [Some(&trace.error), trace.causes.last()].into_iter().flatten().collect_vec();
+        let frames = links.iter().flat_map(|link| link.telling_frames().take(FRAMES));
+        let mut terms = Terms::said_by(&links);
+        terms.add(Field::FrameWord, frames.flat_map(|frame| words(frame.short_name())));
+        if let Some(test) = test {
+            let name = if test.name().is_empty() { test.id() } else { test.name() };
+            let name = name.split(['[', '(']).next().unwrap_or_default();
+            let numbers = name.split(|c: char| !c.is_ascii_digit()).filter(|number| number.len() > 1).map(Vec::from);
+            terms.add(Field::Class, Some(test.class()).filter(|class| !class.is_empty()));
+            terms.add(Field::ClassWord, words(test.class().rsplit('.').next().unwrap_or_default()));
+            terms.add(Field::NameWord, words(name).chain(numbers));
         }
-        weighted.extend(test.into_iter().flat_map(|test| words(test.id())).map(|w| (w, 1.0)));
-        Self::normalised(weighted)
+        terms.normalised()
     }
 
     /// What the root cause says, wherever it was thrown.
     pub(super) fn of_root_cause(trace: &Trace) -> Self {
-        let root = trace.root();
-        let message = &root.message[..root.message.floor_char_boundary(MESSAGE_BYTES)];
-        Self::normalised(
-            words(root.short_kind()).chain(words(&denoise(message, Values::Incidental))).map(|w| (w, 1.0)).collect(),
-        )
-    }
-
-    fn normalised(mut weighted: Vec<(u64, f32)>) -> Self {
-        weighted.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
-        weighted.dedup_by_key(|entry| entry.0);
-        let length = weighted.iter().map(|(_, weight)| weight * weight).sum::<f32>().sqrt();
-        Self(weighted.into_iter().map(|(word, weight)| (word, weight / length)).collect())
+        Terms::said_by(&[trace.root()]).normalised()
     }
 
     pub(super) fn entries(&self) -> &[(u64, f32)] {
@@ -58,20 +87,61 @@ impl Features {
     /// Keys that similar failures very likely share, and others seldom do: MinHash, in bands.
     pub fn anchors(&self) -> Vec<u64> {
         const BANDS: u64 = 8;
-        const ROWS: u64 = 3;
-        let least =
-            |seed| self.0.iter().map(|(word, _)| xxh3_64_with_seed(&word.to_le_bytes(), seed)).min().unwrap_or(seed);
-        (0..BANDS).map(|band| (0..ROWS).fold(0, |key, row| key ^ least(band * ROWS + row))).collect()
+        const ROWS: u64 = 2;
+        let hashes = |seed| self.0.iter().map(move |(term, _)| xxh3_64_with_seed(&term.to_le_bytes(), seed));
+        let least = |seed| hashes(seed).min().unwrap_or(seed);
+        (0..BANDS).map(|band| (0..ROWS).fold(0u64, |key, row| key.rotate_left(32) ^ least(band * ROWS + row))).collect()
     }
 }
 
-/// The hashes of the words in prose or in `camelCase` and `snake_case` names, numbers aside.
-fn words(text: &str) -> std::vec::IntoIter<u64> {
+#[derive(Default)]
+struct Terms(Vec<(u64, f32)>);
+
+impl Terms {
+    /// The last link is the root cause.
+    fn said_by(links: &[&Link]) -> Self {
+        let opening = |link: &Link| link.message[..link.message.floor_char_boundary(2 * MESSAGE_BYTES)].to_owned();
+        let said = links.iter().map(|link| {
+            let calm = denoise(&opening(link), Values::Incidental);
+            words(&calm[..calm.floor_char_boundary(MESSAGE_BYTES)]).collect_vec()
+        });
+        let said = said.collect_vec();
+        let mut terms = Self::default();
+        terms.add(Field::ErrorType, links.iter().map(|link| link.short_kind()));
+        terms.add(Field::MessageWord, said.iter().flatten());
+        if let Some((root, said)) = links.last().zip(said.last()) {
+            let is_telling = said.len() > 1 && Values::in_error(&root.kind, &opening(root)) == Values::Incidental;
+            terms.add(Field::MessagePair, said.windows(2).map(|pair| pair.join(&b' ')));
+            terms.add(Field::RootCause, is_telling.then(|| said.join(&b' ')));
+        }
+        terms
+    }
+
+    /// A field with many terms counts for more than one with few, but not in proportion.
+    fn add(&mut self, field: Field, terms: impl IntoIterator<Item = impl AsRef<[u8]>>) {
+        let hashes = terms.into_iter().map(|term| xxh3_64_with_seed(term.as_ref(), field.vocabulary()));
+        let hashes = hashes.sorted_unstable().dedup().collect_vec();
+        let weight = field.weight() / (hashes.len() as f32).powf(0.3);
+        self.0.extend(hashes.into_iter().map(|hash| (hash, weight)));
+    }
+
+    fn normalised(mut self) -> Features {
+        self.0.sort_by_key(|entry| entry.0);
+        let summed =
+            self.0.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, same.iter().map(|entry| entry.1).sum::<f32>()));
+        let summed = summed.collect_vec();
+        let length = summed.iter().map(|(_, weight)| weight * weight).sum::<f32>().sqrt();
+        Features(summed.into_iter().map(|(term, weight)| (term, weight / length)).collect())
+    }
+}
+
+/// The words of prose, and of `camelCase` and `snake_case` names, in lower case.
+fn words(text: &str) -> impl Iterator<Item = Vec<u8>> {
+    const IN_EVERY_TEST: [&[u8]; 6] = [b"test", b"tests", b"py", b"js", b"go", b"rs"];
     let letters = text.as_bytes().split(|byte| byte.is_ascii() && !byte.is_ascii_alphabetic());
     let words = letters.flat_map(|run| run.chunk_by(|a, b| !(a.is_ascii_lowercase() && b.is_ascii_uppercase())));
     words
         .filter(|word| word.len() > 1)
-        .map(|word| xxh3_64_with_seed(&word.to_ascii_lowercase(), 0))
-        .collect_vec()
-        .into_iter()
+        .map(<[u8]>::to_ascii_lowercase)
+        .filter(|word| !IN_EVERY_TEST.contains(&word.as_slice()))
 }

@@ -1,8 +1,10 @@
 //! A judgement as text, Markdown or JSON. Whatever came from a test or a model stays text in each.
 
+pub mod answers;
 pub mod escape;
 mod explanation;
 mod markdown;
+mod page;
 mod terminal;
 mod view;
 
@@ -10,6 +12,7 @@ use serde::Serialize;
 
 use crate::judgement::Judgement;
 pub use explanation::{Explanation, explanations};
+pub use page::Page;
 pub use view::Detail;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]

@@ -107,8 +107,7 @@ fn records(key: TestKey, namesake: u32, result: &TestResult, masker: &Masker) ->
     let textless = [Failure::default()];
     let mut records: Vec<FailureRecord> = Vec::new();
     for failure in if result.failures.is_empty() { &textless[..] } else { &result.failures } {
-        let [kind, message, trace] = [&failure.kind, &failure.message, &failure.trace].map(|text| masker.mask(text));
-        let masked = Failure { kind, message, trace };
+        let masked = masker.failure(failure);
         let fingerprint = Fingerprint::of(&Trace::parse(&masked));
         if let Some(same) = records.iter_mut().find(|record| record.fingerprint == fingerprint) {
             same.tries += 1;

@@ -5,6 +5,8 @@ mod golden;
 mod health;
 mod history;
 mod incidents;
+mod period;
+mod prune;
 mod quarantine;
 mod rosters;
 mod runs;
@@ -20,6 +22,7 @@ use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions};
 use sqlx::{Sqlite, SqlitePool, Transaction};
 
 pub use incidents::{Seen, Sighting, StoredSignature};
+pub use period::{FailureRow, RunRow};
 pub use runs::RunKey;
 pub use verdicts::Advice;
 

@@ -69,7 +69,7 @@ impl Session {
         Ok(lists.iter().map(|list| tests.iter().copied().filter(|&test| holds(list, test)).collect()).collect())
     }
 
-    async fn chunk_lists(&mut self, rosters: &[Digest]) -> Result<Vec<Vec<Digest>>> {
+    pub(super) async fn chunk_lists(&mut self, rosters: &[Digest]) -> Result<Vec<Vec<Digest>>> {
         let rows: Vec<(Digest, Vec<u8>)> =
             self.select_in("SELECT digest, chunks FROM rosters WHERE digest", rosters).await?;
         let found: FxHashMap<_, _> = rows.into_iter().collect();

@@ -7,12 +7,12 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::Recorded;
-use super::grouping::{Group, group};
+use super::grouping::{Group, group, usable_patterns};
 use super::listing::{self, Proposals};
 use crate::evidence::{Evidence, gather};
 use crate::fingerprint::Fingerprint;
 use crate::history::Past;
-use crate::incident::{IncidentId, KnownFailure};
+use crate::incident::IncidentId;
 use crate::judgement::{Incident, JudgedFailure, Judgement};
 use crate::policy::{self, Case, Listing, Policy, has_proof};
 use crate::project::Project;
@@ -21,7 +21,7 @@ use crate::report::Outcome;
 use crate::results::{RunInfo, TestFailure};
 use crate::store::{Advice, Seen, Session, Store};
 use crate::text::utc_date;
-use crate::verdict::{Source, Verdict, built_in};
+use crate::verdict::{Cause, Identity, Source, Verdict, built_in};
 
 /// Past this many incidents something wholesale has happened, and their source is not looked up.
 const MOST_SOURCE_LOOKUPS: usize = 500;
@@ -50,7 +50,8 @@ impl<'a> Docket<'a> {
     ) -> Result<Self> {
         let failures = &recorded.run.failures;
         let mut session = store.read().await?;
-        let (patterns, refusals) = usable_patterns(&mut session, failures, project).await?;
+        let texts = failures.iter().map(|failure| &failure.text).collect_vec();
+        let (patterns, refusals) = usable_patterns(&mut session, &texts, &project.known).await?;
         let incidents = recorded.incidents.values().unique().collect_vec();
         let mut docket = Self {
             recorded,
@@ -70,6 +71,11 @@ impl<'a> Docket<'a> {
         docket.groups =
             group(failures, &recorded.incidents, &patterns).into_iter().sorted_by_cached_key(priority).collect();
         Ok(docket)
+    }
+
+    /// Lets a replay judge as if no classifier had seen the run before.
+    pub(super) fn forget_earlier_verdicts(&mut self) {
+        self.bugs_found.clear();
     }
 
     /// One bundle for each incident that needs a verdict, the most pressing first.
@@ -101,8 +107,7 @@ impl<'a> Docket<'a> {
     pub async fn keep(&self, store: &Store, evidence: &[Evidence], verdicts: &[Verdict]) -> Result<()> {
         let mut advice = BTreeMap::new();
         for ((group, evidence), verdict) in self.groups.iter().zip(evidence).zip(verdicts) {
-            let (json, found_bug) =
-                (serde_json::to_string(verdict)?, verdict.cause == crate::verdict::Cause::ProductBug);
+            let (json, found_bug) = (serde_json::to_string(verdict)?, verdict.cause == Cause::ProductBug);
             let mut evidence = Some(serde_json::to_string(evidence)?);
             for index in self.subject(group).into_iter().chain(self.unlisted(group)) {
                 let fingerprint = &self.failures()[index].fingerprint;
@@ -134,6 +139,12 @@ impl<'a> Docket<'a> {
         let mut judgement = Judgement::new(run.summary, run.problems.clone(), incidents);
         judgement.notes.extend(listing::notes(&self.project.list, today).chain(self.refusals.iter().cloned()));
         judgement
+    }
+
+    /// Like [`Self::decide`], with the thresholds that whatever gave these verdicts has earned.
+    pub fn decide_as_trusted(&self, verdicts: &[Verdict]) -> Judgement {
+        let trust = self.project.trust(&Identity::behind(verdicts, &self.project.prompt), verdicts);
+        self.decide(verdicts, &trust.applied_to(&self.project.policy))
     }
 
     fn incident(&self, group: &Group, verdict: Option<&Verdict>, proposals: &Proposals, policy: &Policy) -> Incident {
@@ -223,23 +234,4 @@ async fn pasts(session: &mut Session, recorded: &Recorded, run: &RunInfo, policy
         alike.iter().map(past).collect_vec()
     };
     Ok(failures.par_chunk_by(|a, b| a.key == b.key).flat_map_iter(of_one_test).collect())
-}
-
-/// The known failures that match something in this run, and why any of them is refused.
-async fn usable_patterns<'a>(
-    session: &mut Session,
-    failures: &[TestFailure],
-    project: &'a Project,
-) -> Result<(Vec<&'a KnownFailure>, Vec<String>)> {
-    let (mut usable, mut refusals) = (Vec::new(), Vec::new());
-    for pattern in &project.known.patterns {
-        if failures.iter().any(|failure| pattern.matches(&failure.text)) {
-            let matched = session.signatures_containing(&pattern.text).await?;
-            match pattern.refusal(matched.iter().map(|signature| &signature.text)) {
-                Some(refusal) => refusals.push(refusal),
-                None => usable.push(pattern),
-            }
-        }
-    }
-    Ok((usable, refusals))
 }

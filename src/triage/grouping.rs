@@ -2,13 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use anyhow::Result;
 use itertools::Itertools;
 
 use crate::fingerprint::Fingerprint;
 use crate::fingerprint::trace::Trace;
-use crate::incident::{IncidentId, KnownFailure, title};
+use crate::incident::{IncidentId, KnownFailure, KnownFailures, title};
 use crate::judgement::{Incident, JudgedFailure};
+use crate::report::Failure;
 use crate::results::TestFailure;
+use crate::store::Session;
 
 pub(super) struct Group<'a> {
     pub id: IncidentId,
@@ -48,4 +51,23 @@ impl Group<'_> {
             ..Incident::new(self.id.clone(), title, judged)
         }
     }
+}
+
+/// The known failures that match one of `failures`, and why any of them is refused.
+pub(super) async fn usable_patterns<'a>(
+    session: &mut Session,
+    failures: &[&Failure],
+    known: &'a KnownFailures,
+) -> Result<(Vec<&'a KnownFailure>, Vec<String>)> {
+    let (mut usable, mut refusals) = (Vec::new(), Vec::new());
+    for pattern in &known.patterns {
+        if failures.iter().any(|failure| pattern.matches(failure)) {
+            let matched = session.signatures_containing(&pattern.text).await?;
+            match pattern.refusal(matched.iter().map(|signature| &signature.text)) {
+                Some(refusal) => refusals.push(refusal),
+                None => usable.push(pattern),
+            }
+        }
+    }
+    Ok((usable, refusals))
 }

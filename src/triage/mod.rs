@@ -3,16 +3,22 @@
 mod docket;
 mod gate;
 mod grouping;
+mod ledger;
 mod listing;
+mod matching;
 mod recall;
 mod record;
+mod replay;
 
 use anyhow::Result;
 
 pub use docket::Docket;
 pub use gate::gate;
-pub use recall::Lookalikes;
+pub use ledger::ledger;
+pub use matching::{Match, match_failure};
+use recall::Lookalikes;
 pub use record::{Recorded, record};
+pub use replay::{Replay, Replayed, VerdictsFrom, replay};
 
 use crate::judgement::Judgement;
 use crate::project::Project;

@@ -1,0 +1,110 @@
+//! Reads a period of the history into a ledger.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use anyhow::Result;
+use itertools::Itertools;
+use jiff::Timestamp;
+use rustc_hash::FxHashMap;
+
+use crate::fingerprint::Fingerprint;
+use crate::fingerprint::trace::Trace;
+use crate::history::History;
+use crate::incident::{IncidentId, KnownFailure, KnownFailures, title};
+use crate::insight::{Described, Ledger, LedgerRun, Occurrence};
+use crate::report::Outcome;
+use crate::results::TestKey;
+use crate::store::{FailureRow, RunRow, Session};
+
+pub async fn ledger(session: &mut Session, period: RangeInclusive<Timestamp>, known: &KnownFailures) -> Result<Ledger> {
+    let runs = session.runs_in(&period).await?;
+    let failures = session.failures_in(&period).await?;
+    let (incident_of, incidents) = describe(session, &failures, *period.end(), known).await?;
+
+    // Only a run with several rounds can have a pass that its failures' rows do not show.
+    let repeated = runs.iter().filter(|run| run.further_rounds > 0).map(|run| run.key).sorted().collect_vec();
+    let retried = failures
+        .iter()
+        .filter(|f| !f.recovered && repeated.binary_search(&f.run).is_ok())
+        .map(|f| f.key)
+        .unique()
+        .collect_vec();
+    let history =
+        if retried.is_empty() { History::default() } else { session.history(&retried, period.clone(), None).await? };
+    let flaky = flaky_outcomes(&history, &retried);
+
+    let mut by_run = failures.into_iter().into_group_map_by(|failure| failure.run);
+    let run = |RunRow { key, info, ended, further_rounds, has_problem }| {
+        let rows = by_run.remove(&key).unwrap_or_default();
+        let by_runner =
+            rows.iter().map(|row| row.tries.saturating_sub(u32::from(!row.recovered)) as usize).sum::<usize>();
+        let alike = rows
+            .into_iter()
+            .into_group_map_by(|row| (row.test.clone(), row.key, row.cell.clone(), row.fingerprint.clone()));
+        let failures =
+            alike.into_iter().sorted_by(|a, b| a.0.cmp(&b.0)).filter_map(|((test, key, cell, fingerprint), rows)| {
+                let failed_a_job = rows.iter().any(|row| !row.recovered);
+                let passed = !failed_a_job || flaky.get(&key).is_some_and(|places| places.contains(&(&info.id, &cell)));
+                let outcome = if passed { Outcome::Flaky } else { Outcome::Failed };
+                Some(Occurrence {
+                    incident: incident_of.get(&fingerprint)?.clone(),
+                    test,
+                    key,
+                    cell,
+                    outcome,
+                    fingerprint,
+                    failed_a_job,
+                })
+            });
+        LedgerRun { failures: failures.collect(), info, ended, retries: further_rounds + by_runner, has_problem }
+    };
+    Ok(Ledger { start: *period.start(), end: *period.end(), runs: runs.into_iter().map(run).collect(), incidents })
+}
+
+/// For each test, the runs and cells in which it failed and then passed.
+fn flaky_outcomes<'a>(history: &'a History, tests: &[TestKey]) -> FxHashMap<TestKey, Vec<(&'a str, &'a str)>> {
+    let places = |test| {
+        history
+            .timeline(test)
+            .iter()
+            .filter(|seen| seen.outcome == Outcome::Flaky)
+            .map(|seen| (seen.run.id.as_str(), seen.cell))
+            .collect()
+    };
+    tests.iter().map(|&test| (test, places(test))).collect()
+}
+
+/// Each fingerprint's incident, with people's patterns laid over the stored ones, and what is known of each incident.
+async fn describe(
+    session: &mut Session,
+    failures: &[FailureRow],
+    until: Timestamp,
+    known: &KnownFailures,
+) -> Result<(BTreeMap<Fingerprint, IncidentId>, BTreeMap<IncidentId, Described>)> {
+    let counts = failures.iter().counts_by(|failure| &failure.fingerprint);
+    let mut signatures = session.signatures(&counts.keys().copied().collect_vec()).await?;
+    signatures
+        .sort_by_cached_key(|one| (std::cmp::Reverse(counts.get(&one.fingerprint).copied()), one.fingerprint.clone()));
+    let seen = session.seen(&signatures.iter().map(|one| &one.incident).unique().collect_vec(), until, None).await?;
+    let usable = known
+        .patterns
+        .iter()
+        .filter(|pattern| pattern.refusal(signatures.iter().map(|one| &one.text)).is_none())
+        .collect_vec();
+
+    let (mut incident_of, mut incidents) = (BTreeMap::new(), BTreeMap::<_, Described>::new());
+    for signature in signatures {
+        let Some(seen) = seen.get(&signature.incident) else { continue };
+        let pattern = usable.iter().copied().find(|pattern| pattern.matches(&signature.text));
+        let id = pattern.map_or(signature.incident, KnownFailure::incident);
+        let described = incidents.entry(id.clone()).or_insert_with(|| Described {
+            title: pattern.map_or_else(|| title(&Trace::parse(&signature.text)), |pattern| pattern.name().into()),
+            ticket: pattern.map(|pattern| pattern.ticket.clone()),
+            seen: seen.clone(),
+        });
+        described.seen = described.seen.clone().merge(seen.clone());
+        incident_of.insert(signature.fingerprint, id);
+    }
+    Ok((incident_of, incidents))
+}

@@ -1,0 +1,151 @@
+//! Runs a policy over the stored history, showing each run only its past.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use anyhow::Result;
+use itertools::Itertools;
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::{Docket, Recorded};
+use crate::fingerprint::Fingerprint;
+use crate::history::{History, STEADY};
+use crate::policy::{Action, Rule};
+use crate::project::Project;
+use crate::store::{RunRow, Store};
+use crate::verdict::{Cause, Confidence, Source, Verdict, built_in};
+
+/// Where a replay gets its verdicts. It never calls a model.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum VerdictsFrom {
+    /// Those that each run was judged with, else the built-in classifier's
+    Recorded,
+    /// The built-in classifier's
+    BuiltIn,
+    /// Every failure is confidently called flaky: the most that any model could excuse
+    Credulous,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Replay {
+    pub runs: usize,
+    pub runs_with_failures: usize,
+    /// Of those, the runs in which every failure was `ignore` or `quarantine`.
+    pub runs_excused: usize,
+    pub actions: BTreeMap<Action, usize>,
+    pub rules: BTreeMap<Rule, usize>,
+    pub failures: Vec<Replayed>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Replayed {
+    pub run: String,
+    pub at: Timestamp,
+    pub test: String,
+    pub cell: String,
+    pub fingerprint: Fingerprint,
+    pub action: Action,
+    pub rule: Rule,
+    /// For an excused failure: whether it went on to fail the base branch several runs in a row.
+    pub proved_steady: bool,
+}
+
+impl Replayed {
+    pub fn is_excused(&self) -> bool {
+        matches!(self.action, Action::Ignore | Action::Quarantine)
+    }
+}
+
+/// Changes nothing in the store. `step` is told how many runs there are each time one is done.
+pub async fn replay(
+    store: &Store,
+    project: &Project,
+    period: RangeInclusive<Timestamp>,
+    verdicts: VerdictsFrom,
+    step: impl Fn(usize),
+) -> Result<Replay> {
+    let runs = store.read().await?.runs_in(&period).await?;
+    let red = store.read().await?.failures_in(&period).await?.into_iter().into_group_map_by(|failure| failure.run);
+    let tests = red.values().flatten().map(|failure| failure.key).unique().collect_vec();
+    let hindsight = store.read().await?.history(&tests, *period.start()..=Timestamp::MAX, None).await?;
+
+    let mut replay = Replay { runs: runs.len(), runs_with_failures: red.len(), ..Replay::default() };
+    for run in runs.into_iter().filter(|run| red.contains_key(&run.key)) {
+        let failures = replay_run(store, project, run, verdicts, &hindsight).await?;
+        replay.runs_excused += usize::from(failures.iter().all(Replayed::is_excused));
+        replay.failures.extend(failures);
+        step(red.len());
+    }
+    replay.actions = replay.failures.iter().counts_by(|failure| failure.action).into_iter().collect();
+    replay.rules = replay.failures.iter().counts_by(|failure| failure.rule).into_iter().collect();
+    Ok(replay)
+}
+
+async fn replay_run(
+    store: &Store,
+    project: &Project,
+    run: RunRow,
+    verdicts: VerdictsFrom,
+    hindsight: &History,
+) -> Result<Vec<Replayed>> {
+    let recorded = Recorded::load(&mut store.read().await?, run.key, run.info).await?;
+    let mut docket = Docket::prepare(store, &recorded, &recorded.info, project).await?;
+    if verdicts != VerdictsFrom::Recorded {
+        docket.forget_earlier_verdicts();
+    }
+    let is_credulous = verdicts == VerdictsFrom::Credulous;
+    let verdicts = match verdicts {
+        VerdictsFrom::Recorded => docket.recorded_verdicts(store).await?,
+        VerdictsFrom::BuiltIn => docket.evidence().iter().map(built_in::classify).collect(),
+        VerdictsFrom::Credulous => {
+            let flaky = Verdict {
+                cause: Cause::AsyncTiming,
+                confidence: Confidence::try_from(1.0).map_err(anyhow::Error::msg)?,
+                ..Verdict::unknown(Source::BuiltIn, "")
+            };
+            vec![flaky; recorded.run.failures.len()]
+        }
+    };
+    let keys: BTreeMap<_, _> =
+        recorded.run.failures.iter().map(|f| ((f.test.id(), f.cell.as_str(), &f.fingerprint), f.key)).collect();
+    let judgement =
+        if is_credulous { docket.decide(&verdicts, &project.policy) } else { docket.decide_as_trusted(&verdicts) };
+    let replayed = judgement.failures().map(|failure| {
+        let mut replayed = Replayed {
+            run: recorded.info.id.clone(),
+            at: recorded.info.at,
+            test: failure.test.clone(),
+            cell: failure.cell.clone(),
+            fingerprint: failure.fingerprint.clone(),
+            action: failure.action,
+            rule: failure.rule,
+            proved_steady: false,
+        };
+        let key = keys
+            .get(&(failure.test.as_str(), failure.cell.as_str(), &failure.fingerprint))
+            .filter(|_| replayed.is_excused());
+        replayed.proved_steady = key.is_some_and(|&key| proved_steady(&replayed, &recorded, hindsight, key));
+        replayed
+    });
+    Ok(replayed.sorted_by(|a, b| (&a.test, &a.cell, &a.fingerprint).cmp(&(&b.test, &b.cell, &b.fingerprint))).collect())
+}
+
+/// Whether the base branch was stuck on this failure for several runs in a row: around this very run or, for a
+/// change, starting within the next few runs, as it would once the change was merged.
+fn proved_steady(failure: &Replayed, run: &Recorded, hindsight: &History, test: crate::results::TestKey) -> bool {
+    const RUNS_UNTIL_MERGED: usize = 20;
+    let timeline = hindsight.timeline(test);
+    let base = timeline
+        .iter()
+        .filter(|seen| seen.run.is_on_base() && seen.run.branch == run.info.base && seen.cell == failure.cell)
+        .collect_vec();
+    let here = base
+        .iter()
+        .position(|seen| seen.run.id == failure.run)
+        .unwrap_or(base.partition_point(|seen| seen.run.at <= failure.at));
+    let starts = here.saturating_sub(STEADY - 1)..=here + if run.info.is_on_base() { 0 } else { RUNS_UNTIL_MERGED };
+    starts
+        .filter_map(|start| base.get(start..start + STEADY))
+        .any(|runs| runs.iter().all(|seen| seen.is_stuck_on(&failure.fingerprint)))
+}
