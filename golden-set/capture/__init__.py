@@ -1,0 +1,1 @@
+"""Runs the programs and captures the evidence of their failures."""

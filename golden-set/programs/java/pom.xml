@@ -1,0 +1,52 @@
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>com.example</groupId>
+  <artifactId>programs</artifactId>
+  <version>1</version>
+  <properties>
+    <maven.compiler.release>17</maven.compiler.release>
+    <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- Every outside request goes to the loopback stub, or else to a closed loopback port. -->
+    <stub.port>9</stub.port>
+  </properties>
+  <profiles>
+    <profile>
+      <id>stub</id>
+      <activation><property><name>env.RUN_STUB_PORT</name></property></activation>
+      <properties><stub.port>${env.RUN_STUB_PORT}</stub.port></properties>
+    </profile>
+  </profiles>
+  <dependencies>
+    <dependency>
+      <groupId>org.junit.jupiter</groupId>
+      <artifactId>junit-jupiter</artifactId>
+      <version>5.11.4</version>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <version>3.13.0</version>
+        <configuration>
+          <compilerArgs><arg>-Xlint:all</arg></compilerArgs>
+          <failOnWarning>true</failOnWarning>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <version>3.5.2</version>
+        <configuration>
+          <reportsDirectory>out</reportsDirectory>
+          <rerunFailingTestsCount>1</rerunFailingTestsCount>
+          <argLine>
+            -XX:TieredStopAtLevel=1 -Djava.io.tmpdir=${env.TMPDIR}
+            -Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort=${stub.port}
+            -Djunit.jupiter.testmethod.order.default=org.junit.jupiter.api.MethodOrderer$Random
+          </argLine>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+</project>
