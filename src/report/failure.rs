@@ -8,7 +8,7 @@ use regex::Regex;
 
 use super::Failure;
 use super::limits::{MESSAGE_BYTES, NAME_BYTES, TRACE_BYTES};
-use crate::text::{clip, clip_middle};
+use crate::text::{clip, clip_middle, pattern};
 
 /// The most lines of a body that stand in for a message.
 const MESSAGE_LINES: usize = 20;
@@ -88,7 +88,7 @@ impl From<Excerpt> for String {
 pub fn plain(text: &str) -> Cow<'_, str> {
     // XML cannot hold an escape character, so Surefire, pytest and the .NET runners each spell it out.
     static NOISE: LazyLock<Regex> = LazyLock::new(|| {
-        regex(
+        pattern(
             r"(?x) \x1b \[ [0-9;:?]* [@-~]?
                  | \x1b \] [^\x07\x1b\n]* (?: \x07 | \x1b\\ )
                  | (?: &amp\#27; | &\#27; | \#x1B | \\u001[bB] | \\x1[bB] ) \[ [0-9;]* m
@@ -100,11 +100,6 @@ pub fn plain(text: &str) -> Cow<'_, str> {
         return text;
     }
     text.split('\n').map(|line| line.trim_end_matches('\r').replace('\r', "\n")).join("\n").into()
-}
-
-/// Compiles a pattern that is written in the source.
-pub fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the tests compile every built-in pattern")
 }
 
 /// Keeps the first line's indentation, which marks it as a frame in some languages.

@@ -1,5 +1,7 @@
 //! Why a file could not be read, in words for its user.
 
+use serde_json::error::Category;
+
 use super::limits::{self, MIB};
 
 #[derive(Debug, thiserror::Error)]
@@ -35,5 +37,21 @@ pub enum Fault {
 impl Fault {
     pub fn malformed(line: u64, cause: impl ToString) -> Self {
         Self::Malformed { line, cause: crate::text::clip(&cause.to_string(), 200) }
+    }
+
+    /// For JSON that was parsed apart from its file, so that the error's own line number is wrong.
+    pub fn malformed_json(line: u64, error: &serde_json::Error) -> Self {
+        Self::malformed(line, error.to_string().split(" at line ").next().unwrap_or_default())
+    }
+}
+
+impl From<serde_json::Error> for Fault {
+    fn from(error: serde_json::Error) -> Self {
+        let line = error.line() as u64;
+        match error.classify() {
+            Category::Eof => Self::CutOff { line },
+            Category::Io => Self::Io(error.into()),
+            Category::Syntax | Category::Data => Self::malformed_json(line, &error),
+        }
     }
 }

@@ -6,18 +6,21 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 
 use super::Test;
-use super::failure::{plain, regex};
+use super::failure::plain;
 use super::limits::NAME_BYTES;
-use crate::text::clip;
+use crate::text::{clip, pattern};
 
 /// A test whose class and name each fit on one line of the quarantine list.
 pub fn test(class: &str, name: &str, suite: &Arc<str>, file: Option<&Arc<str>>) -> Test {
-    Test::new(&one_line(class), &one_line(name), Arc::clone(suite), file.cloned())
+    let (class, name) = (one_line(class), one_line(name));
+    // Jest repeats the name as the class.
+    let class = if class == name { "" } else { &class };
+    Test::new(class, &name, Arc::clone(suite), file.cloned())
 }
 
 fn one_line(text: &str) -> Cow<'_, str> {
     // An argument that the JVM printed as `shop.Cart@18ce0030` is another on every run.
-    static OBJECT_ADDRESS: LazyLock<Regex> = LazyLock::new(|| regex(r"([A-Za-z0-9_;])@[0-9a-f]{5,8}([\])}, ]|$)"));
+    static OBJECT_ADDRESS: LazyLock<Regex> = LazyLock::new(|| pattern(r"([A-Za-z0-9_;])@[0-9a-f]{5,8}([\])}, ]|$)"));
     // No early exit, so that the compiler can vectorise it: this sees every name.
     let is_special = |found, byte| found | (byte < b' ') | (byte == b'@');
     if text.len() <= NAME_BYTES && !text.bytes().fold(false, is_special) {
@@ -30,7 +33,7 @@ fn one_line(text: &str) -> Cow<'_, str> {
 /// A suite's name without times, run ids, shard numbers or work folders.
 pub fn suite(name: &str) -> String {
     static NOISE: LazyLock<Regex> = LazyLock::new(|| {
-        regex(
+        pattern(
             r"(?xi-u) [\ _-]* [(\[]? (?:
                   \d{4}-\d\d-\d\d [T\ _] \d\d [:_-] \d\d (?: [:_-] \d\d (?: [.,] \d+ )? )? (?: Z | [+-] \d\d :? \d\d )?
                 | [0-9a-f]{8} (?: - [0-9a-f]{4} ){3} - [0-9a-f]{12}
@@ -54,7 +57,7 @@ pub fn suite(name: &str) -> String {
 /// A source file's path with forward slashes, from the repository's root as far as the path itself shows it.
 pub fn path(path: &str) -> String {
     static CI_CHECKOUT: LazyLock<Regex> = LazyLock::new(|| {
-        regex(
+        pattern(
             r"(?x) ^ (?: .*? / (?: runner/work | _work | __w | vsts/work ) | [A-Z]:/a ) / [^/]+ / [^/]+ / # GitHub, Azure
                  | ^ .*? / buildkite[^/]* / builds (?: / [^/]+ ){3} /
                  | ^ .*? / jenkins[^/]* / (?: agent/ )? workspace / [^/]+ /",

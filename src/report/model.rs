@@ -69,7 +69,11 @@ impl Test {
         } else if name.is_empty() {
             class.into()
         } else {
-            [class, ".", name].concat().into()
+            let mut id = String::with_capacity(class.len() + 1 + name.len());
+            id.push_str(class);
+            id.push('.');
+            id.push_str(name);
+            id.into()
         };
         Self { id, class_len: class.len(), suite, file }
     }

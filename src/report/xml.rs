@@ -22,7 +22,7 @@ pub struct Xml<'a> {
     event: Vec<u8>,
     /// The latest start tag, without its brackets.
     tag: String,
-    name: std::ops::Range<usize>,
+    name_length: usize,
     /// How many elements are open.
     depth: usize,
     /// Whether the innermost open element was written as `<name/>`.
@@ -40,7 +40,7 @@ impl<'a> Xml<'a> {
     pub fn new(input: Input<'a>) -> Self {
         let mut reader = Reader::from_reader(input);
         reader.config_mut().allow_dangling_amp = true;
-        Self { reader, event: Vec::new(), tag: String::new(), name: 0..0, depth: 0, self_closed: false }
+        Self { reader, event: Vec::new(), tag: String::new(), name_length: 0, depth: 0, self_closed: false }
     }
 
     /// Moves to the next top-level element; a file may have several.
@@ -85,16 +85,18 @@ impl<'a> Xml<'a> {
 
     /// The name of the element just opened, without a namespace prefix.
     pub fn name(&self) -> &str {
-        &self.tag[self.name.clone()]
+        let name = &self.tag[..self.name_length];
+        name.bytes().position(|byte| byte == b':').map_or(name, |colon| &name[colon + 1..])
     }
 
     /// These attributes of the element just opened. A missing one is empty.
     pub fn attributes<const N: usize>(&self, names: [&str; N]) -> Result<[Cow<'_, str>; N], Fault> {
         let mut values = [const { Cow::Borrowed("") }; N];
-        for attribute in Attributes::new(&self.tag, self.name.end).with_checks(false) {
+        let has_references = memchr(b'&', self.tag.as_bytes()).is_some();
+        for attribute in Attributes::new(&self.tag, self.name_length).with_checks(false) {
             let attribute = attribute.map_err(|error| self.malformed(error))?;
             if let Some(index) = names.iter().position(|name| *name == attribute.key.0) {
-                values[index] = unescape(attribute.value);
+                values[index] = if has_references { unescape(&attribute.value).into() } else { attribute.value };
             }
         }
         Ok(values)
@@ -114,7 +116,10 @@ impl<'a> Xml<'a> {
     }
 
     pub fn has_attribute(&self, name: &str) -> bool {
-        Attributes::new(&self.tag, self.name.end).with_checks(false).flatten().any(|attribute| attribute.key.0 == name)
+        Attributes::new(&self.tag, self.name_length)
+            .with_checks(false)
+            .flatten()
+            .any(|attribute| attribute.key.0 == name)
     }
 
     pub fn line(&self) -> u64 {
@@ -151,8 +156,7 @@ impl<'a> Xml<'a> {
                 self.self_closed = matches!(event, Event::Empty(_));
                 self.tag.clear();
                 self.tag.push_str(tag);
-                let name = tag.name().0;
-                self.name = name.bytes().position(|byte| byte == b':').map_or(0, |colon| colon + 1)..name.len();
+                self.name_length = tag.name().0.len();
                 self.depth += 1;
                 if self.depth > limits::NESTING {
                     return Err(Fault::TooDeep { line: self.line() });
@@ -198,6 +202,7 @@ impl<'a> Xml<'a> {
                     continue;
                 }
                 [] | [b'<', ..] => return Ok(()),
+                [b'\n', b'<', ..] => 1,
                 _ => memchr(b'<', ahead).unwrap_or(ahead.len()),
             };
             input.consume(skipped);
@@ -230,10 +235,7 @@ fn resolve(name: &str) -> Option<char> {
 }
 
 /// Unescapes an attribute, leaving as it is any `&` that starts no reference: runners write those too.
-fn unescape(raw: Cow<'_, str>) -> Cow<'_, str> {
-    if memchr(b'&', raw.as_bytes()).is_none() {
-        return raw;
-    }
+fn unescape(raw: &str) -> String {
     let mut pieces = raw.split('&');
     let mut text = String::from(pieces.next().unwrap_or_default());
     for piece in pieces {
@@ -242,5 +244,5 @@ fn unescape(raw: Cow<'_, str>) -> Cow<'_, str> {
         text.push(character);
         text.push_str(rest);
     }
-    text.into()
+    text
 }

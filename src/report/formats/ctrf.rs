@@ -4,7 +4,6 @@ use std::io::BufReader;
 
 use itertools::Itertools;
 use serde::Deserialize;
-use serde_json::error::Category;
 
 use super::dotnet::is_cleanup_failure;
 use crate::report::fault::Fault;
@@ -26,27 +25,19 @@ pub fn recognises(head: &str) -> bool {
 
 pub fn read(input: Input, report: &mut Report) -> Result<(), Fault> {
     for document in serde_json::Deserializer::from_reader(BufReader::new(input)).into_iter::<Document>() {
-        let Results { summary, tests } = document.map_err(fault)?.results;
+        let Results { summary, tests } = document?.results;
         let (mut files, mut failures) = (Files::default(), 0);
         for test in tests {
             let result = test.into_result(&mut files, report);
             failures += result.failures.len() as u64;
             report.add(result);
         }
-        if summary.failed > failures {
-            report.add_unexplained_failures("the run", summary.failed - failures);
+        let counted = summary.failed as u64;
+        if counted > failures {
+            report.add_unexplained_failures("the run", counted - failures);
         }
     }
     Ok(())
-}
-
-pub fn fault(error: serde_json::Error) -> Fault {
-    let line = error.line() as u64;
-    match error.classify() {
-        Category::Eof => Fault::CutOff { line },
-        Category::Io => Fault::Io(error.into()),
-        Category::Syntax | Category::Data => Fault::malformed(line, error),
-    }
 }
 
 #[derive(Deserialize)]
@@ -64,7 +55,7 @@ struct Results {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Summary {
-    failed: u64,
+    failed: f64,
 }
 
 #[derive(Deserialize)]
@@ -124,7 +115,7 @@ impl Entry {
 
     fn outcome(&self) -> Outcome {
         let was_retried = self.flaky == Some(true) || self.retries.is_some_and(|retries| retries > 0.0);
-        match (&*self.status.to_ascii_lowercase(), self.raw_status.as_deref()) {
+        match (&*self.status.trim().to_ascii_lowercase(), self.raw_status.as_deref()) {
             ("passed", _) if was_retried => Outcome::Flaky,
             ("passed", _) => Outcome::Passed,
             ("other", Some("failed" | "error" | "broken" | "timedOut" | "interrupted")) => Outcome::Failed,

@@ -21,35 +21,60 @@ type XmlReader = fn(&mut Xml, &mut Report) -> Result<(), Fault>;
 
 /// Adds to `report` all that can be read, also when a fault then stops the reading.
 pub fn read(source: Source, mut input: Input, report: &mut Report) -> Result<(), Fault> {
-    let head = input.peek(WINDOW)?;
-    // A file that was allocated and never written is full of zeros.
-    let first = head.iter().find(|byte| !byte.is_ascii_whitespace() && **byte != 0);
-    match first {
-        Some(b'<') => return read_xml(source, Xml::new(input), report),
-        None if source.should_be_report() => return Err(Fault::Empty),
-        _ => {}
-    }
-    let text = String::from_utf8_lossy(head);
-    let read = match first {
-        _ if go::json::recognises(&text) => go::json::read,
-        Some(b'{') if ctrf::recognises(&text) => ctrf::read,
-        _ if !source.should_be_report() => return Err(Fault::NotAReport),
-        // It may have been cut off before it showed what it is.
-        Some(b'{') => {
-            let error = serde_json::from_str::<IgnoredAny>(&text).err();
-            let cut_off = error.filter(|error| error.is_eof() && head.len() < WINDOW);
-            return Err(cut_off.map_or(Fault::NotAReport, ctrf::fault));
-        }
-        _ if text.lines().any(go::json::is_build_failure) => go::json::read,
-        _ => {
-            // A report that was redirected from standard output has the runner's chatter before it.
-            let start = [&b"\n<?xml"[..], b"\n<testsuite"].iter().filter_map(|start| memmem::find(head, start)).min();
-            input.consume(start.ok_or(Fault::NotAReport)?);
+    let read = match detect(source, input.peek(WINDOW)?)? {
+        Syntax::Xml { start } => {
+            input.consume(start);
             return read_xml(source, Xml::new(input), report);
         }
+        Syntax::GoEvents => go::json::read,
+        Syntax::Ctrf => ctrf::read,
     };
     source.check_size()?;
     read(input, report)
+}
+
+enum Syntax {
+    Xml { start: usize },
+    GoEvents,
+    Ctrf,
+}
+
+fn detect(source: Source, head: &[u8]) -> Result<Syntax, Fault> {
+    // A file that was allocated and never written is full of zeros.
+    let first = head.iter().find(|byte| !byte.is_ascii_whitespace() && **byte != 0);
+    if first == Some(&b'<') {
+        return Ok(Syntax::Xml { start: 0 });
+    }
+    let text = String::from_utf8_lossy(head);
+    match first {
+        _ if go::json::recognises(&text) => Ok(Syntax::GoEvents),
+        Some(b'{') if ctrf::recognises(&text) => Ok(Syntax::Ctrf),
+        _ if !source.should_be_report() => Err(Fault::NotAReport),
+        None => Err(Fault::Empty),
+        _ => detect_damaged(head, &text),
+    }
+}
+
+/// Looks harder at a file that is named like a report, since passing over one would hide its failures.
+fn detect_damaged(head: &[u8], text: &str) -> Result<Syntax, Fault> {
+    // A report that was redirected from standard output has the runner's chatter before it.
+    let xml = ["\n<?xml", "\n<testsuite"].iter().filter_map(|start| memmem::find(head, start.as_bytes())).min();
+    if let Some(start) = xml {
+        return Ok(Syntax::Xml { start });
+    }
+    if text.lines().any(go::json::is_build_failure) {
+        return Ok(Syntax::GoEvents);
+    }
+    if text.contains("\"CTRF\"") && ctrf::recognises(text) {
+        return Ok(Syntax::Ctrf);
+    }
+    match serde_json::from_str::<IgnoredAny>(text) {
+        Err(error) if error.is_eof() && head.len() < WINDOW => Err(error.into()),
+        _ if text.contains("\"Action\":") && text.contains("\"Package\":") => {
+            Err(Fault::malformed(1, "`go test -json` must stay one event a line"))
+        }
+        _ => Err(Fault::NotAReport),
+    }
 }
 
 fn read_xml(source: Source, mut xml: Xml, report: &mut Report) -> Result<(), Fault> {

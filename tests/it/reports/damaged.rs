@@ -60,6 +60,8 @@ fn damage_is_named() {
             "malformed at line 2",
         ),
         ("{\"results\": {\"tool\": {},\n\"tests\": [{\"name\": \"a\"}]}}", "malformed at line 2"),
+        ("[\n{\n\"Action\": \"fail\",\n\"Package\": \"p\"}]", "one event a line"),
+        ("// edited\n{\"reportFormat\": \"CTRF\"}", "malformed at line 1"),
         ("<project/>", "not a test report"),
         ("All tests passed", "not a test report"),
     ] {
@@ -116,4 +118,15 @@ fn a_zip_has_limits_that_it_cannot_lie_its_way_past() {
 fn a_zip_that_is_cut_off_or_holds_no_report_is_a_problem() {
     assert_problem(&read(&zip(&[("a.xml", PASSING.as_bytes())])[..60]), Unreadable, "cannot be unzipped");
     assert_problem(&read(zip(&[("notes.txt", b"hello")])), Unreadable, "holds no test report");
+}
+
+#[test]
+fn an_unreadable_report_ends_with_status_2_and_the_rest_is_still_judged() {
+    let sandbox = Sandbox::new();
+    sandbox.write("out/cut.xml", &FAILING[..40]);
+    sandbox.write("out/whole.xml", FAILING);
+    let ran = sandbox.run(&["gate", "out", "--format", "json"]);
+    assert_eq!(ran.code, 2);
+    assert!(ran.json()["problems"][0].as_str().unwrap().contains("cut.xml: cut off at line 2"), "{ran:#?}");
+    assert_eq!(ran.failures()[0]["test"], "Café.totals");
 }

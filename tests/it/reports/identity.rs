@@ -67,6 +67,19 @@ fn one_assembly_built_for_two_frameworks_is_two_suites() {
 }
 
 #[test]
+fn a_test_that_is_named_like_its_class_is_still_a_test() {
+    assert!(!test_in("", "classname=' adds' name='adds'").is_whole_class());
+}
+
+#[test]
+fn an_entry_that_names_no_test_is_dropped_in_any_format() {
+    let go = [r#"{"Action":"run"}"#, r#"{"Action":"pass"}"#].join("\n");
+    for text in [&go, r#"<test-run><test-case result="Passed"/></test-run>"#] {
+        assert_eq!(read(text).results, []);
+    }
+}
+
+#[test]
 fn names_fit_on_one_line_and_lose_object_addresses() {
     assert_eq!(test_in("", "name=' adds&#10;one '").id(), "adds one");
     assert_eq!(test_in("", "name='pays[shop.Card@18ce0030]'").id(), "pays[shop.Card]");

@@ -30,7 +30,7 @@ pub fn read(input: Input, report: &mut Report) -> Result<(), Fault> {
     let Stream { packages, mut tries, .. } = stream;
     tries.extend(packages.into_values().flat_map(Package::into_tries));
     // A package that appears again was run again, as by `gotestsum --rerun-fails`.
-    report.results.extend(retries::fold(tries, retries::join_tries));
+    retries::fold(tries, retries::join_tries).into_iter().for_each(|result| report.add(result));
     read
 }
 
@@ -72,7 +72,9 @@ impl Stream<'_> {
                 }
                 Err(_) if text.starts_with('{') && !text.ends_with('\n') => return Err(Fault::CutOff { line }),
                 // A mangled event may have been the only word of a failure.
-                Err(error) if text.contains("\"Action\":") => self.report.add_unreadable(Fault::malformed(line, error)),
+                Err(error) if text.contains("\"Action\":") => {
+                    self.report.add_unreadable(Fault::malformed_json(line, &error))
+                }
                 Err(_) => self.plain_line(&text),
             }
             text.clear();

@@ -22,9 +22,7 @@ impl Case {
         let (test, status) = {
             let [class, name, file, status, result] =
                 xml.attributes(["classname", "name", "file", "status", "result"])?;
-            // Jest repeats the name as the class.
-            let class = if class == name { "" } else { &class };
-            let test = identity::test(class, &name, &suite.name, files.get(&file).or(suite.file.as_ref()));
+            let test = identity::test(&class, &name, &suite.name, files.get(&file).or(suite.file.as_ref()));
             (test, outcome_of(&status).or_else(|| outcome_of(&result)))
         };
         let (mut last, mut earlier) = (Vec::new(), Vec::new());

@@ -5,11 +5,12 @@ use std::sync::LazyLock;
 use regex::Regex;
 use rustc_hash::FxHashSet;
 
-use crate::report::failure::{plain, regex};
+use crate::report::failure::plain;
 use crate::report::fault::Fault;
 use crate::report::formats::{dotnet, go};
 use crate::report::xml::Xml;
 use crate::report::{Failure, Outcome, Report, Test, TestResult, retries};
+use crate::text::pattern;
 
 /// The runners that need to be known to be read rightly.
 #[derive(Clone, Copy, PartialEq)]
@@ -159,7 +160,7 @@ pub fn is_jvm_class_failure(test: &Test, failure: &Failure) -> bool {
 /// Playwright opens a failure with the test's title and puts all its tries in the one body. Its own message is that
 /// title, or one line without the values.
 pub fn playwright_tries(body: &str) -> Vec<Failure> {
-    static RETRY: LazyLock<Regex> = LazyLock::new(|| regex(r"(?m)^ *Retry #[0-9]+ [─-].*$"));
+    static RETRY: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^ *Retry #[0-9]+ [─-].*$"));
     let body = match body.trim_start().split_once('\n') {
         Some((title, rest)) if title.contains(" › ") => rest,
         _ => body,
