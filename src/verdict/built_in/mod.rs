@@ -2,6 +2,7 @@
 //! weighs the causes they point to against each other.
 
 mod failure;
+mod record;
 mod rules;
 mod syntax;
 #[cfg(test)]
@@ -12,6 +13,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
+use self::record::Record;
 use self::rules::{Finding, Strength};
 use super::{Cause, Confidence, Source, Verdict};
 use crate::evidence::Evidence;
@@ -21,48 +23,56 @@ pub const NAME: &str = "built-in";
 /// The odds kept for a cause that left no sign. One strong sign then gives 0.73, and one fair sign 0.57.
 const DOUBT: f64 = 3.0;
 const MOST_CONFIDENCE: f64 = 0.95;
-/// The most that can be said of a failure never seen to go away, unless its own words name the cause.
-const MOST_WITHOUT_A_PASS: f64 = 0.5;
-/// This many failures in a row are not bad luck.
-const STEADY_FAILURES: usize = 3;
+/// The most that can be said of a flake while a product bug would explain the failure as well.
+const MOST_IN_DOUBT: f64 = 0.5;
 
 pub fn classify(evidence: &Evidence) -> Verdict {
-    let comes_and_goes = evidence.passed_on_retry == Some(true) || evidence.known_flake == Some(true);
-    let (mut bugs, mut findings): (Vec<_>, Vec<_>) =
-        failure::signs(evidence).into_iter().partition(|finding| finding.sign.cause == Cause::ProductBug);
-    let in_code = syntax::signs(evidence);
+    let reason = if evidence.code.is_empty() {
+        "The failure does not point to a cause, and the test's source was not found."
+    } else {
+        "Neither the failure nor the test's source points to a cause."
+    };
+    diagnose(evidence).unwrap_or_else(|| Verdict::unknown(Source::BuiltIn, reason))
+}
+
+fn diagnose(evidence: &Evidence) -> Option<Verdict> {
+    let record = Record::of(evidence);
+    let is_bug = |finding: &Finding| finding.sign.cause == Cause::ProductBug;
+    let (mut bugs, mut flakes): (Vec<_>, Vec<_>) = failure::signs(evidence).into_iter().partition(is_bug);
+    let named = flakes.iter().filter(|f| f.strength == Strength::Decisive).map(|f| f.sign.cause).collect_vec();
+    let missed_something = flakes.iter().any(|finding| finding.sign.cause == Cause::OrderDependentFixture);
+    let failure_is_plain = strongest(&flakes) <= Some(Strength::Weak);
+    let in_code = syntax::signs(evidence, missed_something);
 
     // A failure that names its cause is not outvoted by what else the test happens to do.
-    let named = findings.iter().filter(|f| f.strength == Strength::Decisive).map(|f| f.sign.cause).collect_vec();
-    let failure_is_plain = findings.is_empty();
-    findings.extend(in_code.into_iter().filter(|finding| named.is_empty() || named.contains(&finding.sign.cause)));
+    if !named.is_empty() {
+        flakes.extend(in_code.into_iter().filter(|finding| named.contains(&finding.sign.cause)));
+        return weigh(flakes, MOST_CONFIDENCE);
+    }
+    for finding in in_code {
+        if is_bug(&finding) { bugs.push(finding) } else { flakes.push(finding) }
+    }
+    let suspicion = bugs.iter().find(|bug| bug.strength == Strength::Weak).map(|bug| &bug.sign.says);
 
-    if !comes_and_goes && named.is_empty() {
-        // `ProductBug` sticks to the commit. An ordinary error earns it only by repeating in a test that was read
-        // and has nothing flaky about it.
-        let is_steady = failure_is_plain
-            && fails_steadily(&evidence.history)
-            && !evidence.code.is_empty()
-            && findings.iter().all(|finding| finding.strength == Strength::Weak);
-        bugs.retain(|bug| is_steady || bug.strength >= Strength::Strong);
-        if let Some(verdict) = weigh(bugs, MOST_CONFIDENCE) {
-            return verdict;
-        }
+    // `ProductBug` sticks to the commit. An ordinary error earns it only by repeating in a test that was read and has
+    // nothing flaky about it.
+    let is_plainly_broken =
+        record == Record::Steady && !evidence.code.is_empty() && strongest(&flakes) <= Some(Strength::Weak);
+    let enough = if is_plainly_broken { Strength::Fair } else { Strength::Strong };
+    let never_recovered = matches!(record, Record::Steady | Record::Unproven);
+    if never_recovered && strongest(&bugs) >= Some(enough) {
+        return weigh(bugs, MOST_CONFIDENCE);
+    }
+    if never_recovered && failure_is_plain && strongest(&flakes) < Some(Strength::Strong) {
+        return None;
     }
 
-    let has_failure = [&evidence.kind, &evidence.message, &evidence.trace].iter().any(|text| !text.is_empty());
-    let unproven = has_failure && !comes_and_goes && named.is_empty();
-    if unproven && failure_is_plain && findings.iter().all(|finding| finding.strength < Strength::Strong) {
-        findings.clear();
+    let most = if record == Record::Flaky && suspicion.is_none() { MOST_CONFIDENCE } else { MOST_IN_DOUBT };
+    let mut verdict = weigh(flakes, most)?;
+    if let Some(suspicion) = suspicion {
+        verdict.evidence = format!("{}; but {suspicion}.", verdict.evidence.trim_end_matches('.'));
     }
-    weigh(findings, if unproven { MOST_WITHOUT_A_PASS } else { MOST_CONFIDENCE }).unwrap_or_else(|| {
-        let reason = if evidence.code.is_empty() {
-            "The failure does not point to a cause, and the test's source was not found."
-        } else {
-            "Neither the failure nor the test's source points to a cause."
-        };
-        Verdict::unknown(Source::BuiltIn, reason)
-    })
+    Some(verdict)
 }
 
 /// Changes with the signs, and with each release, which may weigh them differently.
@@ -70,9 +80,8 @@ pub fn rules_hash() -> String {
     super::prompt::digest(&[&rules::SOURCE.replace("\r\n", "\n"), env!("CARGO_PKG_VERSION")], 6)
 }
 
-fn fails_steadily(history: &str) -> bool {
-    let failed = |line: &&str| line.split(|c: char| !c.is_alphabetic()).any(|word| word == "failed");
-    history.lines().rev().take_while(failed).count() >= STEADY_FAILURES
+fn strongest(findings: &[Finding]) -> Option<Strength> {
+    findings.iter().map(|finding| finding.strength).max()
 }
 
 /// The cause with the best odds. Its confidence is its share of all the odds; of equals, the first found wins.

@@ -48,6 +48,8 @@ pub enum Shape {
     ComparedDocument,
     WritesSharedState,
     ReadsSharedState,
+    ReachesSharedState,
+    MissesSharedState,
     UsesOutsideObject,
 }
 

@@ -39,13 +39,17 @@ const MUTATORS: [&str; 19] = [
 const PORT_WORDS: [&str; 6] = [" port ", " listen ", " bind ", " socket ", " listener ", " server "];
 const LOCAL_HOSTS: [&str; 6] = ["localhost", "127.0.0.1", "0.0.0.0", "[::1]", "example.", ".test"];
 
-pub fn signs(evidence: &Evidence) -> Vec<Finding> {
+/// `missed_something` is whether the test failed for want of something, rather than on a wrong value.
+pub fn signs(evidence: &Evidence, missed_something: bool) -> Vec<Finding> {
     let Ok(language) = evidence.language.trim().parse::<Language>() else { return Vec::new() };
+    // A JavaScript test may reach TypeScript state, and this grammar reads both.
+    let language = if language == Language::JavaScript { Language::Tsx } else { language };
     let read = |text| Fragment::parse(text, language);
     let Some(body) = read(&evidence.code) else { return Vec::new() };
-    let shared = read(&evidence.state).map(|state| state.declared).unwrap_or_default();
-
-    let mut shapes = Vec::from_iter(body.use_of(&shared));
+    let mut shapes = Vec::from_iter(read(&evidence.state).and_then(|state| body.use_of(&state)));
+    if missed_something && let Some((shape, _)) = shapes.first_mut() {
+        *shape = Shape::MissesSharedState;
+    }
     // Elsewhere a lower-case receiver is as likely a module as a field.
     let has_fields = matches!(language, Language::Java | Language::Kotlin | Language::CSharp);
     if has_fields && evidence.fixture.is_empty() && evidence.state.is_empty() {
@@ -92,9 +96,11 @@ impl<'a> Fragment<'a> {
         let text = &text[..text.floor_char_boundary(LONGEST_SOURCE)];
         let mut parser = Parser::new();
         parser.set_language(&language.grammar()).ok()?;
-        let tree = parser.parse(text, None)?;
         let lines = text.split('\n').collect_vec();
-        let mut fragment = Self { text, bare: text.to_owned(), ..Self::default() };
+        let bare =
+            lines.iter().map(|&line| if is_place(line) { " ".repeat(line.len()) } else { line.into() }).join("\n");
+        let tree = parser.parse(&bare, None)?;
+        let mut fragment = Self { text, bare, ..Self::default() };
         let mut pending = vec![tree.root_node()];
         while let Some(node) = pending.pop() {
             let token = |node: Node| {
@@ -147,10 +153,13 @@ impl<'a> Fragment<'a> {
         }
     }
 
-    fn use_of(&self, shared: &FxHashSet<&str>) -> Option<(Shape, &'a str)> {
-        let is_shared = |name: &&Token| shared.contains(name.text);
-        let written = self.written.iter().find(is_shared).map(|name| (Shape::WritesSharedState, name.line));
-        written.or_else(|| self.names.iter().find(is_shared).map(|name| (Shape::ReadsSharedState, name.line)))
+    fn use_of(&self, state: &Self) -> Option<(Shape, &'a str)> {
+        let first_shared = |shape, names: &[Token<'a>]| {
+            names.iter().find(|name| state.declared.contains(name.text)).map(|name| (shape, name.line))
+        };
+        first_shared(Shape::WritesSharedState, &self.written)
+            .or_else(|| first_shared(Shape::ReadsSharedState, &self.names))
+            .or_else(|| first_shared(Shape::ReachesSharedState, &state.names))
     }
 
     fn outside_object(&self) -> Option<(Shape, &'a str)> {
@@ -184,6 +193,13 @@ impl<'a> Fragment<'a> {
         let lines = self.bare.split('\n').zip(self.text.split('\n')).map(|(searched, quote)| Line { searched, quote });
         IN_CODE.find(lines, &shapes)
     }
+}
+
+/// Whether the line is the `path:line` that heads a piece of source in a bundle.
+fn is_place(line: &str) -> bool {
+    line.rsplit_once(':').is_some_and(|(path, number)| {
+        path.contains('.') && !path.contains([' ', '\t', '(']) && number.parse::<u32>().is_ok()
+    })
 }
 
 fn first_word(spelled: &str) -> &str {

@@ -100,7 +100,7 @@ fn a_sleep_is_found_in_every_language_but_not_in_comments_or_strings() {
 }
 
 #[test]
-fn shared_state_is_told_by_who_writes_it() {
+fn shared_state_is_left_over_or_missing() {
     for (language, state, writes, reads) in [
         ("python", "seen = []", "def test_t():\n    seen.append(1)", "def test_t():\n    assert seen[0] == 1"),
         ("java", "static int seen = 0;", "void t() { seen++; }", "void t() { assertEquals(1, seen); }"),
@@ -108,9 +108,12 @@ fn shared_state_is_told_by_who_writes_it() {
         ("go", "var seen = 0", "func TestT() { seen = 2 }", "func TestT() { check(seen) }"),
         ("javascript", "let seen = {};", "it('t', () => { seen.a = 1 })", "it('t', () => { check(seen.a) })"),
     ] {
-        let test = |code| Evidence { state: state.into(), ..with_code(flake(WRONG_VALUE), language, code) };
-        expect(&test(writes), SharedTestState);
-        expect(&test(reads), OrderDependentFixture);
+        let test = |code| Evidence {
+            state: format!("src/seen.x:4\n{state}"),
+            ..with_code(flake(WRONG_VALUE), language, code)
+        };
+        assert!(expect(&test(writes), SharedTestState) > expect(&test(reads), SharedTestState));
+        expect(&Evidence { message: "KeyError: 'tea'".into(), ..test(reads) }, OrderDependentFixture);
     }
 }
 
@@ -122,6 +125,15 @@ fn code_alone_does_not_make_a_wrong_value_a_confident_flake() {
 }
 
 #[test]
+fn a_possible_race_in_the_product_is_not_a_confident_flake() {
+    let test =
+        |wait| with_code(flake("timed out"), "java", &format!("void t() {{ worker = new Thread(job); {wait} }}"));
+    assert!(expect(&test("Thread.sleep(50);"), AsyncTiming) >= 0.9);
+    assert!(expect(&test("worker.join();"), AsyncTiming) <= 0.5);
+    assert!(expect(&flake("timed out: deadlock detected"), AsyncTiming) <= 0.5);
+}
+
+#[test]
 fn a_product_bug_needs_a_steady_failure_in_a_test_that_was_read() {
     let steady = Evidence {
         history: "2027-01-01 passed\n2027-01-02 failed\n2027-01-03 failed\n2027-01-04 failed".into(),
@@ -129,6 +141,7 @@ fn a_product_bug_needs_a_steady_failure_in_a_test_that_was_read() {
     };
     expect(&steady, ProductBug);
     expect(&Evidence { history: "2027-01-01 passed\n2027-01-02 failed".into(), ..steady.clone() }, Unknown);
+    expect(&Evidence { history: format!("failed\n{}", steady.history), ..steady.clone() }, Unknown);
     expect(&Evidence { code: String::new(), ..steady.clone() }, Unknown);
     expect(&Evidence { passed_on_retry: Some(true), ..steady.clone() }, Unknown);
     expect(&Evidence { known_flake: Some(true), ..steady }, Unknown);
