@@ -64,6 +64,7 @@ impl Inputs {
         }
         if !contents.reports.is_empty() {
             let (witness, mut problems) = self.witness(&contents.reports, config);
+            gate::discard_doubtful_passes(&mut contents.reports, &witness);
             problems.extend(gate::inspect(&contents.reports, &witness, config).into_problems());
             let (exit, witnessed) = (witness.exit, witness.is_complete());
             executions.push(Execution { slot: given, exit, witnessed, reports: contents.reports, problems });

@@ -16,7 +16,7 @@ use crate::results::Slot;
 #[derive(clap::Args)]
 pub struct Args {
     /// Where the command writes its reports: a file, folder or quoted glob. Repeat it for several
-    #[arg(long, value_name = "GLOB", required = true, num_args = 1..)]
+    #[arg(long, value_name = "GLOB", required = true)]
     reports: Vec<PathBuf>,
     /// Run the command again, at most so many times, while tests fail
     #[arg(long, value_name = "N", default_value_t = 0)]

@@ -114,8 +114,9 @@ impl Plan<'_> {
                 };
             }
         };
-        let reports = watch.read_new();
+        let mut reports = watch.read_new();
         let witness = Witness { exit: Some(exit), log: Some(log), command: self.command_line() };
+        inspect::discard_doubtful_passes(&mut reports, &witness);
         let mut findings = inspect::inspect(&reports, &witness, self.config);
         if reports.is_empty() {
             findings.broken.push(no_report(self.reports));

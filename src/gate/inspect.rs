@@ -95,6 +95,14 @@ pub(super) fn have_problems(reports: &[Report]) -> bool {
     reports.iter().any(|report| !report.problems.is_empty())
 }
 
+/// Takes out the passes of a runner that stopped early and gives unrun tests as passed. Left in, they would label a
+/// broken test flaky.
+pub fn discard_doubtful_passes(reports: &mut [Report], witness: &Witness) {
+    if witness.clues().any(|(runner, clue, _)| runner.passes_unrun_tests && matches!(clue, Clue::RollCall)) {
+        reports.iter_mut().for_each(|report| report.results.retain(|result| result.outcome != Outcome::Passed));
+    }
+}
+
 /// The problems that the reports alone do not show.
 pub fn inspect(reports: &[Report], witness: &Witness, config: &Config) -> Findings {
     let a_test_failed = failed(reports).next().is_some();

@@ -166,7 +166,7 @@ impl<'a> Scanner<'a> {
         for index in ANY_KNOWN.matches(line) {
             let sighting = |total| Sighting { line: text.trim().to_owned(), total };
             match KNOWN[index].clue {
-                Clue::Tally(tally) => self.log.add(index, sighting(sum_of_groups(&tally.line, line))),
+                Clue::Tally(tally) => self.log.add(index, sighting(failures_counted(&tally.line, line))),
                 Clue::RollCall if everyone_answered(KNOWN[index].rule, line) => {}
                 Clue::Break(Break { unless: Some(excuse), .. }) if excuse.matches(line) => {}
                 Clue::Break(Break { unless_next: Some(excuse), .. }) => {
@@ -189,8 +189,8 @@ impl io::Write for Scanner<'_> {
     }
 }
 
-fn sum_of_groups(rule: &Rule, line: &[u8]) -> u64 {
-    let Some(groups) = rule.0.captures(line) else { return 0 };
+fn failures_counted(rule: &Rule, line: &[u8]) -> u64 {
+    let Some(groups) = rule.0.captures(line).filter(|groups| groups.len() > 1) else { return 1 };
     let numbers =
         groups.iter().skip(1).flatten().filter_map(|group| str::from_utf8(group.as_bytes()).ok()?.parse().ok());
     numbers.fold(0, u64::saturating_add)

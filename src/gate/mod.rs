@@ -18,7 +18,7 @@ pub use attempts::{Attempt, Plan};
 pub use command::CommandLine;
 pub use execution::{Execution, own_status};
 pub use freshness::older_than_log;
-pub use inspect::{Exit, Findings, Witness, inspect};
+pub use inspect::{Exit, Findings, Witness, discard_doubtful_passes, inspect};
 pub use log::Log;
 pub use process::Echo;
 

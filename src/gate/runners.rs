@@ -27,6 +27,9 @@ pub struct Runner {
     pub stopping_flag: Option<Rule>,
     /// A line that ends in a total, which the numbers before it add up to when every test ran.
     pub roll_call: Option<Rule>,
+    /// Whether its report gives the tests that missed the roll call as passed.
+    #[serde(default)]
+    pub passes_unrun_tests: bool,
     #[serde(default)]
     pub stops: Vec<Stop>,
     #[serde(default)]
@@ -43,7 +46,8 @@ pub struct Summary {
     pub hidden_by: Option<String>,
 }
 
-/// A line whose groups add up to the failures that it saw, which the reports then have to hold.
+/// A line whose groups add up to the failures that it saw, which the reports then have to hold. With no groups,
+/// the line stands for one failure.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Tally {

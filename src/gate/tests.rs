@@ -27,7 +27,7 @@ fn problems(reports: &[Report], witness: &Witness) -> String {
     problems.into_iter().map(|problem| problem.text + "\n").collect()
 }
 
-const PYTEST: &str = "==== test session starts ====\n==== 1 failed, 2 passed in 0.03s ====\n";
+const PYTEST: &str = "==== test session starts ====\nFAILED a.py::adds - cold\n==== 1 failed, 2 passed in 0.03s ====\n";
 const MAVEN: &str = "[INFO] Scanning for projects...\n\
     [ERROR] Tests run: 2, Failures: 1, Errors: 0, Skipped: 0, Time elapsed: 0.1 s <<< FAILURE! -- in shop.Cart\n\
     [ERROR] Tests run: 2, Failures: 1, Errors: 0, Skipped: 0\n[INFO] BUILD FAILURE\n\
@@ -121,6 +121,7 @@ fn a_break_counts_even_when_the_exit_status_was_lost() {
         ("Test run summary: Zero tests ran - Shop.Tests.dll", "did not run"),
         ("FAIL\tshop/orders [setup failed]", "did not build"),
         ("2027-01-01T10:00:00.1234567Z panic: cold start [recovered, repanicked]\r", "died"),
+        ("=== FAIL: cart TestAdds (unknown)", "never ended"),
         ("  ● Test suite failed to run", "could not run"),
         ("Jest: \"global\" coverage threshold for lines (90%) not met: 50%", "coverage"),
         ("     Errors  1 error", "outside any test"),
@@ -174,6 +175,17 @@ fn tests_left_unrun_come_with_the_flag_that_runs_them() {
 }
 
 #[test]
+fn vitest_passes_count_only_when_every_test_ran() {
+    let kept = |log| {
+        let mut reports = one_failure();
+        discard_doubtful_passes(&mut reports, &witness("", 1, log));
+        reports[0].results.iter().map(|result| result.outcome).collect::<Vec<_>>()
+    };
+    assert_eq!(kept("      Tests  1 failed (2)"), [Outcome::Failed]);
+    assert_eq!([VITEST, "Test Suites: 1 failed, 1 of 2 total"].map(|log| kept(log).len()), [2, 2]);
+}
+
+#[test]
 fn a_flag_that_stops_at_a_failure_is_harmless_without_one() {
     assert_eq!(problems(&report(&[(Outcome::Passed, 0)]), &witness("go test -failfast && lint", 0, "ok")), "");
 }
@@ -187,7 +199,8 @@ fn every_failure_that_the_runner_counted_has_to_be_in_a_report() {
         assert_eq!(twice.contains("counted 2 failures, but the reports hold 1"), code != 2, "{command}: {twice}");
     }
     // One test that fails and then errs in its teardown is two failures to pytest; retries are none to Maven.
-    let (two_tries, log) = (report(&[(Outcome::Failed, 2)]), "1 failed, 4 passed, 2 warnings, 1 error in 0.1s");
+    let (two_tries, log) =
+        (report(&[(Outcome::Failed, 2)]), "FAILED a.py::t\nERROR a.py::t - OSError\nSUBFAILED(i=1) a.py::t");
     assert_eq!(problems(&two_tries, &witness("", 1, log)), "");
     assert!(problems(&one_failure(), &witness("", 1, log)).contains("counted 2"));
     assert!(problems(&two_tries, &witness("mvn test", 1, &MAVEN.repeat(2))).contains("counted 2"));

@@ -79,4 +79,26 @@ fn evidence_is_kept_on_request() {
     let ran = sandbox.run(&["gate", "kept", "--format", "json"]);
     assert_green(&ran);
     assert_eq!(ran.failures()[0]["cell"], "arm");
+    assert_eq!(sandbox.run(&["gate", "kept", "--exit-code", "137"]).code, 2);
+}
+
+#[test]
+fn evidence_is_read_from_a_zip_with_the_reports_beside_it() {
+    let sandbox = after_a_listed_failure("done");
+    gate(&sandbox, &[WITNESSED, &["--evidence", "kept"]].concat());
+    let records = std::fs::read_dir(sandbox.path("kept")).unwrap().map(|file| file.unwrap().path());
+    let record = std::fs::read_to_string(records.max().unwrap()).unwrap();
+    let judge = |files: &[(&str, &str)]| {
+        let mut zip = zip::ZipWriter::new(std::fs::File::create(sandbox.path("job.zip")).unwrap());
+        for (name, content) in files {
+            zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+            std::io::Write::write_all(&mut zip, content.as_bytes()).unwrap();
+        }
+        zip.finish().unwrap();
+        sandbox.run(&["gate", "job.zip"]).code
+    };
+    let record = ("a.flakeward.json", record.as_str());
+    assert_eq!(judge(&[record]), 0);
+    assert_eq!(judge(&[record, ("same.xml", &failing())]), 0);
+    assert_eq!(judge(&[record, ("other.xml", &junit(&[("adds", "port in use"), ("empties", "wrong")]))]), 1);
 }

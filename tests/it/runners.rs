@@ -101,6 +101,9 @@ fn go() {
     let (suite, command) = (Suite::new("go", "junit.xml"), "gotestsum --junitfile junit.xml");
     suite.quarantine_the_flake(command);
     assert_problem(&suite.run("", &format!("{command} -- -failfast ./...")), "drop -failfast");
+    let cart = suite.sandbox.read("cart/cart_test.go");
+    suite.sandbox.write("cart/cart_test.go", cart.replace("t.Fatal(\"cold start\")", "os.Exit(1)"));
+    assert_problem(&suite.run("", command), "did not run");
     suite.append("orders/orders_test.go", "var _ int = \"\"\n");
     assert_problem(&suite.run("", command), "did not build");
 }
