@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod gate;
+mod golden_set;
 mod quarantine;
 mod reports;
 mod run;
