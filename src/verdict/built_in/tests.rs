@@ -61,6 +61,12 @@ fn the_quote_from_a_long_line_has_the_telling_words() {
 }
 
 #[test]
+fn a_refused_connection_is_told_by_where_it_went() {
+    expect(&flake("dial tcp 127.0.0.1:4000: connection refused"), AsyncTiming);
+    expect(&flake("dial tcp 203.0.113.7:443: connection refused"), RealNetworkDependency);
+}
+
+#[test]
 fn values_are_compared() {
     expect(&flake("expected: <[a, b, c]> but was: <[b, a, c]>"), NondeterministicData);
     expect(&flake("expected: <[a, b, c]> but was: <[a, b, d]>"), Unknown);
