@@ -176,3 +176,44 @@ impl Attempt {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gate::tests::report;
+
+    fn attempt(origin: &str, outcomes: &[Outcome]) -> Attempt {
+        let mut reports = report(&outcomes.iter().map(|&outcome| (outcome, 0)).collect_vec());
+        reports[0].origin = origin.into();
+        Attempt { exit: Exit::Code(1), reports, findings: Findings::default() }
+    }
+
+    #[test]
+    fn a_whole_retry_must_run_what_the_same_report_held_before() {
+        use Outcome::{Failed, Passed, Skipped};
+        let falls_short = |origin, outcomes: &[Outcome]| {
+            let mut retry = attempt(origin, outcomes);
+            retry.take_over_from(&mut attempt("a.xml", &[Failed, Passed, Passed, Skipped]));
+            !retry.is_sound()
+        };
+        assert!(falls_short("a.xml", &[Failed, Passed]));
+        assert!(falls_short("a.xml", &[Failed, Skipped, Skipped, Skipped]));
+        assert!(!falls_short("a.xml", &[Failed, Passed, Passed]));
+        assert!(!falls_short("b.xml", &[Failed]));
+    }
+
+    #[test]
+    fn a_flake_is_a_failure_to_excuse_but_not_to_retry() {
+        let flaky = attempt("a.xml", &[Outcome::Flaky]);
+        assert!(flaky.has_failures() && !flaky.is_worth_retrying(true));
+        assert!(!attempt("a.xml", &[Outcome::Passed]).has_failures());
+    }
+
+    #[test]
+    fn a_problem_in_a_report_breaks_the_attempt() {
+        let mut failed = attempt("a.xml", &[Outcome::Failed]);
+        assert!(failed.is_worth_retrying(false));
+        failed.reports[0].problems.push(Problem::unreadable("cut off"));
+        assert!(!failed.is_sound() && !failed.is_worth_retrying(false));
+    }
+}
