@@ -155,7 +155,7 @@ fn tests_left_unrun_come_with_the_flag_that_runs_them() {
         ("mvn install", 1, MAVEN.into(), "failure.ignore"),
         ("mvn test -Dsurefire.skipAfterFailureCount=1", 1, MAVEN.into(), "skipAfterFailureCount"),
         ("./ci.sh", 1, MAVEN.into(), "--runner-command"),
-        ("gradle test", 1, GRADLE.into(), "add --continue"),
+        ("gradle test", 1, GRADLE.into(), "so tests may be unrun: add --continue"),
         ("gradle test --continue --fail-fast", 1, GRADLE.into(), "drop --fail-fast"),
         ("./ci.sh", 1, GRADLE.into(), "--runner-command"),
         ("dotnet test -- xUnit.StopOnFail=true", 1, DOTNET.into(), "StopOnFail"),
@@ -204,6 +204,19 @@ fn every_failure_that_the_runner_counted_has_to_be_in_a_report() {
     assert_eq!(problems(&two_tries, &witness("", 1, log)), "");
     assert!(problems(&one_failure(), &witness("", 1, log)).contains("counted 2"));
     assert!(problems(&two_tries, &witness("mvn test", 1, &MAVEN.repeat(2))).contains("counted 2"));
+}
+
+#[test]
+fn a_tally_is_the_sum_of_its_numbers() {
+    let after = |line| problems(&one_failure(), &witness("", 1, line));
+    assert!(after("[ERROR] Tests run: 9, Failures: 1, Errors: 2, Skipped: 4").contains("counted 3 failures"));
+    assert_eq!(after(&"[INFO] Tests run: 9, Failures: 0, Errors: 0, Skipped: 0\n".repeat(2)), "");
+}
+
+#[test]
+fn a_long_line_is_searched_but_not_quoted() {
+    let log = format!("{}.cs: error CS0103: {}", "a/".repeat(10_000), "x".repeat(100_000));
+    assert_eq!(problems(&one_failure(), &witness("", 1, &log)), "a project did not build\n");
 }
 
 #[test]
