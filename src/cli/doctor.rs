@@ -72,7 +72,7 @@ impl Args {
 
     async fn history(&self) -> Result<String> {
         let path = self.db.path(&self.repo);
-        if !path.exists() {
+        if !self.db.exists(&self.repo) {
             let folder = path.ancestors().find(|folder| folder.exists()).unwrap_or(Path::new("."));
             if let Err(error) = tempfile::tempfile_in(folder) {
                 bail!("{} cannot be made: {} (--db names another place)", path.display(), error.kind());

@@ -2,6 +2,7 @@
 
 mod backfill;
 mod ci;
+mod copy_history;
 mod doctor;
 mod explain;
 mod gate;
@@ -68,6 +69,8 @@ enum Command {
     Backfill(backfill::Args),
     /// Delete old runs from the history
     Prune(prune::Args),
+    /// Copy a SQLite history into PostgreSQL
+    CopyHistory(copy_history::Args),
     /// Label failures, and measure and calibrate the classifier on them
     #[command(subcommand)]
     Golden(golden::Command),
@@ -89,6 +92,7 @@ impl Command {
             Self::Replay(args) => args.run().await,
             Self::Backfill(args) => args.run().await,
             Self::Prune(args) => args.run().await,
+            Self::CopyHistory(args) => args.run().await,
             Self::Golden(command) => command.run().await,
             Self::Doctor(args) => args.run().await,
         }

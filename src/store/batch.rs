@@ -1,45 +1,50 @@
 //! Many rows to a statement: a round trip costs far more than a row.
 
 use anyhow::Result;
-use sqlx::query_builder::Separated;
-use sqlx::sqlite::SqliteRow;
-use sqlx::{Encode, FromRow, QueryBuilder, Sqlite, Type};
+use itertools::Itertools;
 
 use super::Session;
+use super::sql::{FromRow, Link, Value};
 
 const ROWS_A_STATEMENT: usize = 500;
 
 impl Session {
     /// Runs `{head} VALUES (…), (…) {tail}`.
-    pub(super) async fn insert<T>(
+    pub(super) async fn insert<'a, T>(
         &mut self,
-        [head, tail]: [&'static str; 2],
-        rows: &[T],
-        bind: impl Fn(Separated<'_, Sqlite, &'static str>, &T),
+        [head, tail]: [&str; 2],
+        rows: &'a [T],
+        values_of: impl Fn(&'a T) -> Vec<Value<'a>>,
     ) -> Result<()> {
         for rows in rows.chunks(ROWS_A_STATEMENT) {
-            let mut query = QueryBuilder::new(head);
-            query.push(" ").push_values(rows, &bind).push(" ").push(tail);
-            query.build().execute(&mut *self.0).await?;
+            let values = rows.iter().flat_map(&values_of).collect_vec();
+            let width = values.len() / rows.len();
+            let tuples = (0..rows.len()).map(|row| self.placeholders(row * width, width)).join(", ");
+            self.execute(&format!("{head} VALUES {tuples} {tail}"), values).await?;
         }
         Ok(())
     }
 
     /// Runs `{head} IN (…)`. `head` holds no text from outside: only numbers are written into it.
-    pub(super) async fn select_in<K, Row>(&mut self, head: &str, keys: &[K]) -> Result<Vec<Row>>
+    pub(super) async fn select_in<'a, K, T>(&mut self, head: &str, keys: &[K]) -> Result<Vec<T>>
     where
-        K: for<'q> Encode<'q, Sqlite> + Type<Sqlite> + Sync,
-        Row: for<'r> FromRow<'r, SqliteRow> + Send + Unpin,
+        K: Into<Value<'a>> + Copy,
+        T: FromRow,
     {
         let mut rows = Vec::new();
         for keys in keys.chunks(ROWS_A_STATEMENT) {
-            let mut query = QueryBuilder::new(format!("{head} IN ("));
-            let mut list = query.separated(", ");
-            for key in keys {
-                list.push_bind(key);
-            }
-            rows.extend(query.push(")").build_query_as().fetch_all(&mut *self.0).await?);
+            let select = format!("{head} IN {}", self.placeholders(0, keys.len()));
+            rows.extend(self.all(&select, keys.iter().copied().map(Into::into).collect()).await?);
         }
         Ok(rows)
+    }
+
+    fn placeholders(&self, after: usize, count: usize) -> String {
+        let list = match self.0 {
+            // SQLite looks each numbered one up in a list, which is slow for thousands.
+            Link::Sqlite(_) => std::iter::repeat_n("?", count).join(", "),
+            Link::Postgres(_) => (1..=count).map(|number| format!("${}", after + number)).join(", "),
+        };
+        format!("({list})")
     }
 }

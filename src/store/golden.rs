@@ -3,24 +3,22 @@
 use anyhow::Result;
 
 use super::Session;
+use super::sql::values;
 
 impl Session {
     /// The id and JSON of each case, by id.
     pub async fn golden_cases(&mut self) -> Result<Vec<(String, String)>> {
-        Ok(sqlx::query_as("SELECT id, json FROM golden_cases ORDER BY id").fetch_all(&mut *self.0).await?)
+        self.all("SELECT id, json FROM golden_cases ORDER BY id", values![]).await
     }
 
     /// Replaces any case with the same id.
     pub async fn add_golden_cases(&mut self, cases: &[(String, String)]) -> Result<()> {
         let replace = "ON CONFLICT (id) DO UPDATE SET json = excluded.json";
-        self.insert(["INSERT INTO golden_cases", replace], cases, |mut row, (id, json)| {
-            row.push_bind(id).push_bind(json);
-        })
-        .await
+        self.insert(["INSERT INTO golden_cases", replace], cases, |(id, json)| values![id, json]).await
     }
 
     pub async fn remove_golden_case(&mut self, id: &str) -> Result<()> {
-        sqlx::query("DELETE FROM golden_cases WHERE id = $1").bind(id).execute(&mut *self.0).await?;
+        self.execute("DELETE FROM golden_cases WHERE id = $1", values![id]).await?;
         Ok(())
     }
 
@@ -31,6 +29,6 @@ impl Session {
                           WHERE evidence IS NOT NULL AND fingerprint NOT IN (SELECT id FROM golden_cases)
                           GROUP BY fingerprint ORDER BY 1 DESC, 2 LIMIT $1
                       ) latest USING (run_id, fingerprint) ORDER BY run_id DESC, fingerprint";
-        Ok(sqlx::query_as(select).bind(i64::from(most)).fetch_all(&mut *self.0).await?)
+        self.all(select, values![most]).await
     }
 }

@@ -6,9 +6,9 @@ use anyhow::Result;
 use itertools::Itertools;
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
-use sqlx::Row;
 
 use super::runs::{run_columns, run_of};
+use super::sql::{Row, values};
 use super::{RunKey, Session};
 use crate::history::{History, PastFailure, PastPart};
 use crate::results::{RunInfo, TestKey};
@@ -79,14 +79,12 @@ impl Session {
             ", p.id, p.ran, p.cell, p.attempt, p.retry, p.runner FROM runs r JOIN parts p ON p.run_id = r.id
              WHERE r.on_base = $1 AND r.at BETWEEN $2 AND $3 ORDER BY r.at DESC, r.id DESC LIMIT $4"
         );
-        let query =
-            sqlx::query(select).bind(on_base).bind(period.start().as_millisecond()).bind(period.end().as_millisecond());
         let mut rows = Vec::new();
-        for row in query.bind(limit as i64).fetch_all(&mut *self.0).await? {
+        for row in self.all::<Row>(select, values![on_base, *period.start(), *period.end(), limit as i64]).await? {
             let (key, run) = run_of(&row)?;
-            let round = (row.try_get(10)?, row.try_get(11)?);
-            let part = PastPart { run: 0, roster: 0, cell: row.try_get(9)?, round, runner: row.try_get(12)? };
-            rows.push(PartRow { id: row.try_get(7)?, key, run, roster: row.try_get(8)?, part });
+            let round = (row.get(10)?, row.get(11)?);
+            let part = PastPart { run: 0, roster: 0, cell: row.get(9)?, round, runner: row.get(12)? };
+            rows.push(PartRow { id: row.get(7)?, key, run, roster: row.get(8)?, part });
         }
         // Half a run would misstate its outcomes.
         if let Some(cut) = rows.last().map(|row| row.key).filter(|_| rows.len() == limit) {

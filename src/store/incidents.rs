@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use super::sql::values;
 use super::{RunKey, Session};
 use crate::fingerprint::Fingerprint;
 use crate::incident::IncidentId;
@@ -38,6 +39,8 @@ impl Seen {
     }
 }
 
+const SIGNATURE: &str = "fingerprint, incident, kind, message, trace";
+
 pub(super) type SignatureRow = (String, String, String, String, String);
 
 pub(super) fn signature_of((fingerprint, incident, kind, message, trace): SignatureRow) -> StoredSignature {
@@ -50,7 +53,7 @@ pub(super) fn signature_of((fingerprint, incident, kind, message, trace): Signat
 
 impl Session {
     pub async fn incidents_of(&mut self, fingerprints: &[&Fingerprint]) -> Result<BTreeMap<Fingerprint, IncidentId>> {
-        let keys = fingerprints.iter().map(|fingerprint| fingerprint.as_str().to_owned()).collect_vec();
+        let keys = fingerprints.iter().map(|fingerprint| fingerprint.as_str()).collect_vec();
         let rows: Vec<(String, String)> =
             self.select_in("SELECT fingerprint, incident FROM signatures WHERE fingerprint", &keys).await?;
         Ok(rows.into_iter().map(|(fingerprint, incident)| (fingerprint.into(), incident.into())).collect())
@@ -65,58 +68,42 @@ impl Session {
     }
 
     pub async fn signatures(&mut self, fingerprints: &[&Fingerprint]) -> Result<Vec<StoredSignature>> {
-        let keys = fingerprints.iter().map(|fingerprint| fingerprint.as_str().to_owned()).collect_vec();
-        Ok(self
-            .select_in("SELECT * FROM signatures WHERE fingerprint", &keys)
-            .await?
-            .into_iter()
-            .map(signature_of)
-            .collect())
+        let keys = fingerprints.iter().map(|fingerprint| fingerprint.as_str()).collect_vec();
+        let select = format!("SELECT {SIGNATURE} FROM signatures WHERE fingerprint");
+        Ok(self.select_in(&select, &keys).await?.into_iter().map(signature_of).collect())
     }
 
     /// Those of the latest few thousand signatures that have `text` in them, in any letter case.
     pub async fn signatures_containing(&mut self, text: &str) -> Result<Vec<StoredSignature>> {
-        let select = "SELECT * FROM (SELECT * FROM signatures ORDER BY rowid DESC LIMIT 5000)
-                      WHERE instr(lower(kind || ' ' || message || ' ' || trace), lower($1)) > 0 ORDER BY fingerprint";
-        Ok(sqlx::query_as(select)
-            .bind(text.trim())
-            .fetch_all(&mut *self.0)
-            .await?
-            .into_iter()
-            .map(signature_of)
-            .collect())
+        let select = format!(
+            "SELECT {SIGNATURE} FROM (
+                 SELECT *, lower(kind || ' ' || message || ' ' || trace) AS whole FROM signatures ORDER BY id DESC LIMIT 5000
+             ) latest WHERE replace(whole, $1, '') <> whole OR $1 = '' ORDER BY fingerprint"
+        );
+        Ok(self.all(&select, values![text.trim().to_ascii_lowercase()]).await?.into_iter().map(signature_of).collect())
     }
 
     pub async fn add_signatures(&mut self, signatures: &[(StoredSignature, Vec<u64>)]) -> Result<()> {
-        self.insert(
-            ["INSERT INTO signatures", ""],
-            signatures,
-            |mut row, (StoredSignature { fingerprint, incident, text }, _)| {
-                row.push_bind(fingerprint.as_str()).push_bind(incident.as_str());
-                row.push_bind(&text.kind).push_bind(&text.message).push_bind(&text.trace);
-            },
-        )
+        let insert = format!("INSERT INTO signatures ({SIGNATURE})");
+        self.insert([&insert, ""], signatures, |(StoredSignature { fingerprint, incident, text }, _)| {
+            values![fingerprint.as_str(), incident.as_str(), &text.kind, &text.message, &text.trace]
+        })
         .await?;
         let anchors = signatures
             .iter()
             .flat_map(|(signature, anchors)| anchors.iter().map(|a| (a.cast_signed(), signature.fingerprint.as_str())));
         let anchors = anchors.collect::<BTreeMap<_, _>>().into_iter().collect_vec();
         let latest_wins = "ON CONFLICT (anchor) DO UPDATE SET fingerprint = excluded.fingerprint";
-        self.insert(["INSERT INTO anchors", latest_wins], &anchors, |mut row, (anchor, fingerprint)| {
-            row.push_bind(anchor).push_bind(fingerprint);
+        self.insert(["INSERT INTO anchors", latest_wins], &anchors, |&(anchor, fingerprint)| {
+            values![anchor, fingerprint]
         })
         .await
     }
 
     pub async fn add_sightings(&mut self, run: RunKey, at: Timestamp, incidents: &[&IncidentId]) -> Result<()> {
-        self.insert(["INSERT INTO incidents", "ON CONFLICT DO NOTHING"], incidents, |mut row, incident| {
-            row.push_bind(incident.as_str());
-        })
-        .await?;
-        self.insert(["INSERT INTO sightings", "ON CONFLICT DO NOTHING"], incidents, |mut row, incident| {
-            row.push_bind(incident.as_str()).push_bind(at.as_millisecond()).push_bind(run.0);
-        })
-        .await
+        self.insert(["INSERT INTO incidents", "ON CONFLICT DO NOTHING"], incidents, |id| values![id.as_str()]).await?;
+        self.insert(["INSERT INTO sightings", "ON CONFLICT DO NOTHING"], incidents, |id| values![id.as_str(), at, run])
+            .await
     }
 
     /// When each incident was first and last seen up to `until`, in runs other than `without`.
@@ -139,7 +126,7 @@ impl Session {
             end("ASC"),
             end("DESC")
         );
-        let keys = incidents.iter().map(|incident| incident.as_str().to_owned()).collect_vec();
+        let keys = incidents.iter().map(|incident| incident.as_str()).collect_vec();
         let sighting = |at, commit| anyhow::Ok(Sighting { at: Timestamp::from_millisecond(at)?, commit });
         let rows: Vec<(String, i64, String, i64, String)> = self.select_in(&select, &keys).await?;
         rows.into_iter()

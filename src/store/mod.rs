@@ -1,84 +1,97 @@
-//! The history, in SQLite. Every query runs in a [`Session`], which is one transaction.
+//! The history, in SQLite or PostgreSQL. Every query is written once, and runs in a [`Session`].
 
 mod batch;
+mod copy;
 mod golden;
 mod health;
 mod history;
 mod incidents;
 mod period;
+mod postgres;
 mod prune;
 mod quarantine;
+mod repositories;
 mod rosters;
 mod runs;
 mod schema;
+mod sql;
+mod sqlite;
 mod verdicts;
 
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use backon::{ExponentialBuilder, Retryable};
-use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions};
-use sqlx::{Sqlite, SqlitePool, Transaction};
 
 pub use incidents::{Seen, Sighting, StoredSignature};
 pub use period::{FailureRow, RunRow};
+pub use repositories::RepositoryName;
 pub use runs::RunKey;
+pub use sql::Session;
 pub use verdicts::Advice;
 
-/// How long a job waits for the others that are writing the same file.
+/// How long a job waits for the others that are writing the same history.
 const WAIT_FOR_WRITERS: Duration = Duration::from_secs(120);
 
+/// One repository's history.
 #[derive(Debug, Clone)]
-pub struct Store {
-    pool: SqlitePool,
-}
+pub struct Store(Backend);
 
-/// A transaction. Dropped or killed before [`Session::commit`], it leaves no trace.
-pub struct Session(Transaction<'static, Sqlite>);
+#[derive(Debug, Clone)]
+enum Backend {
+    Sqlite(sqlite::File),
+    Postgres(postgres::Schema),
+}
 
 impl Store {
     /// Makes the file on first use, and brings an older one up to date.
     pub async fn open(path: &Path) -> Result<Self> {
-        let options = SqliteConnectOptions::new()
-            .filename(path)
-            .create_if_missing(true)
-            .journal_mode(SqliteJournalMode::Wal)
-            .busy_timeout(WAIT_FOR_WRITERS);
-        // SQLite does not wait when two jobs set the journal mode of a new file at once.
-        let is_busy = |error: &sqlx::Error| error.as_database_error().is_some_and(|e| e.message().contains("locked"));
-        let patience =
-            ExponentialBuilder::new().with_min_delay(Duration::from_millis(20)).with_max_times(8).with_jitter();
-        let open = async {
-            if let Some(folder) = path.parent() {
-                std::fs::create_dir_all(folder)?;
-            }
-            let connect = || SqlitePoolOptions::new().max_connections(1).connect_with(options.clone());
-            let store = Self { pool: connect.retry(patience).when(is_busy).await? };
-            schema::migrate(&store).await?;
-            anyhow::Ok(store)
-        };
+        let open = async { Self::migrated(Backend::Sqlite(sqlite::File::open(path).await?)).await };
         open.await.with_context(|| format!("cannot open the history {} (--db names another file)", path.display()))
+    }
+
+    /// Like [`Self::open`], in the PostgreSQL database at `url`.
+    pub async fn connect(url: &str) -> Result<Self> {
+        let open = async { Self::migrated(Backend::Postgres(postgres::Schema::connect(url).await?)).await };
+        open.await.context("cannot open the history in PostgreSQL (check the URL in --db)")
+    }
+
+    async fn migrated(backend: Backend) -> Result<Self> {
+        let store = Self(backend);
+        schema::migrate(&store).await?;
+        Ok(store)
+    }
+
+    /// For a server, whose readers should not wait for its writer.
+    pub fn shared(self) -> Self {
+        match self.0 {
+            Backend::Sqlite(file) => Self(Backend::Sqlite(file.with_readers())),
+            Backend::Postgres(_) => self,
+        }
     }
 
     /// Sees the store as it is now, whatever others write meanwhile.
     pub async fn read(&self) -> Result<Session> {
-        Ok(Session(self.pool.begin().await?))
+        match &self.0 {
+            Backend::Sqlite(file) => file.read().await,
+            Backend::Postgres(schema) => schema.read().await,
+        }
     }
 
     /// Waits its turn to write.
     pub async fn write(&self) -> Result<Session> {
-        Ok(Session(self.pool.begin_with("BEGIN IMMEDIATE").await.context("cannot write to the history")?))
+        let session = match &self.0 {
+            Backend::Sqlite(file) => file.write().await,
+            Backend::Postgres(schema) => schema.write().await,
+        };
+        session.context("cannot write to the history")
     }
 
-    /// Folds the write-ahead log into the file, so that copying the one file copies everything.
+    /// Folds SQLite's write-ahead log into the file, so that copying the one file copies everything.
     pub async fn close(self) {
-        self.pool.close().await;
-    }
-}
-
-impl Session {
-    pub async fn commit(self) -> Result<()> {
-        Ok(self.0.commit().await?)
+        match self.0 {
+            Backend::Sqlite(file) => file.close().await,
+            Backend::Postgres(schema) => schema.pool.close().await,
+        }
     }
 }

@@ -4,9 +4,9 @@ use std::ops::RangeInclusive;
 
 use anyhow::Result;
 use jiff::Timestamp;
-use sqlx::Row;
 
 use super::runs::{run_columns, run_of};
+use super::sql::{Row, values};
 use super::{RunKey, Session};
 use crate::fingerprint::Fingerprint;
 use crate::results::{RunInfo, TestKey};
@@ -41,14 +41,13 @@ impl Session {
              FROM runs r JOIN parts p ON p.run_id = r.id WHERE r.on_base IN (0, 1) AND r.at BETWEEN $1 AND $2
              GROUP BY r.id ORDER BY r.at, r.id"
         );
-        let query = sqlx::query(select).bind(period.start().as_millisecond()).bind(period.end().as_millisecond());
-        let rows = query.fetch_all(&mut *self.0).await?;
+        let rows: Vec<Row> = self.all(select, values![*period.start(), *period.end()]).await?;
         rows.iter()
             .map(|row| {
                 let (key, info) = run_of(row)?;
-                let ended = Timestamp::from_millisecond(row.try_get(7)?)?.max(info.at);
-                let further_rounds = usize::try_from(row.try_get::<i64, _>(8)? - 1)?;
-                let (troubled_attempt, last_attempt): (i64, i64) = (row.try_get(9)?, row.try_get(10)?);
+                let ended = row.get::<Timestamp>(7)?.max(info.at);
+                let further_rounds = row.get::<usize>(8)?.saturating_sub(1);
+                let (troubled_attempt, last_attempt): (i64, i64) = (row.get(9)?, row.get(10)?);
                 Ok(RunRow { key, info, ended, further_rounds, has_problem: troubled_attempt == last_attempt.max(1) })
             })
             .collect()
@@ -58,8 +57,8 @@ impl Session {
         let select = "SELECT r.id, p.cell, f.test_key, t.id, f.fingerprint, f.recovered, f.tries
                       FROM runs r JOIN parts p ON p.run_id = r.id JOIN failures f ON f.part_id = p.id JOIN tests t USING (test_key)
                       WHERE r.on_base IN (0, 1) AND r.at BETWEEN $1 AND $2";
-        let query = sqlx::query_as(select).bind(period.start().as_millisecond()).bind(period.end().as_millisecond());
-        let rows: Vec<(i64, String, i64, String, String, bool, u32)> = query.fetch_all(&mut *self.0).await?;
+        let rows: Vec<(i64, String, i64, String, String, bool, u32)> =
+            self.all(select, values![*period.start(), *period.end()]).await?;
         let failures = rows.into_iter().map(|(run, cell, key, test, fingerprint, recovered, tries)| {
             let (run, key) = (RunKey(run), TestKey(key.cast_unsigned()));
             FailureRow { run, cell, key, test, fingerprint: fingerprint.into(), recovered, tries }

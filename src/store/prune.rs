@@ -5,7 +5,8 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use rustc_hash::FxHashSet;
 
-use super::{Session, Store};
+use super::sql::{Row, values};
+use super::{Backend, Session, Store};
 
 const ORPHANS: [&str; 5] = [
     "DELETE FROM rosters WHERE digest NOT IN (SELECT ran FROM parts UNION SELECT skipped FROM parts)",
@@ -18,34 +19,34 @@ const ORPHANS: [&str; 5] = [
 impl Session {
     /// Says how many runs that was.
     pub async fn delete_runs_before(&mut self, cutoff: Timestamp) -> Result<u64> {
-        let cutoff = cutoff.as_millisecond();
-        let runs =
-            sqlx::query("DELETE FROM runs WHERE at < $1").bind(cutoff).execute(&mut *self.0).await?.rows_affected();
-        sqlx::query("DELETE FROM verdict_cache WHERE at < $1").bind(cutoff).execute(&mut *self.0).await?;
+        let runs = self.execute("DELETE FROM runs WHERE at < $1", values![cutoff]).await?;
+        self.execute("DELETE FROM verdict_cache WHERE at < $1", values![cutoff]).await?;
         for delete in ORPHANS {
-            sqlx::query(delete).execute(&mut *self.0).await?;
+            self.execute(delete, values![]).await?;
         }
         self.delete_unused_chunks().await?;
         Ok(runs)
     }
 
     async fn delete_unused_chunks(&mut self) -> Result<()> {
-        let rosters: Vec<i64> = sqlx::query_scalar("SELECT digest FROM rosters").fetch_all(&mut *self.0).await?;
+        let rosters: Vec<i64> = self.all("SELECT digest FROM rosters", values![]).await?;
         let mut used = FxHashSet::default();
         for some in rosters.chunks(100) {
             used.extend(self.chunk_lists(some).await?.into_iter().flatten());
         }
-        let chunks: Vec<i64> = sqlx::query_scalar("SELECT digest FROM chunks").fetch_all(&mut *self.0).await?;
+        let chunks: Vec<i64> = self.all("SELECT digest FROM chunks", values![]).await?;
         let unused = chunks.into_iter().filter(|chunk| !used.contains(chunk)).collect_vec();
-        self.select_in::<_, ()>("DELETE FROM chunks WHERE digest", &unused).await?;
+        self.select_in::<_, Row>("DELETE FROM chunks WHERE digest", &unused).await?;
         Ok(())
     }
 }
 
 impl Store {
-    /// Gives the space of deleted rows back to the disk.
+    /// Gives the space of deleted rows back to the disk. PostgreSQL sees to that by itself.
     pub async fn compact(&self) -> Result<()> {
-        sqlx::raw_sql("VACUUM").execute(&self.pool).await?;
+        if let Backend::Sqlite(file) = &self.0 {
+            sqlx::raw_sql("VACUUM").execute(&file.writer).await?;
+        }
         Ok(())
     }
 }

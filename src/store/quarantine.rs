@@ -4,32 +4,26 @@ use anyhow::Result;
 use jiff::civil::Date;
 
 use super::Session;
+use super::sql::values;
 
 impl Session {
     /// Takes each entry as its line and its last day.
     pub async fn remember_entries(&mut self, entries: &[(String, Date)]) -> Result<()> {
-        self.insert(
-            ["INSERT INTO quarantine_entries", "ON CONFLICT DO NOTHING"],
-            entries,
-            |mut row, (line, expires)| {
-                row.push_bind(line).push_bind(expires.to_string());
-            },
-        )
+        self.insert(["INSERT INTO quarantine_entries", "ON CONFLICT DO NOTHING"], entries, |(line, expires)| {
+            values![line, expires.to_string()]
+        })
         .await
     }
 
     /// An entry that leaves the list before its date was released, and never expires.
     pub async fn forget_live_entries(&mut self, today: Date) -> Result<()> {
-        sqlx::query("DELETE FROM quarantine_entries WHERE expires >= $1")
-            .bind(today.to_string())
-            .execute(&mut *self.0)
-            .await?;
+        self.execute("DELETE FROM quarantine_entries WHERE expires >= $1", values![today.to_string()]).await?;
         Ok(())
     }
 
     /// The lines of the entries whose last day was `since` or later, and is now past.
     pub async fn expired_entries(&mut self, since: Date, today: Date) -> Result<Vec<String>> {
-        let query = sqlx::query_scalar("SELECT line FROM quarantine_entries WHERE expires >= $1 AND expires < $2");
-        Ok(query.bind(since.to_string()).bind(today.to_string()).fetch_all(&mut *self.0).await?)
+        let select = "SELECT line FROM quarantine_entries WHERE expires >= $1 AND expires < $2";
+        self.all(select, values![since.to_string(), today.to_string()]).await
     }
 }

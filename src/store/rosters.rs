@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Session;
+use super::sql::values;
 use crate::results::{Roster, TestKey};
 
 const KEYS_A_CHUNK: usize = 256;
@@ -34,11 +35,10 @@ impl Session {
         }
         let chunks = chunks.into_iter().map(|chunk| (digest(&chunk), chunk)).collect_vec();
         let list = chunks.iter().flat_map(|(digest, _)| digest.to_be_bytes()).collect_vec();
-        let insert =
-            sqlx::query("INSERT INTO rosters VALUES ($1, $2) ON CONFLICT DO NOTHING").bind(digest(&list)).bind(&list);
-        if insert.execute(&mut *self.0).await?.rows_affected() > 0 {
-            self.insert(["INSERT INTO chunks", "ON CONFLICT DO NOTHING"], &chunks, |mut row, (digest, keys)| {
-                row.push_bind(digest).push_bind(keys);
+        let insert = "INSERT INTO rosters VALUES ($1, $2) ON CONFLICT DO NOTHING";
+        if self.execute(insert, values![digest(&list), &list]).await? > 0 {
+            self.insert(["INSERT INTO chunks", "ON CONFLICT DO NOTHING"], &chunks, |(digest, keys)| {
+                values![*digest, keys]
             })
             .await?;
         }

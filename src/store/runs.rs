@@ -3,11 +3,10 @@
 use anyhow::Result;
 use itertools::Itertools;
 use jiff::Timestamp;
-use sqlx::Row;
-use sqlx::sqlite::SqliteRow;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Session;
+use super::sql::{Row, values};
 use crate::report::{Failure, Test};
 use crate::results::{FailureRecord, Part, RunInfo, Slot, TestKey};
 
@@ -23,27 +22,25 @@ macro_rules! run_columns {
 }
 pub(super) use run_columns;
 
-pub(super) fn run_of(row: &SqliteRow) -> Result<(RunKey, RunInfo)> {
+pub(super) fn run_of(row: &Row) -> Result<(RunKey, RunInfo)> {
     let info = RunInfo {
-        id: row.try_get(1)?,
-        at: Timestamp::from_millisecond(row.try_get(2)?)?,
-        commit: row.try_get(3)?,
-        branch: row.try_get(4)?,
-        base: row.try_get(5)?,
-        pull_request: row.try_get(6)?,
+        id: row.get(1)?,
+        at: row.get(2)?,
+        commit: row.get(3)?,
+        branch: row.get(4)?,
+        base: row.get(5)?,
+        pull_request: row.get(6)?,
     };
-    Ok((RunKey(row.try_get(0)?), info))
+    Ok((RunKey(row.get(0)?), info))
 }
 
-/// Reads `id, class, suite, file` of `tests`.
-pub(super) fn test_of(row: &SqliteRow) -> Result<Test> {
-    let file: Option<&str> = row.try_get("file")?;
-    Ok(Test::new(
-        row.try_get("class")?,
-        row.try_get("id")?,
-        row.try_get::<&str, _>("suite")?.into(),
-        file.map(Into::into),
-    ))
+/// The columns that [`test_of`] reads, from `tests t`.
+const TEST: &str = "t.test_key, t.id, t.class, t.suite, t.file";
+
+fn test_of(row: &Row) -> Result<(TestKey, Test)> {
+    let (id, class, suite): (String, String, String) = (row.get(1)?, row.get(2)?, row.get(3)?);
+    let file: Option<String> = row.get(4)?;
+    Ok((TestKey(row.get::<i64>(0)?.cast_unsigned()), Test::new(&class, &id, suite.into(), file.map(Into::into))))
 }
 
 impl Session {
@@ -51,8 +48,8 @@ impl Session {
     pub async fn add_parts(&mut self, run: &RunInfo, parts: &[Part]) -> Result<(RunKey, RunInfo)> {
         let insert = "INSERT INTO runs (name, at, commit_sha, branch, base, pull_request, on_base)
                       VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING";
-        let query = sqlx::query(insert).bind(&run.id).bind(run.at.as_millisecond()).bind(&run.commit).bind(&run.branch);
-        query.bind(&run.base).bind(run.pull_request).bind(run.is_on_base()).execute(&mut *self.0).await?;
+        let row = values![&run.id, run.at, &run.commit, &run.branch, &run.base, run.pull_request, run.is_on_base()];
+        self.execute(insert, row).await?;
         let stored = self.run_named(&run.id).await?.ok_or(sqlx::Error::RowNotFound)?;
         for part in parts {
             self.add_part(stored.0, run.at, part).await?;
@@ -70,31 +67,31 @@ impl Session {
 
         let insert = "INSERT INTO parts (run_id, digest, at, cell, attempt, retry, job, runner, ran, skipped, witnessed, problems)
                       VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT DO NOTHING RETURNING id";
-        let query = sqlx::query_scalar(insert).bind(run.0).bind(digest).bind(at.as_millisecond());
-        let query = query.bind(cell).bind(attempt).bind(retry).bind(job).bind(runner).bind(ran).bind(skipped);
-        let query = query.bind(part.witnessed).bind(serde_json::to_string(&part.problems)?);
-        let Some::<i64>(id) = query.fetch_optional(&mut *self.0).await? else { return Ok(()) };
+        let (witnessed, problems) = (part.witnessed, serde_json::to_string(&part.problems)?);
+        let row = values![run, digest, at, cell, *attempt, *retry, job, runner, ran, skipped, witnessed, problems];
+        let Some::<i64>(id) = self.optional(insert, row).await? else { return Ok(()) };
 
         self.insert(
             ["INSERT INTO tests", "ON CONFLICT DO NOTHING"],
             &part.failures,
-            |mut row, FailureRecord { key, test, .. }| {
-                row.push_bind(key.0.cast_signed()).push_bind(test.id()).push_bind(test.class());
-                row.push_bind(&*test.suite).push_bind(test.file.as_deref());
+            |FailureRecord { key, test, .. }| {
+                values![key.0.cast_signed(), test.id(), test.class(), &*test.suite, test.file.as_deref()]
             },
         )
         .await?;
-        self.insert(["INSERT INTO failures", ""], &part.failures, |mut row, failure| {
-            row.push_bind(id).push_bind(failure.key.0.cast_signed()).push_bind(failure.namesake);
-            row.push_bind(failure.fingerprint.as_str()).push_bind(failure.recovered).push_bind(failure.tries);
-            row.push_bind(&failure.text.kind).push_bind(&failure.text.message).push_bind(&failure.text.trace);
+        let insert =
+            "INSERT INTO failures (part_id, test_key, namesake, fingerprint, recovered, tries, kind, message, trace)";
+        self.insert([insert, ""], &part.failures, |failure| {
+            let (key, fingerprint) = (failure.key.0.cast_signed(), failure.fingerprint.as_str());
+            let Failure { kind, message, trace } = &failure.text;
+            values![id, key, failure.namesake, fingerprint, failure.recovered, failure.tries, kind, message, trace]
         })
         .await
     }
 
     pub async fn run_named(&mut self, name: &str) -> Result<Option<(RunKey, RunInfo)>> {
-        let query = sqlx::query(concat!("SELECT ", run_columns!(), " FROM runs r WHERE name = $1")).bind(name);
-        query.fetch_optional(&mut *self.0).await?.as_ref().map(run_of).transpose()
+        let select = concat!("SELECT ", run_columns!(), " FROM runs r WHERE name = $1");
+        self.optional(select, values![name]).await?.as_ref().map(run_of).transpose()
     }
 
     /// The latest run in which a test with this id failed.
@@ -105,59 +102,56 @@ impl Session {
             " FROM tests t JOIN failures f USING (test_key) JOIN parts p ON p.id = f.part_id JOIN runs r ON r.id = p.run_id
               WHERE t.id = $1 ORDER BY r.at DESC, r.id DESC LIMIT 1"
         );
-        sqlx::query(select).bind(test_id).fetch_optional(&mut *self.0).await?.as_ref().map(run_of).transpose()
+        self.optional(select, values![test_id]).await?.as_ref().map(run_of).transpose()
     }
 
     /// Every test that has ever failed.
     pub async fn failed_tests(&mut self) -> Result<Vec<(TestKey, Test)>> {
-        let rows = sqlx::query("SELECT * FROM tests ORDER BY id, suite").fetch_all(&mut *self.0).await?;
-        rows.iter().map(|row| Ok((key_of(row)?, test_of(row)?))).collect()
+        let select = format!("SELECT {TEST} FROM tests t ORDER BY id, suite");
+        self.all(&select, values![]).await?.iter().map(test_of).collect()
     }
 
     /// All that was recorded of a run, in the order of its rounds.
     pub async fn parts(&mut self, run: RunKey) -> Result<Vec<Part>> {
-        let select = "SELECT * FROM parts WHERE run_id = $1 ORDER BY attempt, retry, cell, digest";
+        let select = "SELECT cell, attempt, retry, job, runner, ran, skipped, id, problems, witnessed
+                      FROM parts WHERE run_id = $1 ORDER BY attempt, retry, cell, digest";
         let mut parts = Vec::new();
-        for row in sqlx::query(select).bind(run.0).fetch_all(&mut *self.0).await? {
+        for row in self.all::<Row>(select, values![run]).await? {
             parts.push(Part {
                 slot: Slot {
-                    cell: row.try_get("cell")?,
-                    attempt: row.try_get("attempt")?,
-                    retry: row.try_get("retry")?,
-                    job: row.try_get("job")?,
-                    runner: row.try_get("runner")?,
+                    cell: row.get(0)?,
+                    attempt: row.get(1)?,
+                    retry: row.get(2)?,
+                    job: row.get(3)?,
+                    runner: row.get(4)?,
                 },
-                ran: self.roster(row.try_get("ran")?).await?,
-                skipped: self.roster(row.try_get("skipped")?).await?,
-                failures: self.failures_of_part(row.try_get("id")?).await?,
-                problems: serde_json::from_str(row.try_get("problems")?)?,
-                witnessed: row.try_get("witnessed")?,
+                ran: self.roster(row.get(5)?).await?,
+                skipped: self.roster(row.get(6)?).await?,
+                failures: self.failures_of_part(row.get(7)?).await?,
+                problems: serde_json::from_str(&row.get::<String>(8)?)?,
+                witnessed: row.get(9)?,
             });
         }
         Ok(parts)
     }
 
     async fn failures_of_part(&mut self, part: i64) -> Result<Vec<FailureRecord>> {
-        let select = "SELECT * FROM failures JOIN tests USING (test_key) WHERE part_id = $1";
-        let record = |row: &SqliteRow| {
+        let select = format!(
+            "SELECT {TEST}, namesake, fingerprint, kind, message, trace, tries, recovered
+             FROM failures f JOIN tests t USING (test_key) WHERE part_id = $1 ORDER BY f.id"
+        );
+        let record = |row: Row| {
+            let (key, test) = test_of(&row)?;
             Ok(FailureRecord {
-                test: test_of(row)?,
-                key: key_of(row)?,
-                namesake: row.try_get("namesake")?,
-                fingerprint: row.try_get::<String, _>("fingerprint")?.into(),
-                text: Failure {
-                    kind: row.try_get("kind")?,
-                    message: row.try_get("message")?,
-                    trace: row.try_get("trace")?,
-                },
-                tries: row.try_get("tries")?,
-                recovered: row.try_get("recovered")?,
+                test,
+                key,
+                namesake: row.get(5)?,
+                fingerprint: row.get::<String>(6)?.into(),
+                text: Failure { kind: row.get(7)?, message: row.get(8)?, trace: row.get(9)? },
+                tries: row.get(10)?,
+                recovered: row.get(11)?,
             })
         };
-        sqlx::query(select).bind(part).fetch_all(&mut *self.0).await?.iter().map(record).collect()
+        self.all(&select, values![part]).await?.into_iter().map(record).collect()
     }
-}
-
-fn key_of(row: &SqliteRow) -> Result<TestKey> {
-    Ok(TestKey(row.try_get::<i64, _>("test_key")?.cast_unsigned()))
 }

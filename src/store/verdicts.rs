@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use jiff::Timestamp;
 
+use super::sql::values;
 use super::{RunKey, Session, Store};
 use crate::fingerprint::Fingerprint;
 
@@ -24,16 +25,15 @@ impl Session {
         let replace =
             "ON CONFLICT (run_id, fingerprint) DO UPDATE SET verdict = excluded.verdict, evidence = excluded.evidence,
                        ever_found_bug = verdicts.ever_found_bug | excluded.ever_found_bug";
-        self.insert(["INSERT INTO verdicts", replace], advice, |mut row, advice| {
-            row.push_bind(run.0).push_bind(advice.fingerprint.as_str()).push_bind(&advice.verdict);
-            row.push_bind(&advice.evidence).push_bind(advice.found_bug);
+        self.insert(["INSERT INTO verdicts", replace], advice, |advice| {
+            values![run, advice.fingerprint.as_str(), &advice.verdict, advice.evidence.as_deref(), advice.found_bug]
         })
         .await
     }
 
     pub async fn verdicts(&mut self, run: RunKey) -> Result<BTreeMap<Fingerprint, String>> {
-        let query = sqlx::query_as("SELECT fingerprint, verdict FROM verdicts WHERE run_id = $1").bind(run.0);
-        let rows: Vec<(String, String)> = query.fetch_all(&mut *self.0).await?;
+        let rows: Vec<(String, String)> =
+            self.all("SELECT fingerprint, verdict FROM verdicts WHERE run_id = $1", values![run]).await?;
         Ok(rows.into_iter().map(|(fingerprint, verdict)| (fingerprint.into(), verdict)).collect())
     }
 
@@ -42,20 +42,20 @@ impl Session {
         let select = "SELECT fingerprint FROM verdicts WHERE ever_found_bug = 1 AND run_id IN (
                           SELECT $1 UNION SELECT other.id FROM runs r JOIN runs other USING (commit_sha)
                           WHERE r.id = $1 AND r.commit_sha <> '' AND other.at <= r.at)";
-        let rows: Vec<String> = sqlx::query_scalar(select).bind(run.0).fetch_all(&mut *self.0).await?;
+        let rows: Vec<String> = self.all(select, values![run]).await?;
         Ok(rows.into_iter().map(Into::into).collect())
     }
 }
 
 impl Store {
     pub async fn cached_verdict(&self, key: &str) -> Result<Option<String>> {
-        let query = sqlx::query_scalar("SELECT verdict FROM verdict_cache WHERE cache_key = $1").bind(key);
-        Ok(query.fetch_optional(&self.pool).await?)
+        self.read().await?.optional("SELECT verdict FROM verdict_cache WHERE cache_key = $1", values![key]).await
     }
 
     pub async fn cache_verdict(&self, key: &str, json: &str) -> Result<()> {
         let insert = "INSERT INTO verdict_cache VALUES ($1, $2, $3) ON CONFLICT (cache_key) DO UPDATE SET verdict = $2";
-        sqlx::query(insert).bind(key).bind(json).bind(Timestamp::now().as_millisecond()).execute(&self.pool).await?;
-        Ok(())
+        let mut session = self.write().await?;
+        session.execute(insert, values![key, json, Timestamp::now()]).await?;
+        session.commit().await
     }
 }

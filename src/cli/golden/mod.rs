@@ -64,7 +64,7 @@ impl Cases {
     async fn load(&self, project: &Project) -> Result<Vec<Case>> {
         let cases = if self.files.is_empty() {
             let way_out = "name a file of cases, or make a set with `flakeward golden label` or `golden import`";
-            ensure!(self.db.path(&self.repo).exists(), "there are no cases: {way_out}");
+            ensure!(self.db.exists(&self.repo), "there are no cases: {way_out}");
             let store = self.db.open(&self.repo).await?;
             let cases = stored_cases(&mut store.read().await?).await?;
             store.close().await;

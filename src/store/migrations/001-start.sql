@@ -1,5 +1,8 @@
 -- Times are milliseconds since 1970. Keys and digests are 64-bit hashes.
 
+-- The other repositories in this database. Only the default history lists any.
+CREATE TABLE repositories (name TEXT PRIMARY KEY);
+
 CREATE TABLE runs (
     id           INTEGER PRIMARY KEY,
     name         TEXT NOT NULL UNIQUE,
@@ -47,6 +50,7 @@ CREATE TABLE tests (
 CREATE INDEX tests_by_id ON tests (id);
 
 CREATE TABLE failures (
+    id          INTEGER PRIMARY KEY,
     part_id     BIGINT NOT NULL REFERENCES parts ON DELETE CASCADE,
     test_key    BIGINT NOT NULL,
     namesake    BIGINT NOT NULL,
@@ -64,7 +68,8 @@ CREATE TABLE incidents (incident TEXT PRIMARY KEY);
 
 -- Each fingerprint's incident, and the text that it first came with.
 CREATE TABLE signatures (
-    fingerprint TEXT PRIMARY KEY,
+    id          INTEGER PRIMARY KEY,
+    fingerprint TEXT NOT NULL UNIQUE,
     incident    TEXT NOT NULL,
     kind        TEXT NOT NULL,
     message     TEXT NOT NULL,
