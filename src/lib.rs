@@ -23,3 +23,4 @@ pub mod store;
 pub mod text;
 pub mod triage;
 pub mod verdict;
+pub mod web;

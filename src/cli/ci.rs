@@ -127,6 +127,15 @@ pub fn git_base(repo: &Path) -> Option<String> {
     Some(branch_name(remote.first().or(local.first())?.split_whitespace().next()?))
 }
 
+/// Such as `acme/shop`: what the CI calls the repository, or the path in the address of its origin.
+pub fn repository(repo: &Path) -> Option<String> {
+    variable(&["GITHUB_REPOSITORY", "CI_PROJECT_PATH"]).or_else(|| {
+        let origin = git(repo, &["remote", "get-url", "origin"])?;
+        let (_, path) = origin.split_once("://").map_or(origin.split_once(':'), |(_, rest)| rest.split_once('/'))?;
+        Some(path.trim_matches('/').trim_end_matches(".git").into())
+    })
+}
+
 pub fn git_user(repo: &Path) -> Option<String> {
     git(repo, &["config", "user.name"])
 }

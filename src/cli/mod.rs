@@ -21,7 +21,9 @@ mod questions;
 mod replay;
 mod run;
 mod run_args;
+mod serve;
 mod triage;
+mod upload;
 
 use std::process::ExitCode;
 
@@ -69,6 +71,12 @@ enum Command {
     Backfill(backfill::Args),
     /// Delete old runs from the history
     Prune(prune::Args),
+    /// Serve the dashboard, the API and GitHub's webhooks
+    Serve(serve::Args),
+    /// Do the jobs of servers that share a PostgreSQL database
+    Worker(serve::WorkerArgs),
+    /// Send a run to a server, from any CI
+    Upload(upload::Args),
     /// Copy a SQLite history into PostgreSQL
     CopyHistory(copy_history::Args),
     /// Label failures, and measure and calibrate the classifier on them
@@ -92,6 +100,9 @@ impl Command {
             Self::Replay(args) => args.run().await,
             Self::Backfill(args) => args.run().await,
             Self::Prune(args) => args.run().await,
+            Self::Serve(args) => args.run().await,
+            Self::Worker(args) => args.run().await,
+            Self::Upload(args) => args.run().await,
             Self::CopyHistory(args) => args.run().await,
             Self::Golden(command) => command.run().await,
             Self::Doctor(args) => args.run().await,

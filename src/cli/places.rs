@@ -42,7 +42,7 @@ impl DbArgs {
         self.db.clone().unwrap_or_else(|| repo.repo.join(LOCAL_FOLDER).join("history.db"))
     }
 
-    fn url(&self) -> Option<&str> {
+    pub fn url(&self) -> Option<&str> {
         self.db.as_deref()?.to_str().map(str::trim).filter(|db| db.contains("://"))
     }
 

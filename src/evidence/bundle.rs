@@ -29,6 +29,11 @@ pub struct Evidence {
 impl Evidence {
     /// The text that a model is sent, and that a verdict's quote must come from.
     pub fn text(&self) -> String {
+        self.sections().map(|(title, body)| format!("## {title}\n{body}\n")).collect::<Vec<_>>().join("\n")
+    }
+
+    /// The title and text of each piece that is there.
+    pub fn sections(&self) -> impl Iterator<Item = (&'static str, &str)> {
         let answer = |known: Option<bool>| known.map_or("", |yes| if yes { "yes" } else { "no" });
         let code = if self.code.is_empty() { "(the test's source was not found)" } else { &self.code };
         let sections = [
@@ -44,7 +49,6 @@ impl Evidence {
             ("Set-up and fixtures", &self.fixture),
             ("Shared state", &self.state),
         ];
-        let present = sections.iter().filter(|(_, body)| !body.is_empty());
-        present.map(|(title, body)| format!("## {title}\n{}\n", body.trim_end())).collect::<Vec<_>>().join("\n")
+        sections.into_iter().filter(|(_, body)| !body.is_empty()).map(|(title, body)| (title, body.trim_end()))
     }
 }

@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 use std::fs::{self, File};
-use std::io::{BufWriter, Read, Write};
+use std::io::{BufWriter, Cursor, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -22,7 +22,7 @@ use crate::results::Slot;
 /// Not hidden, since CI systems leave hidden folders out of uploads.
 pub const DEFAULT_PATH: &str = "flakeward-evidence";
 
-const SUFFIX: &str = ".flakeward.json";
+pub const SUFFIX: &str = ".flakeward.json";
 
 /// Raised whenever an older flakeward could misread a record.
 const FORMAT: u32 = 1;
@@ -74,19 +74,24 @@ impl RecordFile {
 
     /// Masks `executions` and replaces the record with them, in one step.
     pub fn save(&self, executions: &mut [Execution], masker: &Masker) -> Result<()> {
-        executions.iter_mut().for_each(|execution| execution.mask(masker));
-        let write = || {
+        let mut write = || {
             // The command may have cleaned the folder away.
             fs::create_dir_all(&self.folder)?;
             let scratch = tempfile::Builder::new().make_in(&self.folder, |path| File::create_new(path))?;
             let mut out = BufWriter::new(scratch);
-            serde_json::to_writer(&mut out, &Record { format: FORMAT, executions: &*executions })?;
-            out.write_all(b"\n")?;
+            write_record(&mut out, executions, masker)?;
             out.into_inner().map_err(|error| error.into_error())?.persist(self.folder.join(&self.name))?;
             anyhow::Ok(())
         };
         write().with_context(|| cannot_write(&self.folder))
     }
+}
+
+/// Masks `executions`, and writes them as one record.
+pub fn write_record(mut out: impl Write, executions: &mut [Execution], masker: &Masker) -> Result<()> {
+    executions.iter_mut().for_each(|execution| execution.mask(masker));
+    serde_json::to_writer(&mut out, &Record { format: FORMAT, executions: &*executions })?;
+    Ok(out.write_all(b"\n")?)
 }
 
 fn cannot_write(folder: &Path) -> String {
@@ -148,18 +153,30 @@ pub fn read(paths: &[PathBuf]) -> Contents {
     contents
 }
 
+/// Like [`read`], for one report or zip in memory.
+pub fn read_bytes(origin: &str, bytes: &[u8]) -> Contents {
+    let (executions, mut reports) = (records_in_zip(origin, Cursor::new(bytes)), report::read_bytes(origin, bytes));
+    reports.retain(|report| executions.is_empty() || report.origin != origin);
+    Contents { executions, reports }
+}
+
 /// The records in a zip, if `file` is one that has any. Its reports then go to `reports`.
 fn read_zip(file: &FoundFile, reports: &mut Vec<Report>) -> Vec<Execution> {
     let is_zip = file.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"));
-    let open = || zip::ZipArchive::new(File::open(&file.path).ok()?).ok();
-    let Some(mut zip) = is_zip.then(open).flatten() else { return Vec::new() };
-    let names =
-        zip.file_names().flatten().map(String::from).filter(|name| is_record(Path::new(name))).sorted().collect_vec();
+    let Some(Ok(zip)) = is_zip.then(|| File::open(&file.path)) else { return Vec::new() };
     let origin = file.path.to_string_lossy();
-    if !names.is_empty() {
+    let executions = records_in_zip(&origin, zip);
+    if !executions.is_empty() {
         // A report in the zip's own name would only say that it holds no other.
         reports.extend(file.read().into_iter().filter(|report| report.origin != origin));
     }
+    executions
+}
+
+fn records_in_zip(origin: &str, bytes: impl Read + Seek) -> Vec<Execution> {
+    let Ok(mut zip) = zip::ZipArchive::new(bytes) else { return Vec::new() };
+    let names =
+        zip.file_names().flatten().map(String::from).filter(|name| is_record(Path::new(name))).sorted().collect_vec();
     names
         .iter()
         .flat_map(|name| read_record(&format!("{origin}/{name}"), zip.by_name(name).map_err(Into::into)))

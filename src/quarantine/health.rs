@@ -2,10 +2,14 @@
 
 use std::fmt;
 
+use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
-use crate::report::Outcome;
+use super::Entry;
+use crate::history::{History, Observation};
+use crate::report::{Outcome, Test};
+use crate::results::{RunInfo, TestKey};
 
 /// How far back outcomes count.
 pub const WINDOW: SignedDuration = SignedDuration::from_hours(30 * 24);
@@ -68,6 +72,46 @@ impl Health {
 
     pub fn join(self, other: Self) -> Self {
         Self { trend: self.trend.max(other.trend), runs: self.runs + other.runs, passes: self.passes + other.passes }
+    }
+}
+
+/// The recent runs of listed tests. The history knows by name only the tests that have failed.
+pub struct Record {
+    pub tests: Vec<(TestKey, Test)>,
+    pub history: History,
+}
+
+impl Record {
+    pub fn health(&self, entry: &Entry) -> Option<Health> {
+        let last_run = self.history.runs.iter().rev().find(self.counts())?.at;
+        let of_test = |timeline: Vec<Observation>| {
+            Health::of(&timeline.iter().map(|seen| (seen.run.at, seen.outcome)).collect_vec(), last_run)
+        };
+        self.timelines(entry).map(of_test).reduce(Health::join)
+    }
+
+    /// The run since which one of the entry's tests has never passed in some cell, if that is too long for a flake.
+    pub fn broken_since(&self, entry: &Entry) -> Option<&RunInfo> {
+        let in_each_cell = self.timelines(entry).flat_map(|all| all.into_iter().into_group_map_by(|seen| seen.cell));
+        let starts = in_each_cell.filter_map(|(_, runs)| {
+            let streak = runs.iter().rev().take_while(|seen| seen.outcome == Outcome::Failed).count();
+            (streak >= BROKEN_RUNS).then(|| runs[runs.len() - streak].run)
+        });
+        starts.min_by_key(|run| run.at)
+    }
+
+    /// The base branch alone where that has run, so that a change which breaks a test does not speak for it.
+    fn counts(&self) -> impl Fn(&&RunInfo) -> bool + use<> {
+        let base_has_run = self.history.runs.iter().any(RunInfo::is_on_base);
+        move |run| run.is_on_base() == base_has_run
+    }
+
+    fn timelines<'a>(&'a self, entry: &Entry) -> impl Iterator<Item = Vec<Observation<'a>>> {
+        let counts = self.counts();
+        self.tests.iter().filter(|(_, test)| entry.names(test)).map(move |(key, _)| {
+            let timeline = self.history.timeline(*key).into_iter();
+            timeline.filter(|seen| counts(&seen.run) && entry.holds_in(seen.cell)).collect()
+        })
     }
 }
 

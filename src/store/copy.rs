@@ -17,6 +17,7 @@ impl Store {
     pub async fn copy_to(&self, target: &Self) -> Result<usize> {
         let (mut from, mut to) = (self.read().await?, target.write().await?);
         ensure!(matches!(from.0, Link::Sqlite(_)), "only a SQLite history can be copied");
+        ensure!(from.backlog().await? == (0, 0), "its server has unfinished jobs: let it do them first");
         for table in from.all::<String>(TABLES, values![]).await? {
             let taken: Option<i64> = to.optional(&format!("SELECT 1 FROM \"{table}\" LIMIT 1"), values![]).await?;
             ensure!(taken.is_none(), "it is not empty: copy into a new database, or a new repository (--history-of)");

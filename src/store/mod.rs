@@ -6,16 +6,19 @@ mod golden;
 mod health;
 mod history;
 mod incidents;
+mod jobs;
 mod period;
 mod postgres;
 mod prune;
 mod quarantine;
+mod questions;
 mod repositories;
 mod rosters;
 mod runs;
 mod schema;
 mod sql;
 mod sqlite;
+mod uploads;
 mod verdicts;
 
 use std::path::Path;
@@ -24,10 +27,13 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 pub use incidents::{Seen, Sighting, StoredSignature};
+pub use jobs::Job;
 pub use period::{FailureRow, RunRow};
+pub use questions::Question;
 pub use repositories::RepositoryName;
 pub use runs::RunKey;
 pub use sql::Session;
+pub use uploads::Answer;
 pub use verdicts::Advice;
 
 /// How long a job waits for the others that are writing the same history.

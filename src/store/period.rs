@@ -53,6 +53,22 @@ impl Session {
             .collect()
     }
 
+    pub async fn has_runs(&mut self) -> Result<bool> {
+        Ok(self.optional::<i64>("SELECT 1 FROM runs LIMIT 1", values![]).await?.is_some())
+    }
+
+    /// When the latest runs up to `until` were, the latest first.
+    pub async fn times_of_runs(&mut self, until: Timestamp, most: u32) -> Result<Vec<Timestamp>> {
+        let latest =
+            |on_base| format!("(SELECT at FROM runs WHERE on_base = {on_base} AND at <= $1 ORDER BY at DESC LIMIT $2)");
+        let select = format!(
+            "SELECT at FROM {} a UNION ALL SELECT at FROM {} b ORDER BY at DESC LIMIT $2",
+            latest(0),
+            latest(1)
+        );
+        self.all(&select, values![until, most]).await
+    }
+
     pub async fn failures_in(&mut self, period: &RangeInclusive<Timestamp>) -> Result<Vec<FailureRow>> {
         let select = "SELECT r.id, p.cell, f.test_key, t.id, f.fingerprint, f.recovered, f.tries
                       FROM runs r JOIN parts p ON p.run_id = r.id JOIN failures f ON f.part_id = p.id JOIN tests t USING (test_key)

@@ -8,7 +8,8 @@ use rustc_hash::FxHashSet;
 use super::sql::{Row, values};
 use super::{Backend, Session, Store};
 
-const ORPHANS: [&str; 5] = [
+const ORPHANS: [&str; 6] = [
+    "DELETE FROM settings WHERE digest NOT IN (SELECT digest FROM run_settings)",
     "DELETE FROM rosters WHERE digest NOT IN (SELECT ran FROM parts UNION SELECT skipped FROM parts)",
     "DELETE FROM tests WHERE NOT EXISTS (SELECT 1 FROM failures f WHERE f.test_key = tests.test_key)",
     "DELETE FROM incidents WHERE NOT EXISTS (SELECT 1 FROM sightings s WHERE s.incident = incidents.incident)",
@@ -21,6 +22,7 @@ impl Session {
     pub async fn delete_runs_before(&mut self, cutoff: Timestamp) -> Result<u64> {
         let runs = self.execute("DELETE FROM runs WHERE at < $1", values![cutoff]).await?;
         self.execute("DELETE FROM verdict_cache WHERE at < $1", values![cutoff]).await?;
+        self.execute("DELETE FROM jobs WHERE state <> 'waiting' AND at < $1", values![cutoff]).await?;
         for delete in ORPHANS {
             self.execute(delete, values![]).await?;
         }

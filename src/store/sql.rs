@@ -112,10 +112,9 @@ impl Session {
     pub(super) async fn script(&mut self, sql: &str) -> Result<()> {
         let script = sqlx::raw_sql(AssertSqlSafe(sql));
         match &mut self.0 {
-            Link::Sqlite(link) => drop(script.execute(&mut **link).await?),
-            Link::Postgres(link) => drop(script.execute(&mut **link).await?),
+            Link::Sqlite(link) => Ok(script.execute(&mut **link).await.map(drop)?),
+            Link::Postgres(link) => Ok(script.execute(&mut **link).await.map(drop)?),
         }
-        Ok(())
     }
 }
 

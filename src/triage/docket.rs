@@ -14,7 +14,7 @@ use crate::fingerprint::Fingerprint;
 use crate::history::Past;
 use crate::incident::IncidentId;
 use crate::judgement::{Incident, JudgedFailure, Judgement};
-use crate::policy::{self, Case, Listing, Policy, has_proof};
+use crate::policy::{self, Action, Case, Listing, Policy, has_proof};
 use crate::project::Project;
 use crate::quarantine::List;
 use crate::report::Outcome;
@@ -103,8 +103,14 @@ impl<'a> Docket<'a> {
         self.groups.iter().filter_map(|group| self.subject(group)).map(verdict).collect()
     }
 
-    /// Stores the verdicts, which are in the order of [`Self::evidence`].
-    pub async fn keep(&self, store: &Store, evidence: &[Evidence], verdicts: &[Verdict]) -> Result<()> {
+    /// Stores the verdicts, which are in the order of [`Self::evidence`], and what `judgement` left to a person.
+    pub async fn keep(
+        &self,
+        store: &Store,
+        evidence: &[Evidence],
+        verdicts: &[Verdict],
+        judgement: &Judgement,
+    ) -> Result<()> {
         let mut advice = BTreeMap::new();
         for ((group, evidence), verdict) in self.groups.iter().zip(evidence).zip(verdicts) {
             let (json, found_bug) = (serde_json::to_string(verdict)?, verdict.cause == Cause::ProductBug);
@@ -125,7 +131,20 @@ impl<'a> Docket<'a> {
         }
         let mut session = store.write().await?;
         session.add_advice(self.recorded.key, &advice.into_values().collect_vec()).await?;
+        session.update_questions(self.recorded.key, &self.questions(judgement)).await?;
         session.commit().await
+    }
+
+    /// The fingerprint that stands for each incident, with the reason if a person is asked about any of its failures.
+    fn questions<'j>(&self, judgement: &'j Judgement) -> Vec<(&'a Fingerprint, Option<&'j str>)> {
+        let asked = |incident: &'j Incident| {
+            let failure = incident.failures.iter().find(|failure| failure.action == Action::Ask)?;
+            Some((&incident.id, failure.reason.as_str()))
+        };
+        let reasons: BTreeMap<_, _> = judgement.incidents().iter().filter_map(asked).collect();
+        let question =
+            |group: &Group| Some((&self.failures()[self.subject(group)?].fingerprint, reasons.get(&group.id).copied()));
+        self.groups.iter().filter_map(question).collect()
     }
 
     /// Applies the policy, given verdicts in the order of [`Self::evidence`].

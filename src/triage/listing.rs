@@ -2,12 +2,14 @@
 
 use anyhow::Result;
 use itertools::Itertools;
+use jiff::Timestamp;
 use jiff::civil::Date;
 use rustc_hash::FxHashMap;
 
 use crate::fingerprint::trace::Trace;
 use crate::incident::title;
 use crate::policy::{Listing, Policy};
+use crate::quarantine::health::{Record, WINDOW};
 use crate::quarantine::{Coverage, List, proposal};
 use crate::results::{Run, RunInfo, TestFailure};
 use crate::store::{Session, Store};
@@ -32,6 +34,15 @@ pub(super) async fn remember(store: &Store, list: &List, run: &RunInfo) -> Resul
 pub(super) async fn lapsed(session: &mut Session, today: Date, policy: &Policy) -> Result<List> {
     let since = days_after(today, -i32::from(policy.quarantine.remember_expired_days));
     Ok(List::parse(&session.expired_entries(since, today).await?.join("\n")))
+}
+
+/// How the listed tests have fared lately.
+pub async fn track_record(store: &Store, list: &List, now: Timestamp) -> Result<Record> {
+    let mut session = store.read().await?;
+    let mut tests = session.failed_tests().await?;
+    tests.retain(|(_, test)| list.entries().iter().any(|entry| entry.names(test)));
+    let keys = tests.iter().map(|(key, _)| *key).collect_vec();
+    Ok(Record { history: session.history(&keys, now.saturating_sub(WINDOW)?..=now, None).await?, tests })
 }
 
 pub(super) fn listing<'a>(failure: &TestFailure, list: &'a List, lapsed: &'a List, today: Date) -> Listing<'a> {

@@ -15,6 +15,7 @@ use anyhow::Result;
 pub use docket::Docket;
 pub use gate::gate;
 pub use ledger::ledger;
+pub use listing::track_record;
 pub use matching::{Match, match_failure};
 use recall::Lookalikes;
 pub use record::{Recorded, record};
@@ -39,9 +40,9 @@ pub async fn triage(
     let docket = Docket::prepare(store, &recorded, run, project).await?;
     let evidence = docket.evidence();
     let Verdicts { verdicts, usage, .. } = classifier.classify(&evidence, store).await;
-    docket.keep(store, &evidence, &verdicts).await?;
     let trust = project.trust(&classifier.identity(), &verdicts);
     let mut judgement = docket.decide(&verdicts, &trust.applied_to(&project.policy));
+    docket.keep(store, &evidence, &verdicts, &judgement).await?;
     (judgement.classifier, judgement.usage) = (Some(trust), Some(usage));
     Ok(judgement)
 }

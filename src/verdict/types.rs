@@ -59,6 +59,23 @@ pub enum Cause {
     Unknown,
 }
 
+impl Cause {
+    /// For whoever gives it as a label.
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::SharedTestState => "another test left something behind",
+            Self::AsyncTiming => "it checked before the work was done",
+            Self::ResourceCollision => "a port, file, lock or disk was taken",
+            Self::TimeZoneOrClock => "the date, time or zone mattered",
+            Self::RealNetworkDependency => "an outside service failed",
+            Self::OrderDependentFixture => "it needs another test to have run",
+            Self::NondeterministicData => "unordered or random data",
+            Self::ProductBug => "the code under test is wrong",
+            Self::Unknown => "this evidence does not show the cause",
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]

@@ -9,6 +9,7 @@ mod reports;
 mod run;
 mod runners;
 mod scripted;
+mod server;
 mod source;
 mod support;
 mod verdict;

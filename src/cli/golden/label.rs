@@ -106,19 +106,8 @@ async fn walk(queue: &[Candidate], by: &str, store: &Store) -> Result<usize> {
 }
 
 fn menu() -> String {
-    let meaning = |cause| match cause {
-        Cause::SharedTestState => "another test left something behind",
-        Cause::AsyncTiming => "it checked before the work was done",
-        Cause::ResourceCollision => "a port, file, lock or disk was taken",
-        Cause::TimeZoneOrClock => "the date, time or zone mattered",
-        Cause::RealNetworkDependency => "an outside service failed",
-        Cause::OrderDependentFixture => "it needs another test to have run",
-        Cause::NondeterministicData => "unordered or random data",
-        Cause::ProductBug => "the code under test is wrong",
-        Cause::Unknown => "this evidence does not show the cause",
-    };
     let causes =
-        Cause::iter().zip(1..).map(|(cause, key)| format!("  {BOLD}{key}{BOLD:#} {cause:<22} {}\n", meaning(cause)));
+        Cause::iter().zip(1..).map(|(cause, key)| format!("  {BOLD}{key}{BOLD:#} {cause:<22} {}\n", cause.meaning()));
     causes.collect::<String>() + &format!("  {BOLD}s{BOLD:#} skip   {BOLD}b{BOLD:#} back   {BOLD}q{BOLD:#} quit\n")
 }
 

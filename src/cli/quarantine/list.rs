@@ -10,14 +10,12 @@ use serde_json::json;
 use crate::cli::output::print;
 use crate::cli::places::{DbArgs, RepoArgs};
 use crate::cli::run_args::Now;
-use crate::history::History;
 use crate::project::load_list;
-use crate::quarantine::health::{Health, WINDOW};
+use crate::quarantine::health::{Health, Record};
 use crate::quarantine::{Entry, List};
 use crate::render::{self, Format, escape};
-use crate::report::Test;
-use crate::results::TestKey;
 use crate::text::utc_date;
+use crate::triage::track_record;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -44,12 +42,6 @@ struct Row<'a> {
     health: Option<Health>,
 }
 
-/// The history knows by name only the tests that have failed.
-struct Past {
-    tests: Vec<(TestKey, Test)>,
-    history: History,
-}
-
 impl Args {
     pub async fn run(self) -> Result<()> {
         let (list, now) = (load_list(&self.repo.repo, self.repo.quarantine.as_deref())?, self.now.get());
@@ -71,36 +63,16 @@ impl Args {
         })
     }
 
-    async fn past(&self, list: &List, now: Timestamp) -> Result<Past> {
+    async fn past(&self, list: &List, now: Timestamp) -> Result<Record> {
         let store = self.db.open_existing(&self.repo).await?;
-        let mut session = store.read().await?;
-        let mut tests = session.failed_tests().await?;
-        tests.retain(|(_, test)| list.entries().iter().any(|entry| entry.names(test)));
-        let keys = tests.iter().map(|(key, _)| *key).collect_vec();
-        let history = session.history(&keys, now.saturating_sub(WINDOW)?..=now, None).await?;
-        drop(session);
+        let record = track_record(&store, list, now).await?;
         store.close().await;
-        Ok(Past { tests, history })
-    }
-}
-
-impl Past {
-    /// By the base branch alone where that has run, so that a change which breaks the test does not speak for it.
-    fn health(&self, entry: &Entry) -> Option<Health> {
-        let runs = &self.history.runs;
-        let base_has_run = runs.iter().any(|run| run.is_on_base());
-        let last_run = runs.iter().rfind(|run| run.is_on_base() == base_has_run)?.at;
-        let of_test = |key| {
-            let timeline = self.history.timeline(key).into_iter();
-            let counted = timeline.filter(|seen| seen.run.is_on_base() == base_has_run && entry.holds_in(seen.cell));
-            Health::of(&counted.map(|seen| (seen.run.at, seen.outcome)).collect_vec(), last_run)
-        };
-        self.tests.iter().filter(|(_, test)| entry.names(test)).map(|(key, _)| of_test(*key)).reduce(Health::join)
+        Ok(record)
     }
 }
 
 impl<'a> Row<'a> {
-    fn new(entry: &'a Entry, today: Date, past: Option<&Past>) -> Self {
+    fn new(entry: &'a Entry, today: Date, past: Option<&Record>) -> Self {
         Self {
             line: entry.line,
             test: entry.test.to_string(),

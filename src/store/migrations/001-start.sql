@@ -98,6 +98,45 @@ CREATE TABLE verdicts (
     PRIMARY KEY (run_id, fingerprint)
 );
 
+-- The fingerprints whose latest action was `ask`, and why.
+CREATE TABLE questions (
+    fingerprint TEXT PRIMARY KEY,
+    run_id      BIGINT NOT NULL REFERENCES runs ON DELETE CASCADE,
+    reason      TEXT NOT NULL
+);
+CREATE INDEX questions_by_run ON questions (run_id);
+
+-- A server's work. A job that is done keeps its row, so that a webhook which is delivered again is known.
+CREATE TABLE jobs (
+    id      INTEGER PRIMARY KEY,
+    subject TEXT NOT NULL,
+    task    TEXT NOT NULL,
+    at      BIGINT NOT NULL,
+    state   TEXT NOT NULL CHECK (state IN ('waiting', 'done', 'set aside')),
+    tries   BIGINT NOT NULL,
+    error   TEXT NOT NULL
+);
+CREATE INDEX jobs_by_subject ON jobs (subject);
+CREATE INDEX jobs_unfinished ON jobs (state, id) WHERE state <> 'done';
+
+-- The files of `.flakeward/` that were uploaded with a run.
+CREATE TABLE settings (digest INTEGER PRIMARY KEY, json TEXT NOT NULL);
+CREATE TABLE run_settings (
+    run_id  BIGINT PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+    on_base BIGINT NOT NULL,
+    digest  BIGINT NOT NULL
+);
+
+-- What a server said of a run when it had this many parts.
+CREATE TABLE answers (
+    run_id      BIGINT PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+    parts       BIGINT NOT NULL,
+    exit_status BIGINT NOT NULL,
+    json        TEXT NOT NULL,
+    plain       TEXT NOT NULL,
+    markdown    TEXT NOT NULL
+);
+
 CREATE TABLE verdict_cache (cache_key TEXT PRIMARY KEY, verdict TEXT NOT NULL, at BIGINT NOT NULL);
 
 -- A team's labelled cases. Each holds its own evidence, so it outlives the run that it came from.

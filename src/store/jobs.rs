@@ -1,0 +1,103 @@
+//! The work that a server has acknowledged. A queue only says when to look at a job; what became of it is kept here.
+
+use anyhow::Result;
+use jiff::Timestamp;
+use sqlx::{PgConnection, PgPool};
+
+use super::sql::{Link, values};
+use super::{Backend, Session, Store};
+
+#[derive(Debug, Clone)]
+pub struct Job {
+    pub id: i64,
+    /// What it is about. Doing a job also does the earlier ones on its subject.
+    pub subject: String,
+    /// JSON that the store does not look into.
+    pub task: String,
+    pub at: Timestamp,
+    pub tries: u32,
+    /// Why the last try failed.
+    pub error: String,
+    pub is_set_aside: bool,
+}
+
+type JobRow = (i64, String, String, Timestamp, u32, String, String);
+const JOB: &str = "id, subject, task, at, tries, error, state";
+
+fn job_of((id, subject, task, at, tries, error, state): JobRow) -> Job {
+    Job { id, subject, task, at, tries, error, is_set_aside: state == "set aside" }
+}
+
+impl Session {
+    pub async fn add_job(&mut self, subject: &str, task: &str) -> Result<i64> {
+        let insert = "INSERT INTO jobs (subject, task, at, state, tries, error)
+                      VALUES ($1, $2, $3, 'waiting', 0, '') RETURNING id";
+        self.one(insert, values![subject, task, Timestamp::now()]).await
+    }
+
+    pub async fn ever_had_job(&mut self, subject: &str) -> Result<bool> {
+        Ok(self.optional::<i64>("SELECT 1 FROM jobs WHERE subject = $1 LIMIT 1", values![subject]).await?.is_some())
+    }
+
+    /// Counts a try before it is made, so that one which kills its worker counts too. `None` unless the job waits.
+    pub async fn start_job(&mut self, id: i64) -> Result<Option<Job>> {
+        let update = format!("UPDATE jobs SET tries = tries + 1 WHERE id = $1 AND state = 'waiting' RETURNING {JOB}");
+        Ok(self.optional(&update, values![id]).await?.map(job_of))
+    }
+
+    /// The latest job on `subject`, unless it is done.
+    pub async fn open_job(&mut self, subject: &str) -> Result<Option<Job>> {
+        let select = format!("SELECT {JOB} FROM jobs WHERE subject = $1 AND state <> 'done' ORDER BY id DESC LIMIT 1");
+        Ok(self.optional(&select, values![subject]).await?.map(job_of))
+    }
+
+    /// False if another worker has done this job, or a later one on its subject, meanwhile.
+    pub async fn finish_job(&mut self, job: &Job) -> Result<bool> {
+        let update = "UPDATE jobs SET state = 'done', task = '', error = ''
+                      WHERE subject = $1 AND id <= $2 AND state <> 'done'";
+        Ok(self.execute(update, values![&job.subject, job.id]).await? > 0)
+    }
+
+    pub async fn fail_job(&mut self, id: i64, error: &str, set_aside: bool) -> Result<()> {
+        let update = "UPDATE jobs SET error = $2, state = $3 WHERE id = $1 AND state = 'waiting'";
+        self.execute(update, values![id, error, if set_aside { "set aside" } else { "waiting" }]).await.map(drop)
+    }
+
+    /// Lets a job that was set aside wait again.
+    pub async fn revive_job(&mut self, id: i64) -> Result<Option<Job>> {
+        let update = format!(
+            "UPDATE jobs SET state = 'waiting', tries = 0 WHERE id = $1 AND state = 'set aside' RETURNING {JOB}"
+        );
+        Ok(self.optional(&update, values![id]).await?.map(job_of))
+    }
+
+    /// Those set aside come first, then the oldest.
+    pub async fn unfinished_jobs(&mut self, most: u32) -> Result<Vec<Job>> {
+        let select = format!("SELECT {JOB} FROM jobs WHERE state <> 'done' ORDER BY state, id LIMIT $1");
+        Ok(self.all(&select, values![most]).await?.into_iter().map(job_of).collect())
+    }
+
+    /// How many jobs wait, and how many were set aside.
+    pub async fn backlog(&mut self) -> Result<(usize, usize)> {
+        let select = "SELECT count(*) FILTER (WHERE state = 'waiting'), count(*) FILTER (WHERE state = 'set aside')
+                      FROM jobs WHERE state <> 'done'";
+        self.one(select, values![]).await
+    }
+
+    /// Lets a queue in PostgreSQL add its job in this transaction.
+    pub fn postgres(&mut self) -> Option<&mut PgConnection> {
+        match &mut self.0 {
+            Link::Sqlite(_) => None,
+            Link::Postgres(link) => Some(link),
+        }
+    }
+}
+
+impl Store {
+    pub fn postgres(&self) -> Option<&PgPool> {
+        match &self.0 {
+            Backend::Sqlite(_) => None,
+            Backend::Postgres(schema) => Some(&schema.pool),
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! What the API answers. A test holds real answers against these, where the value itself is made elsewhere.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+/// What `flakeward triage --format json` prints. It has further fields, and may gain more.
+#[derive(Deserialize, ToSchema)]
+pub struct Judgement {
+    pub green: bool,
+    pub summary: Summary,
+    /// Faults of the run itself, which nothing excuses.
+    pub problems: Vec<String>,
+    pub incidents: Vec<JudgedIncident>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Deserialize, ToSchema)]
+pub struct Summary {
+    pub tests: usize,
+    pub passed: usize,
+    pub failed: usize,
+    pub flaky: usize,
+    pub skipped: usize,
+}
+
+#[derive(Deserialize, ToSchema)]
+pub struct JudgedIncident {
+    pub id: String,
+    pub title: String,
+    /// Whether no earlier run had it.
+    pub new: Option<bool>,
+    pub verdict: Option<Verdict>,
+    pub failures: Vec<JudgedFailure>,
+}
+
+#[derive(Deserialize, ToSchema)]
+pub struct Verdict {
+    #[schema(example = "ResourceCollision")]
+    pub cause: String,
+    /// From 0 to 1.
+    pub confidence: f64,
+    pub quote: String,
+    pub evidence: String,
+    pub suggested_fix: String,
+    /// `built-in` or `model`.
+    pub source: String,
+    pub model: Option<String>,
+}
+
+#[derive(Deserialize, ToSchema)]
+pub struct JudgedFailure {
+    pub test: String,
+    pub cell: String,
+    /// `failed` or `flaky`.
+    pub outcome: String,
+    pub message: String,
+    pub trace: String,
+    pub fingerprint: String,
+    /// `block`, `ask`, `quarantine` or `ignore`.
+    pub action: String,
+    pub quarantined: bool,
+    pub reason: String,
+    /// The probability that this change caused it.
+    pub blame: Option<f64>,
+    /// The line to paste into the quarantine list.
+    pub entry: Option<String>,
+}
+
+/// The run is recorded, and waits to be judged.
+#[derive(Serialize, ToSchema)]
+pub struct Queued {
+    pub repository: String,
+    pub run: String,
+    /// Why the last try to judge it failed, if one has.
+    pub last_error: Option<String>,
+}
+
+#[derive(Deserialize, ToSchema)]
+pub struct Failure {
+    #[serde(rename = "type")]
+    pub kind: Option<String>,
+    pub message: Option<String>,
+    pub trace: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Match {
+    /// Whether no recorded run had this failure, or one like it.
+    pub new: bool,
+    pub incident: Option<String>,
+    pub title: Option<String>,
+    pub ticket: Option<String>,
+    /// 1 when the fingerprint itself is on record.
+    pub similarity: Option<f32>,
+    pub fingerprint: String,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Page<T> {
+    pub items: Vec<T>,
+    /// Over all pages.
+    pub total: usize,
+    pub next_page: Option<usize>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Incident {
+    pub id: String,
+    pub title: String,
+    pub ticket: Option<String>,
+    #[schema(value_type = String, format = DateTime)]
+    pub first_seen: Timestamp,
+    #[schema(value_type = String, format = DateTime)]
+    pub last_seen: Timestamp,
+    /// Whether it was first seen in the last 7 days.
+    pub new: bool,
+    pub runs: usize,
+    pub tests: Vec<String>,
+    pub cells: Vec<String>,
+}
+
+#[derive(Clone, Serialize, ToSchema)]
+pub struct Test {
+    pub test: String,
+    /// How often it never passed, over runs and cells.
+    pub failed: usize,
+    /// How often it failed and then passed.
+    pub flaky: usize,
+    #[schema(value_type = String, format = DateTime)]
+    pub last_failed: Timestamp,
+    pub incidents: Vec<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Job {
+    pub id: i64,
+    pub subject: String,
+    #[schema(value_type = String, format = DateTime)]
+    pub queued: Timestamp,
+    pub tries: u32,
+    pub last_error: Option<String>,
+    pub set_aside: bool,
+}

@@ -1,0 +1,78 @@
+//! The pages as text. `browser` uses them as a person would.
+
+use std::collections::BTreeSet;
+
+use super::Ends::{Failing, Flaky, Passing};
+use super::harness::{Database, Server};
+use super::{PORT_CLASH, WRONG_TOTAL, cart, days_ahead, hours_ago, junit};
+
+on_both!(every_link_leads_to_a_page_where_text_stays_text, a_label_goes_into_the_golden_set_and_can_be_taken_back);
+
+const FORM: &str = "application/x-www-form-urlencoded";
+
+fn every_link_leads_to_a_page_where_text_stays_text(database: Database) {
+    let sandbox = database.sandbox();
+    let server = Server::start(&sandbox, &[]);
+    let markup = Failing(["MarkupError", "<img src=x onerror=\"alert(1)\">"]);
+    let report = junit(&[("shop.Odd.&lt;img src=x&gt; a/b?c#d", markup), ("shop.CartTest.adds", Flaky(PORT_CLASH))]);
+    server.upload("repository=acme/shop&run=%3Cimg%20src/1&cell=%3Cimg%20src&branch=%22%3E%3Cimg%20src", report);
+    server.result("%3Cimg%20src%2F1?repository=acme/shop");
+
+    let links = regex::Regex::new(r#"href="(/[^"]*)""#).unwrap();
+    let (mut seen, mut waiting) = (BTreeSet::new(), vec!["/".to_owned(), "/search?q=%22%3E%3Cimg%20src".into()]);
+    while let Some(path) = waiting.pop() {
+        let page = server.get(&path);
+        assert!(page.status == 200 && !page.text.contains("<img src"), "{path}: {page:#?}");
+        assert!(page.headers["content-security-policy"].to_str().unwrap().starts_with("default-src 'none'"));
+        let found = links.captures_iter(&page.text).map(|link| link[1].replace("&#38;", "&"));
+        waiting.extend(found.filter(|link| seen.insert(link.clone())));
+    }
+    for kind in ["/incidents/inc-", "/incidents/v1-", "/test?id=shop.Odd", "/runs/", "/quarantine"] {
+        assert!(seen.iter().any(|link| link.starts_with(kind) && link.ends_with("=acme/shop")), "{kind} in {seen:#?}");
+    }
+}
+
+fn a_label_goes_into_the_golden_set_and_can_be_taken_back(database: Database) {
+    let sandbox = database.sandbox();
+    let server = Server::start(&sandbox, &[]);
+    let asked = server.judged("1", cart(Failing(PORT_CLASH)))["incidents"][0]["failures"][0].clone();
+    assert_eq!(asked["action"], "ask");
+    let fingerprint = asked["fingerprint"].as_str().unwrap();
+    server.get("/inbox").assert_says(200, "1 failure that the policy left");
+
+    assert_eq!(server.post("/inbox", FORM, format!("name=QA&label=ResourceCollision+{fingerprint}")).status, 303);
+    let case = sandbox.run(&["golden", "export"]).json();
+    assert_eq!(
+        [&case["label"], &case["labelled_by"], &case["test"]],
+        ["ResourceCollision", "QA", "shop.CartTest.adds"]
+    );
+    server.get("/inbox").assert_says(200, "Nothing waits for a person");
+    server.post("/inbox", FORM, format!("undo={fingerprint}"));
+    server.get("/inbox").assert_says(200, fingerprint);
+    server.post("/inbox", FORM, format!("label=Gremlins+{fingerprint}")).assert_says(400, "cause");
+}
+
+#[test]
+fn a_local_history_is_shown_with_no_flags_and_no_uploads() {
+    let sandbox = crate::support::Sandbox::new();
+    let server = Server::start(&sandbox, &[]);
+    server.get("/").assert_says(200, "No runs in the last 90 days");
+
+    let entry = |test, days| format!("shop.CartTest.{test} | * | * | SHOP-1 | {} | port\n", days_ahead(days));
+    sandbox.write(".flakeward/quarantine.txt", entry("adds", 9) + &entry("gone", -1));
+    let outcomes = [Failing(WRONG_TOTAL), Flaky(PORT_CLASH)].into_iter().chain([Passing; 10]);
+    for (run, ends) in (0..).zip(outcomes) {
+        let at = hours_ago(20 - run).to_string();
+        sandbox.run(&["triage", sandbox.write("r.xml", cart(ends)), "--run", &run.to_string(), "--at", &at]);
+    }
+    server.page_with("/", "12 runs, 2 incidents");
+    let quarantine = server.get("/quarantine").text;
+    assert!(["days left", "expired", "recovering: passed 10 of 12"].iter().all(|text| quarantine.contains(text)));
+    let grid = server.get("/test?id=shop.CartTest.adds").text;
+    assert_eq!(
+        ["passed", "flaky", "failed"].map(|outcome| grid.matches(&format!("<a class=\"{outcome}\"")).count()),
+        [10, 1, 1]
+    );
+    server.get("/runs/0").assert_says(200, "AssertionFailedError");
+    server.get("/inbox").assert_says(200, "Nothing waits for a person");
+}

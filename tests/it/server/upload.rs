@@ -1,0 +1,65 @@
+//! `flakeward upload`, from a working copy that the server cannot see.
+
+use super::Ends::{Failing, Passing};
+use super::harness::{Database, Server, TOKEN};
+use super::{PORT_CLASH, cart, days_ahead};
+use crate::support::Sandbox;
+
+on_both!(the_jobs_own_list_and_exit_status_count);
+
+fn ci_job(server: &Server) -> Sandbox {
+    let mut job = Sandbox::new();
+    job.set_env("FLAKEWARD_SERVER", &server.url);
+    job.set_env("FLAKEWARD_TOKEN", TOKEN);
+    job
+}
+
+fn the_jobs_own_list_and_exit_status_count(database: Database) {
+    let sandbox = database.sandbox();
+    let server = Server::start(&sandbox, &[]);
+    let job = ci_job(&server);
+    let (report, log) = (job.write("r.xml", cart(Failing(PORT_CLASH))), job.write("log", "one test failed"));
+    let upload = |run, exit| job.run(&["upload", report, "--wait", "--run", run, "--exit-code", exit, "--log", log]);
+
+    let red = upload("a/1 b", "1");
+    assert!(red.code == 1 && red.out.contains("BindException"), "{red:?}");
+    job.write(".flakeward/quarantine.txt", format!("shop.CartTest.adds | * | * | SHOP-1 | {} | port", days_ahead(5)));
+    assert_eq!([upload("2", "1").code, upload("3", "137").code], [0, 1]);
+    server.page_with("/quarantine", "days left");
+    std::fs::remove_dir_all(job.path(".flakeward")).unwrap();
+    assert_eq!(upload("4", "1").code, 1);
+}
+
+#[test]
+fn gitlab_names_the_run_and_the_repository_and_its_secrets_stay_there() {
+    let sandbox = Database::Sqlite.sandbox();
+    let server = Server::start(&sandbox, &[]);
+    let mut job = ci_job(&server);
+    for (name, value) in
+        [("CI_PIPELINE_ID", "88"), ("CI_PROJECT_PATH", "Acme/web/Shop"), ("DEPLOY_PASSWORD", "plum-wombat-9")]
+    {
+        job.set_env(name, value);
+    }
+    let ran = job.run(&["upload", job.write("r.xml", cart(Failing(["AuthError", "refused plum-wombat-9"])))]);
+    assert!(ran.code == 0 && ran.out.contains("/runs/88?repository=acme%2Fweb%2Fshop"), "{ran:?}");
+    let result = server.result("88?repository=acme/web/shop").text;
+    assert!(result.contains("refused [secret]") && !result.contains("wombat"), "{result}");
+}
+
+#[test]
+fn whatever_goes_wrong_exits_2_with_the_cause() {
+    let sandbox = Database::Sqlite.sandbox();
+    let server = Server::start(&sandbox, &[]);
+    let mut job = ci_job(&server);
+    let fails = |job: &Sandbox, args: &[&str], cause: &str| {
+        let ran = job.run(&[&["upload", "--wait"], args].concat());
+        assert!(ran.code == 2 && ran.err.contains(cause), "{ran:?}");
+    };
+    let report = job.write("r.xml", cart(Passing));
+    fails(&job, &[job.write("cut.xml", &cart(Passing)[..70])], "cut.xml");
+    fails(&job, &["missing.xml"], "missing.xml");
+    job.set_env("FLAKEWARD_TOKEN", "another-token-altogether");
+    fails(&job, &[report], "401");
+    drop(server);
+    fails(&job, &[report, "--timeout", "1"], "--timeout");
+}
