@@ -10,7 +10,7 @@ use super::{Backend, Session, Store};
 #[derive(Debug, Clone)]
 pub struct Job {
     pub id: i64,
-    /// What it is about. Doing a job also does the earlier ones on its subject.
+    /// What it is about. A subject has at most one job that is not done.
     pub subject: String,
     /// JSON that the store does not look into.
     pub task: String,
@@ -23,13 +23,16 @@ pub struct Job {
 
 type JobRow = (i64, String, String, Timestamp, u32, String, String);
 const JOB: &str = "id, subject, task, at, tries, error, state";
+const FINISH: &str = "UPDATE jobs SET state = 'done', task = '', error = '' WHERE state <> 'done'";
 
 fn job_of((id, subject, task, at, tries, error, state): JobRow) -> Job {
     Job { id, subject, task, at, tries, error, is_set_aside: state == "set aside" }
 }
 
 impl Session {
+    /// Takes the place of any earlier job on `subject`, so that a run's many shards are not judged once each.
     pub async fn add_job(&mut self, subject: &str, task: &str) -> Result<i64> {
+        self.execute(&format!("{FINISH} AND subject = $1"), values![subject]).await?;
         let insert = "INSERT INTO jobs (subject, task, at, state, tries, error)
                       VALUES ($1, $2, $3, 'waiting', 0, '') RETURNING id";
         self.one(insert, values![subject, task, Timestamp::now()]).await
@@ -45,17 +48,14 @@ impl Session {
         Ok(self.optional(&update, values![id]).await?.map(job_of))
     }
 
-    /// The latest job on `subject`, unless it is done.
     pub async fn open_job(&mut self, subject: &str) -> Result<Option<Job>> {
-        let select = format!("SELECT {JOB} FROM jobs WHERE subject = $1 AND state <> 'done' ORDER BY id DESC LIMIT 1");
+        let select = format!("SELECT {JOB} FROM jobs WHERE subject = $1 AND state <> 'done'");
         Ok(self.optional(&select, values![subject]).await?.map(job_of))
     }
 
-    /// False if another worker has done this job, or a later one on its subject, meanwhile.
-    pub async fn finish_job(&mut self, job: &Job) -> Result<bool> {
-        let update = "UPDATE jobs SET state = 'done', task = '', error = ''
-                      WHERE subject = $1 AND id <= $2 AND state <> 'done'";
-        Ok(self.execute(update, values![&job.subject, job.id]).await? > 0)
+    /// False if another worker has done it meanwhile, or a later job has taken its place.
+    pub async fn finish_job(&mut self, id: i64) -> Result<bool> {
+        Ok(self.execute(&format!("{FINISH} AND id = $1"), values![id]).await? > 0)
     }
 
     pub async fn fail_job(&mut self, id: i64, error: &str, set_aside: bool) -> Result<()> {

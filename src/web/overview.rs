@@ -13,6 +13,7 @@ use jiff::civil::Date;
 use super::api::shapes::Test;
 use super::app::{Repository, off_thread};
 use crate::insight::{self, Estimate, IncidentSummary, Ledger, LedgerRun, Occurrence, Week};
+use crate::policy::Policy;
 use crate::quarantine::health::Health;
 use crate::quarantine::{Entry, List};
 use crate::report::Outcome;
@@ -32,6 +33,7 @@ const PATIENCE: Duration = Duration::from_millis(500);
 pub struct Overview {
     pub at: Timestamp,
     revision: [i64; 3],
+    pub policy: Policy,
     pub runs: usize,
     /// The latest first, each with whether its tests ended green.
     pub latest_runs: Vec<(RunInfo, bool)>,
@@ -133,6 +135,7 @@ impl Overview {
         let mut overview = Self {
             at,
             revision,
+            policy: settings.project.policy,
             runs: ledger.runs.len(),
             latest_runs: latest.map(|run| (run.info.clone(), run.ended_green())).collect(),
             incidents: incidents(&ledger),

@@ -22,7 +22,7 @@ pub fn subject(run: &str) -> String {
     format!("run {run}")
 }
 
-/// Judges all that the run has, which settles `job` and every earlier one for it.
+/// Judges all that the run has. The answer is dropped if another upload has come meanwhile.
 pub async fn judge(app: &App, repository: &Repository, job: &Job, run: &str, at: Timestamp) -> Result<()> {
     let mut session = repository.store.read().await?;
     let (key, info) = session.run_named(run).await?.context("the run has been deleted")?;
@@ -33,7 +33,7 @@ pub async fn judge(app: &App, repository: &Repository, job: &Job, run: &str, at:
     let classifier = (app.options.classifier)(&project.prompt);
     let answer = answer(&triage(&repository.store, &now, &[], project, &classifier).await?);
     let mut session = repository.store.write().await?;
-    if session.finish_job(job).await? {
+    if session.finish_job(job.id).await? {
         session.add_answer(key, parts, &answer).await?;
     }
     session.commit().await

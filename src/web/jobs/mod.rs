@@ -35,11 +35,9 @@ enum Backend {
 }
 
 impl Task {
-    /// A repository's jobs in one lane run one at a time.
-    fn lane(&self) -> &str {
-        match self {
-            Self::Judge { run, .. } => run,
-        }
+    /// Whether it must wait for the repository's other jobs of this kind.
+    fn takes_turns(&self) -> bool {
+        !matches!(self, Self::Judge { .. })
     }
 }
 
@@ -68,7 +66,7 @@ impl Queue {
     async fn commit(&self, session: Session, ticket: Ticket, task: &Task) -> Result<()> {
         match &self.0 {
             Backend::Sqlite(queue) => session.commit().await.map(|()| queue.add(ticket)),
-            Backend::Postgres(queue) => queue.commit(session, ticket, task.lane()).await,
+            Backend::Postgres(queue) => queue.commit(session, ticket, task.takes_turns()).await,
         }
     }
 }
@@ -93,8 +91,8 @@ async fn try_once(app: Arc<App>, ticket: Ticket) -> Result<()> {
         let done = if job.tries > app.options.tries {
             Err(anyhow!("its worker died on the last try; it may need more memory"))
         } else {
-            let (app, repository, subject) = (app.clone(), repository.clone(), job.subject.clone());
-            off_thread(async move || perform(&app, &repository, &subject).await).await.flatten()
+            let (app, repository, job) = (app.clone(), repository.clone(), job.clone());
+            off_thread(async move || perform(&app, &repository, &job).await).await.flatten()
         };
         app.metrics.count_try(done.is_ok());
         let Err(error) = done else { return Ok(()) };
@@ -113,11 +111,8 @@ async fn try_once(app: Arc<App>, ticket: Ticket) -> Result<()> {
     tried.await.flatten().inspect_err(|error| tracing::warn!("{}; it will be tried again", told(error)))
 }
 
-/// Takes the subject's latest job, so that a run's many shards are judged a few times rather than once each.
-async fn perform(app: &App, repository: &Repository, subject: &str) -> Result<()> {
-    let latest: Option<Job> = repository.store.read().await?.open_job(subject).await?;
-    let Some(job) = latest else { return Ok(()) };
+async fn perform(app: &App, repository: &Repository, job: &Job) -> Result<()> {
     match serde_json::from_str(&job.task)? {
-        Task::Judge { run, at } => results::judge(app, repository, &job, &run, at).await,
+        Task::Judge { run, at } => results::judge(app, repository, job, &run, at).await,
     }
 }

@@ -8,7 +8,6 @@ use graphile_worker::{
     IntoTaskHandlerResult, JobComplete, JobSpec, TaskHandler, WorkerContext, WorkerOptions, WorkerUtils,
 };
 use sqlx::PgPool;
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Ticket, try_once};
 use crate::store::{Session, Store};
@@ -16,11 +15,9 @@ use crate::web::refusal::told;
 use crate::web::{App, GRACE, Stop};
 
 const SCHEMA: &str = "flakeward_queue";
-/// Lanes share this many of its serial queues, as it keeps a row for every queue that was ever named.
-const QUEUES: u64 = 256;
 const HEARTBEAT: Duration = Duration::from_secs(2);
 /// A worker that has been silent for this long is dead, and its jobs go to the others.
-const SILENCE: Duration = Duration::from_secs(15);
+const SILENCE: Duration = Duration::from_secs(10);
 const WAIT_FOR_DATABASE: Duration = Duration::from_secs(2);
 
 pub struct Queue {
@@ -56,10 +53,10 @@ impl Queue {
         Ok(Self { pool: pool.clone(), utils })
     }
 
-    pub async fn commit(&self, mut session: Session, ticket: Ticket, lane: &str) -> Result<()> {
-        let queue = xxh3_64(format!("{} {lane}", ticket.repository).as_bytes()) % QUEUES;
+    pub async fn commit(&self, mut session: Session, ticket: Ticket, takes_turns: bool) -> Result<()> {
         // Tries are counted with the job itself, which is set aside there.
-        let spec = JobSpec::builder().queue_name(queue.to_string()).max_attempts(i16::MAX).build();
+        let (queue_name, max_attempts) = (takes_turns.then(|| ticket.repository.to_string()), Some(i16::MAX));
+        let spec = JobSpec { queue_name, max_attempts, ..JobSpec::default() };
         let connection = session.postgres().context("the history is not in PostgreSQL")?;
         self.utils.clone().with_executor(connection).add_job(ticket, spec).await?;
         session.commit().await

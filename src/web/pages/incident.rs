@@ -25,6 +25,7 @@ struct Page<'a> {
     incident: &'a IncidentView,
     timeline: Chart,
     verdict: Option<Verdict>,
+    usual_fix: &'a str,
     evidence: Evidence,
 }
 
@@ -36,7 +37,9 @@ pub async fn show(visit: Visit, id: Result<Path<String>, PathRejection>) -> Repl
             let missing = || Refusal::not_found(format!("no run of the last {DAYS} days had the incident {id}"));
             let incident = overview.incident(&id).ok_or_else(missing)?;
             let (verdict, evidence) = latest_verdict(&mut frame.repository.store.read().await?, incident).await?;
-            html(&Page { frame, incident, timeline: timeline(incident, overview.at), verdict, evidence })
+            let cause = verdict.as_ref().and_then(|verdict| verdict.cause.parse().ok());
+            let usual_fix = cause.map_or("", |cause| overview.policy.fix_pattern(cause));
+            html(&Page { frame, incident, timeline: timeline(incident, overview.at), verdict, usual_fix, evidence })
         })
         .await
 }

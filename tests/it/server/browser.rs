@@ -137,7 +137,7 @@ fn a_maintainer_follows_a_link_looks_round_and_labels_a_failure() {
     browser.click("a[href^='/test?']");
     browser.sees("did not run", "test");
     browser.click(".grid a.flaky");
-    browser.sees("1 flaky", "run");
+    browser.sees("flaky, 0 skipped", "run");
     browser.press("gq");
     browser.sees("recovering", "quarantine");
 
