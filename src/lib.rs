@@ -20,6 +20,8 @@ pub mod render;
 pub mod report;
 pub mod results;
 pub mod store;
+#[cfg(test)]
+mod testing;
 pub mod text;
 pub mod triage;
 pub mod verdict;

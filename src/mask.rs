@@ -12,6 +12,7 @@ pub const MASK: &str = "[secret]";
 
 /// Shorter values, such as `true` or `root`, would blank out ordinary words.
 const SHORTEST_SECRET: usize = 6;
+const LONGEST_PLAIN_WORD: usize = 10;
 
 /// Credentials that can be told by their shape.
 static TOKENS: LazyLock<Regex> = LazyLock::new(|| {
@@ -33,17 +34,24 @@ static TOKENS: LazyLock<Regex> = LazyLock::new(|| {
 static LABELLED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r#"(?x)
-          ://[^\s/:@]*: ([^\s/]+) @
+          ://[^\s/:@]*: ([^\s/?\#]+ | [^\s/?\#@]*[^\s/?\#@\d][^\s?\#@]*) @
+        | :// ([A-Za-z0-9_-]{20,}) @
         | hooks\.slack\.com/services/ ([A-Za-z0-9/]+)
-        | (?i-u:authorization) ["'\]\x20]* [:=] ["'\[\x20]* (?:[A-Za-z]{4,10}\x20)? ([A-Za-z0-9._~+/=:-]{8,})
+        | (?i-u:authorization) ["'\]\x20]* [:=,] ["'\[\x20]* (?i-u:basic|bearer|token|digest|apikey) \x20 ([A-Za-z0-9._~+/=:-]{6,})
         | (?i-u:bearer) \x20+ ([A-Za-z0-9._~+/=-]{16,})
         | (?i-u:cookie) ["']? :\x20* ["']? ([^\s"'=]+=[^\r\n"']+)
-        | (?i-u:--password|--token|--secret|--api-key) \x20+ ([^\s-]\S{3,})
-        | (?i-u:password|passwd|passphrase|;\x20?pwd|secret|(?:api|access|secret|private|account|signing)[_-]?key)
-          \\?["']? \x20* (?::\x20?(?:str|string|String)\x20=|=>|:=|[:=]) \x20*
-          (?: \\?" ([^"\\\r\n]+) | ' ([^'\r\n]+) | ([^\s"'&;,<>(){}\[\]=][^\s"'&;,<>(){}\[\]]{3,}) (?:[\s"'&;,<>)}\]]|\z) )
+        | (?: (?i-u:--password|--token|--secret|--api-key) \x20+ | \x20(?:-u|--user)\x20[^\s:]+: ) ([^\s-]\S{3,})
+        | <(?i-u:password|secret|token|api_?key)> ([^<\r\n]+) </
+        # A variable, as a shell or an .env file has it.
+        | (?-u:\b) (?:[A-Z0-9]+_)* (?:[A-Z]*(?:SECRET|TOKEN|PASSWORD)|PASS|KEY) (?:_[A-Z0-9]+)* = ([^\s"'$=]\S{3,})
+        | (?i-u:password|passwd|passphrase|["';]\x20?pwd|secret|(?:api|access|secret|private|account|signing)[_-]?key)
+          (?: \\?["']? \x20* (?::\x20?(?:str|string|String)\x20=|=>|:=|[:=]) \x20* [bru]?
+              (?: \\" ([^"\\\r\n]+) | " ((?:[^"\\\r\n]|\\.)+) | ' ((?:[^'\\\r\n]|\\.)+) )
+            | = ([^\s"'&;,=][^\s"'&;,]{3,})
+            # After a space, a plain word is prose or code: `invalid password: too short`.
+            | ["']? \x20* [:=] \x20* ([A-Za-z]*[0-9@!\#%^*+/~][^\s"'&;,]* | [a-z]{12,}(?-u:\b)) )
         # Parsers complain of tokens too, so a bare `token: word` stays.
-        | (?i-u:token|credentials?|[?&]sig|signature) \\?["']? \x20* (?:=>|:=|[:=]) \x20* \\?["']?
+        | (?i-u:token|credentials?|authorization|[?&]sig|signature) \\?["']? \x20* (?:=>|:=|[:=]) \x20* \\?["']?
           ([A-Za-z0-9._~+/%-]{16,}=*) (?:[^A-Za-z0-9._~+/%(-]|\z)
         "#,
     )
@@ -80,11 +88,27 @@ impl Masker {
 
     pub fn mask(&self, text: &str) -> String {
         let known = match &self.values {
-            Some(values) => values.replace_all(text, &vec![MASK; values.patterns_len()]),
+            Some(values) => without_values(values, text),
             None => text.to_owned(),
         };
         LABELLED.replace_all(&TOKENS.replace_all(&known, MASK), keep_label).into_owned()
     }
+}
+
+/// A throw-away password such as `postgres` stays where it is part of a name, like `org.postgresql`: masking it there
+/// would give a test another id and fingerprint on each machine.
+fn without_values(values: &AhoCorasick, text: &str) -> String {
+    let mut masked = String::with_capacity(text.len());
+    values.replace_all_with(text, &mut masked, |found, value, masked| {
+        let is_plain_word = value.len() <= LONGEST_PLAIN_WORD && value.bytes().all(|byte| byte.is_ascii_lowercase());
+        let joins = |c: char| c.is_alphanumeric() || c == '_';
+        let (before, after) = (&text[..found.start()], &text[found.end()..]);
+        let is_in_a_name = before.strip_suffix('.').unwrap_or(before).ends_with(joins)
+            || after.strip_prefix('.').unwrap_or(after).starts_with(joins);
+        masked.push_str(if is_plain_word && is_in_a_name { value } else { MASK });
+        true
+    });
+    masked
 }
 
 fn keep_label(found: &Captures) -> String {
@@ -128,6 +152,18 @@ mod tests {
             r#"{\"client_secret\":\"§\"}"#,
             "GET /blob?sv=2024&sig=§",
             "access_token=§&scope=all",
+            "password=p@ss(w0rd)§",
+            "secret = b'§'",
+            "password: §",
+            r#"password: "ab\"§""#,
+            "<password>§</password>",
+            "('Authorization', 'Basic §')",
+            "Authorization: §",
+            "curl -u admin:§ -s",
+            "DB_PASS=§",
+            r#"{"pwd": "§"}"#,
+            "postgres://app:pa/§@db",
+            "https://§@git.example/shop",
             "AWS_SECRET_ACCESS_KEY=§",
             "-----BEGIN RSA PRIVATE KEY-----\n§\n",
         ];
@@ -144,6 +180,10 @@ mod tests {
             "Unexpected token: identifier",
             "token = tokenizer.next_significant_token()",
             "password = read_password()",
+            "invalid password: must be longer",
+            "authorization: permission denied",
+            "password = None",
+            "http://localhost:8080?email=a@b.example",
             "assert password == other",
             "http://localhost:8080/users/a@b.example",
             "task-runner-for-the-nightly-build failed",
@@ -158,5 +198,10 @@ mod tests {
         assert!(["PWD", "GIT_AUTHOR_EMAIL", "SSH_AUTH_SOCK", "TOKEN_FILE"].map(names_a_secret) == [false; 4]);
         let masker = Masker::with_values(["correct horse".into(), "yes".into()]);
         assert_eq!(masker.mask("yes, correct horse"), "yes, [secret]");
+        let masker = Masker::with_values(["postgres".into()]);
+        assert_eq!(
+            masker.mask("org.postgresql: shop.postgres.Db as postgres."),
+            "org.postgresql: shop.postgres.Db as [secret]."
+        );
     }
 }

@@ -32,13 +32,14 @@ static SYSTEMS: [Ci; 6] = [
     },
     Ci {
         run: &["CI_PIPELINE_ID"],
+        // GitLab does not number attempts, but a retried job gets a higher id.
+        attempt: &["CI_JOB_ID"],
         commit: &["CI_COMMIT_SHA"],
         branch: &["CI_MERGE_REQUEST_SOURCE_BRANCH_NAME", "CI_COMMIT_REF_NAME"],
         base: &["CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "CI_DEFAULT_BRANCH"],
         pull_request: &["CI_MERGE_REQUEST_IID"],
         job: &["CI_JOB_NAME"],
         runner: &["CI_RUNNER_DESCRIPTION"],
-        ..NONE
     },
     // Azure Pipelines
     Ci {
@@ -53,6 +54,7 @@ static SYSTEMS: [Ci; 6] = [
     },
     Ci {
         run: &["BUILDKITE_BUILD_ID"],
+        attempt: &["BUILDKITE_RETRY_COUNT"],
         commit: &["BUILDKITE_COMMIT"],
         branch: &["BUILDKITE_BRANCH"],
         base: &["BUILDKITE_PULL_REQUEST_BASE_BRANCH", "BUILDKITE_PIPELINE_DEFAULT_BRANCH"],
@@ -83,6 +85,10 @@ impl Ci {
     /// The system that names this run. Outside CI, one with no variables.
     pub fn detect() -> &'static Self {
         SYSTEMS.iter().find(|ci| variable(ci.run).is_some()).unwrap_or(&NONE)
+    }
+
+    pub fn attempt_number(&self) -> Option<u32> {
+        u32::try_from(variable(self.attempt)?.parse::<u64>().ok()? % (1 << 31)).ok()
     }
 }
 

@@ -83,7 +83,8 @@ impl RunArgs {
         let detached = || ci::git_commit(repo).map(|_| format!("detached-{}", short_commit(&commit)));
         let branch =
             self.branch.clone().or_else(|| variable(ci.branch)).or_else(|| ci::git_branch(repo)).or_else(detached);
-        let from_ci = || variable(ci.pull_request).filter(|_| self.branch.is_none());
+        let is_the_cis_branch = self.branch.is_none() || self.branch == variable(ci.branch);
+        let from_ci = || variable(ci.pull_request).filter(|_| is_the_cis_branch);
         let queued = || branch.clone().filter(|branch| branch.contains("gh-readonly-queue/"));
         RunInfo {
             id: self.run.clone().or_else(|| variable(ci.run)).unwrap_or_else(content_id),
@@ -101,7 +102,7 @@ impl SlotArgs {
         let ci = Ci::detect();
         Slot {
             cell: self.cell.as_deref().unwrap_or_default().trim().into(),
-            attempt: self.attempt.or_else(|| variable(ci.attempt)?.parse().ok()).unwrap_or(1),
+            attempt: self.attempt.or_else(|| ci.attempt_number()).unwrap_or(1),
             retry: 0,
             job: self.job.clone().or_else(|| variable(ci.job)).unwrap_or_default(),
             runner: self.runner_label.clone().or_else(|| variable(ci.runner)).unwrap_or_default(),

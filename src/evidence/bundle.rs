@@ -29,7 +29,10 @@ pub struct Evidence {
 impl Evidence {
     /// The text that a model is sent, and that a verdict's quote must come from.
     pub fn text(&self) -> String {
-        self.sections().map(|(title, body)| format!("## {title}\n{body}\n")).collect::<Vec<_>>().join("\n")
+        self.sections()
+            .map(|(title, body)| format!("## {title}\n{}\n", without_headings(body)))
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     /// The title and text of each piece that is there.
@@ -51,4 +54,12 @@ impl Evidence {
         ];
         sections.into_iter().filter(|(_, body)| !body.is_empty()).map(|(title, body)| (title, body.trim_end()))
     }
+}
+
+/// Keeps a test's output from passing itself off as another section.
+fn without_headings(body: &str) -> String {
+    body.split('\n')
+        .map(|line| if line.starts_with("## ") { format!("\\{line}") } else { line.into() })
+        .collect::<Vec<_>>()
+        .join("\n")
 }

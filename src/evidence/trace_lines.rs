@@ -38,7 +38,7 @@ pub fn useful_lines(text: &str, trace: &Trace) -> String {
     }
     let worth = |index: usize, line: &str| match frames.get(&index) {
         Some(&worth) => worth,
-        None if line.trim_matches([' ', '\t', '_']).is_empty() => Worth::None,
+        None if line.trim_matches([' ', '\t', '_', '^', '~']).is_empty() => Worth::None,
         None if index < OPENING_LINES || states_an_error(line) => Worth::Error,
         None => Worth::Text,
     };

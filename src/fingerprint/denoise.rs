@@ -27,12 +27,17 @@ static ALWAYS: LazyLock<Regex> = LazyLock::new(|| {
         | [[:xdigit:]]{8} (?:-[[:xdigit:]]{4}){3} -[[:xdigit:]]{12}
         | (@) [0-9a-f]{5,16}\b
         | \b0x[[:xdigit:]]{9,16}\b | (\x20at\x20) 0x[[:xdigit:]]+
-        | (localhost: | \b\d{1,3}(?:\.\d{1,3}){3}(?::|',\x20) | \]: | \s::+1?: | \b[Pp]ort[\x20=:]+) \d{4,5}\b
+        | (localhost: | \b\d{1,3}(?:\.\d{1,3}){3}(?::|',\x20) | \]: | \s::+1?: | \b[Pp]ort[\x20=:]+) \d{5}\b
         | (\.(?:java|kt|cs|py|[cm]?[jt]sx?|go|rs):(?:line\x20)?) \d+ (?::\d+)?
         | \d{4}-\d\d-\d\d[T\x20]\d\d:\d\d:\d\d[.,]0*[1-9]\d* (?:Z|[+-]\d\d:?\d\d)?
-        | (?i: (\b(?:after|within|took|elapsed|waited)\b[\x20:=]*) [\d.,]+ \x20? (?:[mun]?s|m|milli[a-z]*|sec[a-z]*|min[a-z]*)\b )
-        | (?i: (\b(?:request|trace|correlation|span)[\x20_-]?id["']?[\x20:=]+["']?) [[:word:]:-]+ )
+        | (?i: (\b(?:after|within|took|elapsed|waited|timed\x20out\x20in)\b[\x20:=]*) [\d.,]+ \x20? (?:[mun]?s|m|milli[a-z]*|sec[a-z]*|min[a-z]*)\b )
+        | (?i: (\b(?:request|trace|correlation|span|session)[\x20_-]?id["']?[\x20:=]+["']?) [[:word:]:-]+ )
         | \b(req_|chatcmpl-) [[:alnum:]]{8,}
+        | (\$\$Lambda) [$/][[:word:]/]*
+        | (\b[Gg]oroutine\x20) \d+
+        | (\b(?:tcp|udp)\x20) \d{1,3}(?:\.\d{1,3}){3}
+        | (?m:^) \[? (?:\d{4}[-/]\d\d[-/]\d\d[T\x20])? \d\d:\d\d:\d\d (?:[.,]\d+)? Z? \]? \x20
+        | \b\d+\.\d{3,} (?:[mun]?s|(?u:µ)s)\b | (\x20\() (?:\d+[hm])*\d+(?:\.\d+)?s\)
         "#,
     )
 });
@@ -43,14 +48,15 @@ static INCIDENTAL: LazyLock<Regex> = LazyLock::new(|| {
         r#"(?x-u)
           (?P<kept> (?i: \b(?:model|deployment|engine)(?:[_\x20]?(?:id|name))?["'`]?[\x20:=]+["'`]? [[:alpha:]][[:word:].:/@-]*
                        | \b(?:gpt|claude|gemini|llama|mistral|qwen|deepseek|o\d)-[[:word:].-]+
-                       | (?:code|status|errno|error|sqlstate|http)["']?[\x20:=\[(-]+["']? [[:alnum:]]{1,10}\b )
+                       | (?:code|status|errno|error|sqlstate|http)["']?[\x20:=\[(-]+["']? [a-z]{0,4}\d[[:alnum:]]{0,5}\b
+                       | \b0x[8c][[:xdigit:]]{7}\b )
                   | \b[A-Z]{1,5}-?\d{3,5}\b )
         | \d{4}[-/]\d\d[-/]\d\d (?:[T\x20]\d\d:\d\d(?::\d\d)?(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?)?
         | (?: (?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),?\x20 (?:[A-Z][a-z]{2}\x20+\d+ | \d+\x20[A-Z][a-z]{2}\x20\d{4}) \x20 )?
           \b\d\d?:\d\d:\d\d(?:[.,]\d+)?
         | \b\d{1,3}(?:\.\d{1,3}){3}\b
         | \b(?:\d+[hm])*\d+(?:[.,]\d+)?\x20?(?:[mun]?s|(?u:µ)s|milli[a-z]*|nano[a-z]*|sec[a-z]*|min[a-z]*)\b
-        | (?i: (\b(?:thread|pool|worker|pid|tid|process|goroutine|gw|line|[a-z]*id|seq)[\x20\#=:-]*) \d+\b )
+        | (?i: (\b(?:thread|pool|worker|pid|tid|process|transaction|gw|line|[a-z]*id|seq)[\x20\#=:-]*) \d+\b )
         | (?P<word> [[:alnum:]]*\d[[:alnum:]]* )
         "#,
     )
@@ -71,6 +77,7 @@ impl Values {
 
 pub fn denoise(message: &str, values: Values) -> String {
     let calmer = ALWAYS.replace_all(message, |found: &Captures| match found.name("path") {
+        Some(path) if values == Values::Asserted && could_be_a_route(path.as_str()) => path.as_str().into(),
         Some(path) => format!("{NOISE}/{}", stable_file_name(path.as_str())),
         None => label_alone(found),
     });
@@ -89,10 +96,17 @@ fn label_alone(found: &Captures) -> String {
     [found.iter().skip(1).flatten().next().map_or("", |label| label.as_str()), NOISE].concat()
 }
 
+fn could_be_a_route(path: &str) -> bool {
+    let roots = ["/app/", "/home/", "/Users/", "/work/", "/workspace/", "/build", "/agent/", "/private/"];
+    roots.iter().any(|root| path.starts_with(root)) && path.matches('/').count() < 5
+}
+
 /// The end of a path, which is the same in every work folder unless it was generated.
 fn stable_file_name(path: &str) -> String {
     let name = path.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or_default();
-    let is_temporary = name.trim_start_matches('.').starts_with("tmp");
+    let is_temporary = name.trim_start_matches('.').starts_with("tmp")
+        || path.strip_prefix("/tmp/").is_some_and(|rest| rest == name && !name.contains('.'))
+        || name.starts_with("pytest-");
     if is_temporary || name.bytes().filter(u8::is_ascii_digit).count() >= 4 {
         name.rsplit_once('.')
             .map_or("", |(_, extension)| extension)

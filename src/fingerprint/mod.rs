@@ -4,18 +4,25 @@ mod denoise;
 pub mod trace;
 
 use std::fmt;
+use std::sync::LazyLock;
 
+use itertools::Itertools;
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use crate::text::pattern;
 pub use denoise::{Values, denoise};
-use trace::{Link, Trace};
+use trace::{Link, Origin, Trace};
 
 /// Raise this whenever a failure could get another fingerprint, since users keep them in their lists.
 const VERSION: &str = "v1";
 
 /// Deeper frames say more about the test that got there than about the failure.
 const TOP_FRAMES: usize = 3;
+
+/// Wrappers come and go between an error and its root cause, so of them only an HTTP status counts.
+static STATUS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i-u)\b(?:status|http|code)[\x20:=]+[1-5]\d\d\b"));
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Fingerprint(String);
@@ -56,7 +63,16 @@ pub fn ingredients(trace: &Trace) -> Vec<String> {
     };
     let mut lines = vec![format!("error {}", said(&trace.error))];
     lines.extend(trace.error.telling_frames().take(TOP_FRAMES).map(|frame| format!("frame {}", frame.name)));
-    lines.extend(trace.causes.last().map(|root| format!("cause {}", said(root))));
+    // Two bare `assert`s in one function say the same, and only their source tells them apart.
+    let statement = trace.error.telling_frames().next().map(|frame| &frame.code).filter(|code| !code.is_empty());
+    lines.extend(statement.map(|code| format!("code {code}")));
+    if let Some((root, between)) = trace.causes.split_last() {
+        let statuses = between.iter().flat_map(|link| STATUS.find_iter(&link.message));
+        lines.extend(statuses.map(|status| status.as_str()).unique().map(|status| format!("through {status}")));
+        lines.push(format!("cause {}", said(root)));
+        let thrown_in = root.frames.iter().find(|frame| frame.origin == Origin::Application);
+        lines.extend(thrown_in.map(|frame| format!("frame {}", frame.name)));
+    }
     lines
 }
 

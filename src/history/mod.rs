@@ -7,7 +7,8 @@ mod streaks;
 mod timeline;
 
 pub use past::{Mark, Past, Rate, Standing, Windows};
-pub use streaks::{STEADY, came_back};
+pub use sentence::Fault;
+pub use streaks::{STEADY, came_back, flaky_failures};
 pub use timeline::{History, Observation, PastFailure, PastPart};
 
 #[cfg(test)]

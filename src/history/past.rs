@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Observation;
 use super::blame::{Background, OwnRuns, blame, chance_of_repeating};
-use super::streaks::{BaseLine, came_back, trailing};
+use super::streaks::{BaseLine, STEADY, came_back, trailing};
 use crate::report::Outcome;
 use crate::results::{RunInfo, TestFailure};
 use crate::text::days_before;
@@ -91,18 +91,17 @@ impl Past {
         windows: Windows,
     ) -> Self {
         let known = timeline.iter().filter(|seen| (windows.proof_starts(run.at)..=run.at).contains(&seen.run.at));
-        let (own, outside) = known.partition(|seen| seen.run.shares_change_with(run));
-        let view = View { failure, run, own, outside };
+        let (own, outside): (Vec<_>, Vec<_>) = known.partition(|seen| seen.run.shares_change_with(run));
+        let view = View { failure, base: base_branch(run, &outside), own, outside };
         let base = view.base_line(&failure.cell);
         let (standing, blame) = view.weigh(&base, other_cells);
-        let struck_on_base = base.runs.iter().map(|seen| seen.shows(&failure.fingerprint)).chain([true]).collect_vec();
         let recent = base.runs.iter().copied().merge_by(view.own_here(), |a, b| a.run.at <= b.run.at);
         Self {
             standing,
             seen_outside_change: view.strikes_outside().next().is_some(),
             rate: view.rate_since(days_before(run.at, windows.rate_days)),
             blame,
-            came_back: came_back(&struck_on_base),
+            came_back: came_back(&base.struck()),
             recent: recent.tail(RECENT_OUTCOMES).map(Mark::of).collect(),
             struck_cells: view.strikes_outside().map(|seen| seen.cell).unique().map(String::from).collect(),
         }
@@ -118,7 +117,7 @@ impl Mark {
 /// The timeline, split so that the change being judged cannot vouch for itself.
 struct View<'a> {
     failure: &'a TestFailure,
-    run: &'a RunInfo,
+    base: &'a str,
     own: Vec<&'a Observation<'a>>,
     outside: Vec<&'a Observation<'a>>,
 }
@@ -137,7 +136,7 @@ impl<'a> View<'a> {
     }
 
     fn on_base(&self) -> impl Iterator<Item = &'a Observation<'a>> {
-        self.outside.iter().copied().filter(|seen| seen.run.is_on_base() && seen.run.branch == self.run.base)
+        self.outside.iter().copied().filter(|seen| seen.run.is_on_base() && seen.run.branch == self.base)
     }
 
     fn base_line(&self, cell: &str) -> BaseLine<'a> {
@@ -159,7 +158,7 @@ impl<'a> View<'a> {
         let elsewhere =
             self.outside_here().filter(|seen| !seen.run.is_on_base()).into_group_map_by(|seen| seen.run.change());
         let recovered = |seen: &Observation| seen.outcome == Outcome::Flaky && seen.shows(&self.failure.fingerprint);
-        let strikes = base.strikes() as f64 + elsewhere.values().map(|runs| share(runs, recovered)).sum::<f64>();
+        let strikes = base.strikes().len() as f64 + elsewhere.values().map(|runs| share(runs, recovered)).sum::<f64>();
         let in_cell = base.runs.len() + elsewhere.len();
         let anywhere = || self.outside.iter().map(|seen| seen.run.change()).unique().count();
         if strikes > 0.0 { strikes / (in_cell + 1) as f64 } else { 1.0 / (anywhere() + 1) as f64 }
@@ -190,6 +189,9 @@ impl<'a> View<'a> {
                 let runs = |seen: &mut dyn Iterator<Item = &Observation>| seen.map(|seen| &seen.run.id).dedup().count();
                 let base_strikes = runs(&mut self.on_base().filter(|seen| seen.shows(fingerprint)));
                 let base_runs = runs(&mut self.on_base());
+                // Its old rate says little about a flake that had been fixed until now.
+                let fixed = |runs| super::blame::blame(Background::Steady { runs, seen_before: true }, &own);
+                let blame = base.fixed_for().map_or(blame, fixed);
                 return (Standing::KnownFlake { base_strikes, base_runs, first_seen: first.run.at }, Some(blame));
             }
             if open_streak.is_empty() {
@@ -201,7 +203,8 @@ impl<'a> View<'a> {
         let in_this_way = !open_streak.is_empty();
         let runs =
             if in_this_way { open_streak.len() } else { trailing(&base.runs, |seen| seen.outcome == Outcome::Failed) };
-        if let Some(first) = base.runs.get(base.runs.len() - runs) {
+        // A stray failure of another kind says nothing about this one.
+        if let Some(first) = base.runs.get(base.runs.len() - runs).filter(|_| in_this_way || runs >= STEADY) {
             let standing = Standing::BrokenOnBase {
                 runs,
                 since_commit: first.run.commit.clone(),
@@ -225,4 +228,13 @@ impl<'a> View<'a> {
 
 fn share(runs: &[&Observation], fits: impl Fn(&Observation) -> bool) -> f64 {
     runs.iter().filter(|seen| fits(seen)).count() as f64 / runs.len() as f64
+}
+
+/// A stacked change targets a branch that is never built as a base, and goes by the one that is.
+fn base_branch<'a>(run: &'a RunInfo, outside: &[&'a Observation]) -> &'a str {
+    let bases = || outside.iter().filter(|seen| seen.run.is_on_base()).map(|seen| seen.run.branch.as_str());
+    bases()
+        .find(|&branch| branch == run.base)
+        .or_else(|| bases().next_back().filter(|_| !run.is_on_base()))
+        .unwrap_or(&run.base)
 }

@@ -4,6 +4,24 @@ use super::{Past, Standing};
 use crate::results::RunInfo;
 use crate::text::{count, day, percent, short_commit};
 
+/// Whether it is the change's fault.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Fault {
+    Likely,
+    Unclear,
+    Unlikely,
+}
+
+impl Fault {
+    pub fn of(blame: f64) -> Self {
+        match blame {
+            ..0.3 => Self::Unlikely,
+            ..=0.8 => Self::Unclear,
+            _ => Self::Likely,
+        }
+    }
+}
+
 impl Past {
     /// `None` when there is no history to speak of.
     pub fn sentence(&self, run: &RunInfo) -> Option<String> {
@@ -40,10 +58,10 @@ impl Past {
             }
         };
         let change = if run.is_on_base() { "this commit" } else { "your change" };
-        Some(match self.blame {
-            Some(blame) if blame > 0.8 => format!("probably {change}: {grounds}"),
-            Some(blame) if blame < 0.3 => format!("not {change}: {grounds}"),
-            _ => format!("may be {change}: {grounds}"),
+        Some(match self.blame.map_or(Fault::Unclear, Fault::of) {
+            Fault::Likely => format!("probably {change}: {grounds}"),
+            Fault::Unlikely => format!("not {change}: {grounds}"),
+            Fault::Unclear => format!("may be {change}: {grounds}"),
         })
     }
 }

@@ -6,7 +6,7 @@ use super::Observation;
 use crate::fingerprint::Fingerprint;
 use crate::report::Outcome;
 
-/// This many base runs in a row is a breakage, and no part of a flake's rate.
+/// Fewer base runs in a row than this are never called a breakage.
 pub const STEADY: usize = 3;
 
 /// One cell's runs on the base branch, oldest first, as they bear on one fingerprint.
@@ -28,17 +28,51 @@ impl<'a> BaseLine<'a> {
             || self.runs.iter().any(|seen| seen.is_stuck_on(self.fingerprint) && passed_on(&seen.run.commit))
     }
 
+    /// For each run, and last for the one being judged, whether it had the failure.
+    pub fn struck(&self) -> Vec<bool> {
+        self.runs.iter().map(|seen| seen.shows(self.fingerprint)).chain([true]).collect()
+    }
+
+    /// For how many runs it has stayed away, if that is too many for its earlier rate.
+    pub fn fixed_for(&self) -> Option<usize> {
+        unexplained_quiets(&self.struck()).last().flatten()
+    }
+
     /// The latest runs, as long as all of them failed in this way.
     pub fn open_streak(&self) -> &[&'a Observation<'a>] {
         &self.runs[self.runs.len() - trailing(&self.runs, |seen| seen.is_stuck_on(self.fingerprint))..]
     }
 
-    /// How often it struck, breakages and the open streak aside.
-    pub fn strikes(&self) -> usize {
+    /// The runs that it struck as a flake. The open streak is left out, and so is any streak that is too long for its
+    /// rate in the other runs.
+    pub fn strikes(&self) -> Vec<&'a Observation<'a>> {
+        const BY_CHANCE: f64 = 0.05;
         let closed = &self.runs[..self.runs.len() - self.open_streak().len()];
+        let struck = closed.iter().filter(|seen| seen.shows(self.fingerprint)).count();
+        let is_breakage = |streak: usize| {
+            let rate_elsewhere = || (struck - streak) as f64 / (closed.len() - streak).max(1) as f64;
+            streak >= STEADY && closed.len() as f64 * rate_elsewhere().powf(streak as f64) < BY_CHANCE
+        };
         let stretches = closed.chunk_by(|a, b| a.is_stuck_on(self.fingerprint) && b.is_stuck_on(self.fingerprint));
-        stretches.filter(|runs| runs.len() < STEADY).flatten().filter(|seen| seen.shows(self.fingerprint)).count()
+        stretches
+            .filter(|runs| !is_breakage(runs.len()))
+            .flatten()
+            .copied()
+            .filter(|seen| seen.shows(self.fingerprint))
+            .collect()
     }
+}
+
+/// In how many of one cell's base runs a test failed, never passing, in a way that is known to come and go.
+pub fn flaky_failures<'a>(on_base: &[&'a Observation<'a>]) -> usize {
+    let ways = on_base.iter().flat_map(|seen| &seen.fingerprints).unique();
+    let lines =
+        ways.map(|fingerprint| BaseLine { runs: on_base.to_vec(), fingerprint }).filter(BaseLine::came_and_went);
+    lines
+        .flat_map(|line| line.strikes())
+        .filter(|seen| seen.outcome == Outcome::Failed)
+        .unique_by(|seen| &seen.run.id)
+        .count()
 }
 
 /// How many items at the end all fit.
@@ -46,14 +80,18 @@ pub(super) fn trailing<T>(items: &[T], fits: impl Fn(&T) -> bool) -> usize {
     items.iter().rev().take_while(|item| fits(item)).count()
 }
 
-/// Whether the last stretch of failures follows a quiet so long that the rate before it cannot explain it.
-/// `struck` says for each run, oldest first, whether it had the failure.
+/// Whether it ever returned after a quiet that the rate before it cannot explain. `struck` says for each run, oldest
+/// first, whether it had the failure.
 pub fn came_back(struck: &[bool]) -> bool {
+    unexplained_quiets(struck).any(|quiet| quiet.is_some())
+}
+
+/// For each gap between two strikes, its length if it is too long to be chance.
+fn unexplained_quiets(struck: &[bool]) -> impl Iterator<Item = Option<usize>> {
     const TOO_UNLIKELY: f64 = 0.001;
-    let hits = struck.iter().positions(|&hit| hit).collect_vec();
-    let mut gaps = hits.iter().tuple_windows().enumerate().skip(1);
-    gaps.any(|(earlier, (before, after))| {
-        let rate = earlier as f64 / (before - hits[0] + 1) as f64;
-        (1.0 - rate).powi((after - before - 1) as i32) < TOO_UNLIKELY
+    let first = struck.iter().position(|&hit| hit).unwrap_or(0);
+    struck.iter().positions(|&hit| hit).tuple_windows().enumerate().map(move |(earlier, (before, after))| {
+        let (rate, quiet) = (earlier as f64 / (before - first + 1) as f64, after - before - 1);
+        ((1.0 - rate).powf(quiet as f64) < TOO_UNLIKELY).then_some(quiet)
     })
 }

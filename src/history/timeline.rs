@@ -1,11 +1,11 @@
 //! Earlier runs, and one test's outcomes in them.
 
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::fingerprint::Fingerprint;
 use crate::report::Outcome;
-use crate::results::{Round, RunInfo, TestKey, Tried, passed_in_some_round};
+use crate::results::{Round, RunInfo, TestKey, Tried, seen_to_pass};
 
 /// Earlier runs, as far as they concern the tests that were asked about.
 #[derive(Debug, Default)]
@@ -13,8 +13,8 @@ pub struct History {
     pub runs: Vec<RunInfo>,
     /// Oldest run first, and within a run by cell.
     pub parts: Vec<PastPart>,
-    /// For each distinct roster, which of those tests it holds.
-    pub rosters: Vec<FxHashSet<TestKey>>,
+    /// For each distinct roster, those of the tests that it holds, and how many namesakes of each.
+    pub rosters: Vec<FxHashMap<TestKey, usize>>,
     pub failures: FxHashMap<TestKey, Vec<PastFailure>>,
 }
 
@@ -26,6 +26,7 @@ pub struct PastPart {
     pub roster: usize,
     pub cell: String,
     pub round: Round,
+    pub job: String,
     pub runner: String,
 }
 
@@ -67,26 +68,29 @@ impl History {
         for failure in self.failures.get(&test).into_iter().flatten() {
             failures.entry(failure.part).or_default().push(failure);
         }
-        let held = self.rosters.iter().map(|roster| roster.contains(&test)).collect_vec();
-        let ran = self.parts.iter().enumerate().filter(|(_, part)| held[part.roster]).collect_vec();
+        let held = self.rosters.iter().map(|roster| roster.get(&test).copied().unwrap_or(0)).collect_vec();
+        let ran = self.parts.iter().enumerate().filter(|(_, part)| held[part.roster] > 0).collect_vec();
         let together = ran.chunk_by(|(_, a), (_, b)| (a.run, &a.cell) == (b.run, &b.cell));
-        together.map(|parts| self.observe(parts, &failures)).collect()
+        together.map(|parts| self.observe(parts, &held, &failures)).collect()
     }
 
     fn observe<'a>(
         &'a self,
         parts: &[(usize, &'a PastPart)],
+        held: &[usize],
         failures: &FxHashMap<usize, Vec<&'a PastFailure>>,
     ) -> Observation<'a> {
         let failures_in = |index: &usize| failures.get(index).into_iter().flatten();
         let fingerprints = parts.iter().flat_map(|(index, _)| failures_in(index)).map(|f| &f.fingerprint).collect_vec();
-        let tried = |(index, part): &(usize, &PastPart)| Tried {
+        let tried = |(index, part): &(usize, &'a PastPart)| Tried {
             round: part.round,
+            job: &part.job,
+            tests: held[part.roster],
             passed: failures_in(index).all(|f| f.recovered),
         };
         let outcome = if fingerprints.is_empty() {
             Outcome::Passed
-        } else if passed_in_some_round(&parts.iter().map(tried).collect_vec()) {
+        } else if seen_to_pass(&parts.iter().map(tried).collect_vec()) {
             Outcome::Flaky
         } else {
             Outcome::Failed

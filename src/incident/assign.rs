@@ -22,7 +22,7 @@ pub struct Signature {
 
 impl Signature {
     pub fn new(fingerprint: Fingerprint, trace: &Trace, test: &Test) -> Self {
-        Self { fingerprint, in_run: Features::of(trace, Some(test)), cause: Features::of(trace, None) }
+        Self { fingerprint, in_run: Features::in_run(trace, test), cause: Features::of_cause(trace) }
     }
 }
 

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Features;
 
 /// Two groups merge when their members are this alike on average.
-const ALIKE: f32 = 0.44;
+const ALIKE: f32 = 0.33;
 
 /// A failure is compared with this many others under each of this many of its rarest words.
 const NEIGHBOURS: usize = 8;

@@ -18,13 +18,7 @@ static FOLDERS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)(?:\B|\b[A-Z]:
 /// The root cause, which is what the failures of an incident share.
 pub fn title(trace: &Trace) -> String {
     let link = trace.links().filter(|link| !link.message.is_empty()).last().unwrap_or(trace.root());
-    let mut said = String::new();
-    for line in link.message.lines() {
-        if said.len() >= TOO_TERSE || said.ends_with('.') {
-            break;
-        }
-        said = said.split_whitespace().chain(line.split_whitespace()).join(" ");
-    }
+    let said = opening(&link.message);
     let said = FOLDERS.replace_all(&said, "…$1");
     let place = link.telling_frames().next().map(|frame| frame.short_name());
     let title = match (link.short_kind(), said.as_ref(), place) {
@@ -35,4 +29,29 @@ pub fn title(trace: &Trace) -> String {
         (kind, text, _) => format!("{kind}: {text}"),
     };
     clip(&title, LONGEST)
+}
+
+/// The message's first sentence, or its first few short lines.
+fn opening(message: &str) -> String {
+    let mut said = String::new();
+    // Jest and Vitest follow each message with a remark, and Vitest then with a diff that repeats it.
+    let lines = message.lines().take_while(|line| *line != "- Expected").filter_map(|line| line.split(" // ").next());
+    for line in lines {
+        let separator = if said.is_empty() {
+            ""
+        } else if said.ends_with(':') {
+            " "
+        } else {
+            ", "
+        };
+        said = format!("{said}{separator}{}", line.split_whitespace().join(" "));
+        if let Some((end, _)) = said.match_indices(". ").find(|(end, _)| *end >= TOO_TERSE / 2) {
+            said.truncate(end);
+            break;
+        }
+        if said.len() >= TOO_TERSE || said.ends_with('.') {
+            break;
+        }
+    }
+    said
 }

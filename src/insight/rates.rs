@@ -6,7 +6,7 @@ use serde::Serialize;
 use statrs::distribution::{Beta, ContinuousCDF};
 
 use crate::fingerprint::Fingerprint;
-use crate::history::{History, Observation};
+use crate::history::{History, Observation, flaky_failures};
 use crate::report::{Outcome, Test};
 use crate::results::TestKey;
 
@@ -54,16 +54,12 @@ pub fn flakiest<'a>(tests: &'a [(TestKey, Test)], history: &'a History) -> Vec<F
     tests.iter().filter_map(worst_cell).sorted_by(|a, b| b.flakes.low.total_cmp(&a.flakes.low)).collect()
 }
 
-/// A flake is a pass on retry anywhere, or a failure between two passes on the base branch. A failure on another
+/// A flake is a pass on retry anywhere, or a failure that comes and goes on the base branch. A failure on another
 /// branch may be that branch's own, and counts neither way.
 fn flake_rate(in_cell: &[Observation]) -> Option<Estimate> {
     let failed = |seen: &Observation| seen.outcome == Outcome::Failed;
-    let on_base = in_cell.iter().filter(|seen| seen.run.is_on_base());
-    let lone = on_base
-        .tuple_windows()
-        .filter(|&(before, seen, after)| !failed(before) && failed(seen) && !failed(after))
-        .count();
-    let flakes = lone + in_cell.iter().filter(|seen| seen.outcome == Outcome::Flaky).count();
+    let on_base = in_cell.iter().filter(|seen| seen.run.is_on_base()).collect_vec();
+    let flakes = flaky_failures(&on_base) + in_cell.iter().filter(|seen| seen.outcome == Outcome::Flaky).count();
     (flakes > 0)
         .then(|| Estimate::of(flakes, in_cell.iter().filter(|seen| seen.run.is_on_base() || !failed(seen)).count()))
 }

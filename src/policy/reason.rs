@@ -21,6 +21,9 @@ pub fn reason(rule: Rule, case: &Case, policy: &Policy) -> String {
         }
         Rule::NewFailure => "the test has been passing, and nothing shows that this failure comes and goes".into(),
         Rule::NoProof => match &case.past.standing {
+            Standing::BrokenOnBase { in_this_way: false, .. } => {
+                "the test already fails on the base branch, in another way".into()
+            }
             Standing::BrokenOnBase { since_commit, since, .. } if since_commit.is_empty() => {
                 format!("already broken on the base branch, since {}", day(*since))
             }

@@ -1,1 +1,179 @@
+use jiff::Timestamp;
+use proptest::prelude::*;
+use proptest::sample::select;
+use strum::IntoEnumIterator;
 
+use super::*;
+use crate::history::Rate;
+use crate::testing::{failure, seeded};
+use crate::verdict::{Confidence, Source};
+
+const KNOWN_FLAKE: Standing =
+    Standing::KnownFlake { base_strikes: 1, base_runs: 100, first_seen: Timestamp::UNIX_EPOCH };
+const NEW: Standing = Standing::New { passes: 100, last_seen: None };
+
+/// A case that owns its parts. By default, a rare and well-understood flake that has not passed yet.
+#[derive(Debug, Clone)]
+struct Facts {
+    outcome: Outcome,
+    witnessed: bool,
+    listed: bool,
+    lapsed: bool,
+    cause: Cause,
+    confidence: f64,
+    called_a_bug_before: bool,
+    standing: Standing,
+    seen_outside_change: bool,
+    on_base: bool,
+    failed_of_100: f64,
+}
+
+const RARE: Facts = Facts {
+    outcome: Outcome::Failed,
+    witnessed: true,
+    listed: false,
+    lapsed: false,
+    cause: Cause::AsyncTiming,
+    confidence: 0.9,
+    called_a_bug_before: false,
+    standing: KNOWN_FLAKE,
+    seen_outside_change: true,
+    on_base: false,
+    failed_of_100: 1.0,
+};
+
+impl Facts {
+    fn rule(&self) -> Rule {
+        self.rule_under(&Policy::default())
+    }
+
+    fn rule_under(&self, policy: &Policy) -> Rule {
+        let entry = Entry::parse(1, "shop.Cart.adds | * | * | #1 | 2027-01-14 | shared port").unwrap();
+        let unlisted = if self.lapsed { Listing::Lapsed(entry.expires) } else { Listing::Absent };
+        let confidence = Confidence::try_from(self.confidence).unwrap();
+        let past = Past {
+            standing: self.standing.clone(),
+            seen_outside_change: self.seen_outside_change,
+            rate: Rate { failed: self.failed_of_100, changes: 100 },
+            blame: None,
+            came_back: false,
+            recent: Vec::new(),
+            struck_cells: Vec::new(),
+        };
+        let case = Case {
+            failure: &TestFailure { witnessed: self.witnessed, ..failure(self.outcome) },
+            listing: if self.listed { Listing::Live(&entry) } else { unlisted },
+            verdict: &Verdict { cause: self.cause, confidence, ..Verdict::unknown(Source::Model, "") },
+            called_a_bug_before: self.called_a_bug_before,
+            past: &past,
+            on_base: self.on_base,
+        };
+        decide(&case, policy)
+    }
+}
+
+#[test]
+fn each_row_fits_its_case() {
+    let only_here = Facts { outcome: Outcome::Flaky, standing: NEW, seen_outside_change: false, ..RARE };
+    for (facts, rule) in [
+        (Facts { listed: true, cause: Cause::ProductBug, ..RARE }, Rule::Listed),
+        (Facts { listed: true, witnessed: false, outcome: Outcome::Flaky, ..RARE }, Rule::Listed),
+        (Facts { listed: true, witnessed: false, ..RARE }, Rule::ListedButUnwitnessed),
+        (Facts { cause: Cause::ProductBug, lapsed: true, ..RARE }, Rule::ProductBug),
+        (Facts { lapsed: true, ..RARE }, Rule::Expired),
+        (Facts { standing: NEW, ..RARE }, Rule::NewFailure),
+        (Facts { standing: Standing::NoHistory, ..RARE }, Rule::NoProof),
+        (only_here.clone(), Rule::OnlyThisChange),
+        (Facts { on_base: true, ..only_here }, Rule::RareFlake),
+        (Facts { cause: Cause::Unknown, ..RARE }, Rule::UnsureCause),
+        (Facts { confidence: 0.69, ..RARE }, Rule::UnsureCause),
+        (Facts { confidence: 0.7, failed_of_100: 1.99, ..RARE }, Rule::RareFlake),
+        (Facts { failed_of_100: 2.0, ..RARE }, Rule::Flake),
+        (Facts { failed_of_100: 19.9, ..RARE }, Rule::Flake),
+        (Facts { failed_of_100: 20.0, ..RARE }, Rule::TooFlaky),
+    ] {
+        assert_eq!(facts.rule(), rule, "{facts:?}");
+    }
+}
+
+#[test]
+fn a_repository_changes_only_the_numbers_it_names() {
+    let policy = Policy::with_numbers("[rules]\nask_when_only_this_change = false\n[confidence]\nfix = 1").unwrap();
+    assert_eq!(
+        Facts { outcome: Outcome::Flaky, seen_outside_change: false, ..RARE }.rule_under(&policy),
+        Rule::RareFlake
+    );
+    assert_eq!(policy.confidence, Thresholds { act: 0.7, fix: 1.0 });
+    assert!(Cause::iter().all(|cause| !policy.fix_pattern(cause).is_empty()));
+}
+
+#[test]
+fn a_mistaken_policy_is_refused() {
+    for (text, said) in [
+        ("[rate]\nignore_below = 0.1", "ignore_below"),
+        ("[rates]\nignore_under = 0.1", "rates"),
+        ("[rate]\nquarantine_under = 20", "0 to 1"),
+        ("[confidence]\nact = nan", "0 to 1"),
+        ("[rate]\nignore_under = 0.5", "may not be above"),
+        ("[quarantine]\ndays = 365", "1 to 90"),
+    ] {
+        let error = Policy::with_numbers(text).unwrap_err().to_string();
+        assert!(error.contains(said), "{error}");
+    }
+    assert!(Policy::default().with_fixes("Gremlins = 'feed them'").is_err());
+}
+
+fn any_facts() -> impl Strategy<Value = Facts> {
+    let broken = Standing::BrokenOnBase {
+        runs: 3,
+        since_commit: String::new(),
+        since: Timestamp::UNIX_EPOCH,
+        in_this_way: true,
+    };
+    let repeating = Standing::Repeating { strikes: 3, runs: 3, usual_rate: 0.05 };
+    let standing = select(vec![Standing::NoHistory, NEW, broken, KNOWN_FLAKE, repeating]);
+    let verdict = (select(Cause::iter().collect::<Vec<_>>()), 0.0..=1.0);
+    (any::<[bool; 6]>(), proptest::bool::weighted(0.1), standing, verdict, 0.0..30.0).prop_map(
+        |(
+            [flaky, witnessed, lapsed, seen_outside_change, on_base, rare],
+            called_a_bug_before,
+            standing,
+            (cause, confidence),
+            rate,
+        )| Facts {
+            outcome: if flaky { Outcome::Flaky } else { Outcome::Failed },
+            failed_of_100: if rare { 1.0 } else { rate },
+            lapsed: lapsed && !rare,
+            listed: false,
+            witnessed,
+            cause,
+            confidence,
+            called_a_bug_before,
+            standing,
+            seen_outside_change,
+            on_base,
+        },
+    )
+}
+
+proptest! {
+    #![proptest_config(seeded(512))]
+
+    #[test]
+    fn no_verdict_excuses_a_failure_without_proof(facts in any_facts()) {
+        let has_proof = facts.outcome == Outcome::Flaky || facts.standing == KNOWN_FLAKE;
+        prop_assert!(has_proof || facts.rule().action() <= Action::Ask);
+    }
+
+    #[test]
+    fn a_product_bug_always_blocks(facts in any_facts()) {
+        prop_assert_eq!(Facts { cause: Cause::ProductBug, ..facts.clone() }.rule().action(), Action::Block);
+        prop_assert_eq!(Facts { called_a_bug_before: true, ..facts }.rule().action(), Action::Block);
+    }
+
+    #[test]
+    fn a_test_that_never_passed_gets_through_only_when_listed_and_witnessed(facts in any_facts(), listed in any::<bool>()) {
+        let facts = Facts { outcome: Outcome::Failed, listed, ..facts };
+        prop_assert_eq!(facts.rule().lets_through(Outcome::Failed), listed && facts.witnessed);
+    }
+}

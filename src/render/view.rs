@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::history::Fault;
 use crate::judgement::{Incident, JudgedFailure, Judgement, Status};
 use crate::policy::{Action, Rule};
 use crate::report::Outcome;
@@ -51,7 +52,7 @@ pub(super) struct Card {
     pub entries: Cut<String>,
 }
 
-/// The tests of an incident that one rule decided.
+/// The tests of an incident that one rule decided, and that are alike in blame.
 pub(super) struct Decision {
     pub action: Action,
     pub tests: Cut<TestLine>,
@@ -144,7 +145,10 @@ fn headline(judgement: &Judgement) -> String {
 
 impl Card {
     fn of(incident: &Incident, detail: Detail) -> Self {
-        let by_rule = incident.failures.chunk_by(|a, b| (a.rule, a.lets_through()) == (b.rule, b.lets_through()));
+        let story = |failure: &JudgedFailure| (failure.rule, next_step(failure), failure.blame.map(Fault::of));
+        let stories = incident.failures.iter().map(story).unique();
+        let by_story =
+            stories.map(|told| incident.failures.iter().filter(|failure| story(failure) == told).collect_vec());
         // Nobody should be nudged to quarantine a bug, or a flake too rare to matter.
         let offered = |failure: &&JudgedFailure| {
             detail == Detail::All || !matches!(failure.rule, Rule::RareFlake | Rule::ProductBug)
@@ -160,7 +164,7 @@ impl Card {
             facts: facts(incident),
             cause: incident.verdict.as_ref().map(cause),
             quote: quote.map(|quote| clip(quote, LONGEST_LINE)),
-            decisions: by_rule.map(|failures| Decision::of(failures, detail)).collect(),
+            decisions: by_story.map(|failures| Decision::of(&failures, detail)).collect(),
             fix: suggested.or(known.and(incident.fix_pattern.as_ref())).cloned(),
             entries: detail.cut(entries, TESTS_A_DECISION, |entry| entry),
         }
@@ -202,7 +206,7 @@ pub(super) fn cause(verdict: &Verdict) -> String {
 }
 
 impl Decision {
-    fn of(failures: &[JudgedFailure], detail: Detail) -> Self {
+    fn of(failures: &[&JudgedFailure], detail: Detail) -> Self {
         let first = &failures[0];
         Self {
             action: first.action,
@@ -215,7 +219,7 @@ impl Decision {
 }
 
 impl TestLine {
-    fn of(failures: &[JudgedFailure]) -> Self {
+    fn of(failures: &[&JudgedFailure]) -> Self {
         let first = &failures[0];
         let cells =
             failures.iter().map(|failure| failure.cell.as_str()).filter(|cell| !cell.is_empty()).dedup().join(", ");
@@ -249,7 +253,7 @@ fn next_step(failure: &JudgedFailure) -> &'static str {
         (Rule::NewFailure, _) => "look at what changed, and fix it",
         (Rule::Expired, _) => "fix the test, or renew its entry with `flakeward quarantine renew`",
         (Rule::NoProof, _) if failure.history.is_none() => "treat it as real, unless it passes on a retry",
-        (Rule::NoProof, _) if failure.blame.is_none_or(|blame| blame < 0.05) => "fix or revert it on the base branch",
+        (Rule::NoProof, _) if failure.blame.is_some_and(|blame| blame < 0.05) => "fix or revert it on the base branch",
         (Rule::NoProof, _) => "treat it as real, and check whether this change makes it worse",
         (Rule::OnlyThisChange, _) => "check whether this change made the test flaky; if not, quarantine it",
         (Rule::UnsureCause, _) => "read the evidence with `flakeward explain TEST`, then fix or quarantine it",

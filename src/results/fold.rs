@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{FailureRecord, Part, Roster, Round, TestKey};
+use super::{FailureRecord, Part, Roster, TestKey, Tried, seen_to_pass};
 use crate::fingerprint::Fingerprint;
 use crate::report::{Failure, Outcome, Problem, Test};
 
@@ -44,18 +44,6 @@ pub struct TestFailure {
     pub tries: u32,
     /// Whether the exit status and log were seen in every round where it failed.
     pub witnessed: bool,
-}
-
-/// How a test ended in one part.
-#[derive(Debug, Clone, Copy)]
-pub struct Tried {
-    pub round: Round,
-    pub passed: bool,
-}
-
-/// A pass beside a failure in the same round is a namesake or another shard, and hides nothing.
-pub fn passed_in_some_round(tries: &[Tried]) -> bool {
-    tries.iter().any(|pass| pass.passed && tries.iter().all(|other| other.passed || other.round != pass.round))
 }
 
 impl Run {
@@ -97,14 +85,12 @@ impl Run {
 
     /// Adds the failures of the tests that share `key`, and says how many tests those are.
     fn add_test(&mut self, key: TestKey, records: &[(&Part, &FailureRecord)], parts: &[&Part]) -> usize {
-        // A retry that left a namesake out may have left out the one that failed.
-        let namesakes = records.iter().map(|(part, _)| part.ran.count(key)).max().unwrap_or(1).max(1);
-        let tried = |part: &&Part| {
-            let failed = records.iter().any(|(home, record)| std::ptr::eq(*home, *part) && !record.recovered);
-            let ran = part.ran.count(key) >= namesakes || part.ran.count(key.marker()) > 0;
-            (failed || ran).then_some(Tried { round: part.slot.round(), passed: !failed })
-        };
-        let seen_to_pass = passed_in_some_round(&parts.iter().filter_map(tried).collect_vec());
+        let tries = parts.iter().filter_map(|&part| {
+            let passed = records.iter().all(|(home, record)| !std::ptr::eq(*home, part) || record.recovered);
+            let tests = part.ran.runs_of(key);
+            (tests > 0).then_some(Tried { round: part.slot.round(), job: &part.slot.job, tests, passed })
+        });
+        let seen_to_pass = seen_to_pass(&tries.collect_vec());
 
         let by_namesake = records.iter().into_group_map_by(|(_, record)| record.namesake);
         let tests = by_namesake.len();
@@ -140,12 +126,14 @@ fn skipped_throughout(part: &Part, ran: &Roster) -> Roster {
     Roster::new(part.skipped.keys().iter().copied().filter(|&key| ran.count(key) == part.ran.count(key)).collect())
 }
 
-/// A job's problem stands until a later attempt of that very job ends without one. Shards share a cell, so a part
+/// A job's problem stands until a later attempt of that very job runs as many tests, is watched as closely, and
+/// ends without one. Shards share a cell, so a part
 /// whose job is unknown is never superseded.
 fn is_superseded(part: &Part, parts: &[Part]) -> bool {
     let same_job = |other: &&Part| other.slot.job == part.slot.job && other.slot.cell == part.slot.cell;
     let later = parts.iter().filter(same_job).filter(|other| other.slot.attempt > part.slot.attempt);
     let last_attempt = later.max_set_by_key(|other| other.slot.attempt);
-    let is_sound = |other: &&Part| other.problems.is_empty() && other.ran.tests() > 0;
-    !part.slot.job.is_empty() && !last_attempt.is_empty() && last_attempt.iter().all(is_sound)
+    let is_sound = |other: &&Part| other.problems.is_empty() && (other.witnessed || !part.witnessed);
+    let ran_as_much = last_attempt.iter().any(|other| other.ran.tests() >= part.ran.tests().max(1));
+    !part.slot.job.is_empty() && ran_as_much && last_attempt.iter().all(is_sound)
 }

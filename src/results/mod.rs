@@ -3,11 +3,13 @@
 mod fold;
 mod identity;
 mod part;
+mod retry;
 mod roster;
 
-pub use fold::{Run, Summary, TestFailure, Tried, passed_in_some_round};
+pub use fold::{Run, Summary, TestFailure};
 pub use identity::{Change, Round, RunInfo, Slot};
 pub use part::{FailureRecord, Part};
+pub use retry::{Tried, seen_to_pass};
 pub use roster::{Roster, TestKey};
 
 #[cfg(test)]

@@ -74,6 +74,11 @@ impl Roster {
         self.0.partition_point(|&other| other <= key) - self.0.partition_point(|&other| other < key)
     }
 
+    /// Like [`Self::count`], but a class's set-up also ran when its tests did.
+    pub fn runs_of(&self, key: TestKey) -> usize {
+        self.count(key).max(self.count(key.marker()))
+    }
+
     /// The number of tests, markers aside.
     pub fn tests(&self) -> usize {
         self.0.iter().filter(|key| !key.is_marker()).count()

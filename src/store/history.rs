@@ -76,14 +76,15 @@ impl Session {
         let select = concat!(
             "SELECT ",
             run_columns!(),
-            ", p.id, p.ran, p.cell, p.attempt, p.retry, p.runner FROM runs r JOIN parts p ON p.run_id = r.id
+            ", p.id, p.ran, p.cell, p.attempt, p.retry, p.runner, p.job FROM runs r JOIN parts p ON p.run_id = r.id
              WHERE r.on_base = $1 AND r.at BETWEEN $2 AND $3 ORDER BY r.at DESC, r.id DESC LIMIT $4"
         );
         let mut rows = Vec::new();
         for row in self.all::<Row>(select, values![on_base, *period.start(), *period.end(), limit as i64]).await? {
             let (key, run) = run_of(&row)?;
             let round = (row.get(10)?, row.get(11)?);
-            let part = PastPart { run: 0, roster: 0, cell: row.get(9)?, round, runner: row.get(12)? };
+            let part =
+                PastPart { run: 0, roster: 0, cell: row.get(9)?, round, runner: row.get(12)?, job: row.get(13)? };
             rows.push(PartRow { id: row.get(7)?, key, run, roster: row.get(8)?, part });
         }
         // Half a run would misstate its outcomes.

@@ -36,7 +36,8 @@ impl Session {
         let select = concat!(
             "SELECT ",
             run_columns!(),
-            ", max(p.at), count(DISTINCT p.attempt || '.' || p.retry), max(CASE WHEN p.problems = '[]' THEN 0 ELSE p.attempt END),
+            ", max(p.at), count(DISTINCT p.attempt || '.' || p.retry || '.' || p.job) - count(DISTINCT p.job),
+               max(CASE WHEN p.problems = '[]' THEN 0 ELSE p.attempt END),
                max(p.attempt)
              FROM runs r JOIN parts p ON p.run_id = r.id WHERE r.on_base IN (0, 1) AND r.at BETWEEN $1 AND $2
              GROUP BY r.id ORDER BY r.at, r.id"
@@ -46,7 +47,7 @@ impl Session {
             .map(|row| {
                 let (key, info) = run_of(row)?;
                 let ended = row.get::<Timestamp>(7)?.max(info.at);
-                let further_rounds = row.get::<usize>(8)?.saturating_sub(1);
+                let further_rounds = row.get::<usize>(8)?;
                 let (troubled_attempt, last_attempt): (i64, i64) = (row.get(9)?, row.get(10)?);
                 Ok(RunRow { key, info, ended, further_rounds, has_problem: troubled_attempt == last_attempt.max(1) })
             })

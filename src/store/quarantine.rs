@@ -1,10 +1,12 @@
 //! The store's memory of quarantine entries.
 
 use anyhow::Result;
+use jiff::Timestamp;
 use jiff::civil::Date;
 
 use super::Session;
 use super::sql::values;
+use crate::text::utc_date;
 
 impl Session {
     /// Takes each entry as its line and its last day.
@@ -15,9 +17,11 @@ impl Session {
         .await
     }
 
-    /// An entry that leaves the list before its date was released, and never expires.
-    pub async fn forget_live_entries(&mut self, today: Date) -> Result<()> {
-        self.execute("DELETE FROM quarantine_entries WHERE expires >= $1", values![today.to_string()]).await?;
+    /// An entry that leaves the list before its date was released, and never expires. Only the latest run can say so.
+    pub async fn forget_live_entries(&mut self, now: Timestamp) -> Result<()> {
+        let delete = "DELETE FROM quarantine_entries
+                      WHERE expires >= $1 AND NOT EXISTS (SELECT 1 FROM runs WHERE on_base IN (0, 1) AND at > $2)";
+        self.execute(delete, values![utc_date(now).to_string(), now]).await?;
         Ok(())
     }
 

@@ -54,19 +54,25 @@ impl Session {
         ))
     }
 
-    /// For each roster, which of `tests` it holds. Only the chunks that could hold them are read.
-    pub(super) async fn members(&mut self, rosters: &[Digest], tests: &[TestKey]) -> Result<Vec<FxHashSet<TestKey>>> {
+    /// For each roster, which of `tests` it holds, and how often. Only the chunks that could hold them are read.
+    pub(super) async fn members(
+        &mut self,
+        rosters: &[Digest],
+        tests: &[TestKey],
+    ) -> Result<Vec<FxHashMap<TestKey, usize>>> {
         let lists = self.chunk_lists(rosters).await?;
         let home = |list: &[Digest], test| list.get(chunk_of(test, list.len())).copied();
         let wanted =
             lists.iter().flat_map(|list| tests.iter().filter_map(|&test| home(list, test))).collect::<FxHashSet<_>>();
         let chunks = self.chunks(wanted.into_iter()).await?;
-        let holds = |list: &[Digest], test: TestKey| {
-            let chunk = home(list, test).and_then(|digest| chunks.get(&digest));
-            let has = |chunk: &[u8], key: TestKey| words(chunk).binary_search(&key.0.to_be_bytes()).is_ok();
-            chunk.is_some_and(|chunk| has(chunk, test) || has(chunk, test.marker()))
+        let runs = |list: &[Digest], test: TestKey| {
+            let keys = words(chunks.get(&home(list, test)?)?);
+            let count =
+                |key: [u8; 8]| keys.partition_point(|&other| other <= key) - keys.partition_point(|&other| other < key);
+            Some((test, count(test.0.to_be_bytes()).max(count(test.marker().0.to_be_bytes()))))
+                .filter(|found| found.1 > 0)
         };
-        Ok(lists.iter().map(|list| tests.iter().copied().filter(|&test| holds(list, test)).collect()).collect())
+        Ok(lists.iter().map(|list| tests.iter().filter_map(|&test| runs(list, test)).collect()).collect())
     }
 
     pub(super) async fn chunk_lists(&mut self, rosters: &[Digest]) -> Result<Vec<Vec<Digest>>> {

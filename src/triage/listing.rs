@@ -4,8 +4,10 @@ use anyhow::Result;
 use itertools::Itertools;
 use jiff::Timestamp;
 use jiff::civil::Date;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use crate::fingerprint::Fingerprint;
 use crate::fingerprint::trace::Trace;
 use crate::incident::title;
 use crate::policy::{Listing, Policy};
@@ -16,6 +18,7 @@ use crate::store::{Session, Store};
 use crate::text::{clip, days_after, utc_date};
 
 const LONGEST_REASON: usize = 60;
+const WAYS_A_LINE: usize = 8;
 
 /// Only the base branch's list says that an entry was released: another branch may just be behind.
 pub(super) async fn remember(store: &Store, list: &List, run: &RunInfo) -> Result<()> {
@@ -24,7 +27,7 @@ pub(super) async fn remember(store: &Store, list: &List, run: &RunInfo) -> Resul
     let entries = counts.map(|entry| (entry.to_string(), entry.expires)).collect_vec();
     let mut session = store.write().await?;
     if run.is_on_base() {
-        session.forget_live_entries(today).await?;
+        session.forget_live_entries(run.at).await?;
     }
     session.remember_entries(&entries).await?;
     session.commit().await
@@ -54,34 +57,39 @@ pub(super) fn listing<'a>(failure: &TestFailure, list: &'a List, lapsed: &'a Lis
     }
 }
 
-/// Writes one line for a test, with every way and cell in which it is proposed.
+/// One line for a test, with every way and cell in which it is proposed.
 pub(super) struct Proposals<'a> {
-    by_test: FxHashMap<&'a str, Vec<(&'a TestFailure, &'a [String])>>,
-    cells: &'a [String],
-    expires: Date,
+    lines: FxHashMap<(&'a str, &'a Fingerprint), String>,
 }
 
 impl<'a> Proposals<'a> {
     /// Each failure comes with the cells that have had it in earlier runs.
     pub fn new(
-        run: &'a Run,
+        run: &Run,
         failures: impl Iterator<Item = (&'a TestFailure, &'a [String])>,
         today: Date,
         policy: &Policy,
     ) -> Self {
-        let mut by_test = FxHashMap::<_, Vec<_>>::default();
-        failures.for_each(|proposed| by_test.entry(proposed.0.test.id()).or_default().push(proposed));
-        Self { by_test, cells: &run.cells, expires: days_after(today, policy.quarantine.days.into()) }
+        let expires = days_after(today, policy.quarantine.days.into());
+        let lines_of_test = |(test, alike): (&'a str, Vec<(&'a TestFailure, &'a [String])>)| {
+            let struck = alike.iter().flat_map(|(failure, earlier)| earlier.iter().chain([&failure.cell]));
+            let failing = struck.map(String::as_str).sorted().dedup().collect_vec();
+            let passing = run.cells.iter().map(String::as_str).filter(|cell| !failing.contains(cell)).collect_vec();
+            let reason = clip(&title(&Trace::parse(&alike[0].0.text)), LONGEST_REASON);
+            let ways = alike.iter().map(|(failure, _)| &failure.fingerprint).sorted().dedup().collect_vec();
+            let lines = ways.chunks(WAYS_A_LINE).flat_map(|ways| {
+                let fingerprints = ways.iter().map(|way| way.as_str()).collect_vec();
+                let line = proposal(test, &failing, &passing, &fingerprints, expires, &reason);
+                ways.iter().map(move |&way| ((test, way), line.clone()))
+            });
+            lines.collect_vec()
+        };
+        let by_test = failures.into_group_map_by(|(failure, _)| failure.test.id());
+        Self { lines: by_test.into_par_iter().flat_map_iter(lines_of_test).collect() }
     }
 
     pub fn line(&self, failure: &TestFailure) -> Option<String> {
-        let alike = self.by_test.get(failure.test.id())?;
-        let struck = alike.iter().flat_map(|(failure, earlier)| earlier.iter().chain([&failure.cell]));
-        let failing = struck.map(String::as_str).sorted().dedup().collect_vec();
-        let passing = self.cells.iter().map(String::as_str).filter(|cell| !failing.contains(cell)).collect_vec();
-        let fingerprints = alike.iter().map(|(failure, _)| failure.fingerprint.as_str()).sorted().dedup().collect_vec();
-        let reason = clip(&title(&Trace::parse(&alike[0].0.text)), LONGEST_REASON);
-        Some(proposal(failure.test.id(), &failing, &passing, &fingerprints, self.expires, &reason))
+        self.lines.get(&(failure.test.id(), &failure.fingerprint)).cloned()
     }
 }
 

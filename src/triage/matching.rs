@@ -35,7 +35,7 @@ pub async fn match_failure(
 ) -> Result<Match> {
     let failure = masker.failure(failure);
     let trace = Trace::parse(&failure);
-    let (fingerprint, cause) = (Fingerprint::of(&trace), Features::of(&trace, None));
+    let (fingerprint, cause) = (Fingerprint::of(&trace), Features::of_cause(&trace));
     let earlier = match session.signatures(&[&fingerprint]).await?.pop() {
         Some(exact) => Some((1.0, exact)),
         None => Lookalikes::find(session, [&cause])

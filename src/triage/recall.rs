@@ -22,7 +22,7 @@ impl Lookalikes {
         let anchors = causes.into_iter().flat_map(Features::anchors).collect_vec();
         let anchored = session.anchored(&anchors).await?;
         let stored = session.signatures(&anchored.values().unique().collect_vec()).await?;
-        let described = |s: StoredSignature| (s.fingerprint.clone(), (Features::of(&Trace::parse(&s.text), None), s));
+        let described = |s: StoredSignature| (s.fingerprint.clone(), (Features::of_cause(&Trace::parse(&s.text)), s));
         Ok(Self { anchored, earlier: stored.into_par_iter().map(described).collect() })
     }
 

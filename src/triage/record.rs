@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use itertools::Itertools;
+use jiff::Timestamp;
 use rayon::prelude::*;
 
 use super::Lookalikes;
@@ -12,6 +13,7 @@ use crate::fingerprint::trace::Trace;
 use crate::incident::{IncidentId, Signature, assign};
 use crate::results::{Part, Run, RunInfo, TestFailure};
 use crate::store::{RunKey, Session, Store, StoredSignature};
+use crate::text::short_commit;
 
 /// A run as the store has it, with everything that any job has added.
 pub struct Recorded {
@@ -24,6 +26,7 @@ pub struct Recorded {
 /// All of it is written, or none.
 pub async fn record(store: &Store, info: &RunInfo, parts: &[Part]) -> Result<Recorded> {
     let mut session = store.write().await?;
+    refuse_another_commit(&mut session, info, parts).await?;
     let (key, info) = session.add_parts(info, parts).await?;
     let mut recorded = Recorded::load(&mut session, key, info).await?;
     place_newcomers(&mut session, &mut recorded).await?;
@@ -40,12 +43,33 @@ impl Recorded {
     }
 }
 
+/// A pass on another commit is a fix, and must not be taken for a retry.
+async fn refuse_another_commit(session: &mut Session, info: &RunInfo, parts: &[Part]) -> Result<()> {
+    let Some((key, stored)) = session.run_named(&info.id).await? else { return Ok(()) };
+    if stored.commit.starts_with(&info.commit) || info.commit.starts_with(&stored.commit) {
+        return Ok(());
+    }
+    let rounds = session.parts(key).await?.iter().map(|part| part.slot.round()).collect_vec();
+    ensure!(
+        parts.iter().all(|part| rounds.contains(&part.slot.round())),
+        "run {} tested commit {}, so {} cannot be another attempt of it: give each commit a --run of its own",
+        info.id,
+        short_commit(&stored.commit),
+        short_commit(&info.commit)
+    );
+    Ok(())
+}
+
 async fn place_newcomers(session: &mut Session, recorded: &mut Recorded) -> Result<()> {
     let is_new = |failure: &TestFailure| !recorded.incidents.contains_key(&failure.fingerprint);
     if !recorded.run.failures.iter().any(is_new) {
         return Ok(());
     }
-    let signed = signatures(&recorded.run.failures);
+    // An incident that other runs had without these failures is not their cause just because it is here too.
+    let older =
+        session.seen(&recorded.incidents.values().unique().collect_vec(), Timestamp::MAX, Some(recorded.key)).await?;
+    let mut signed = signatures(&recorded.run.failures);
+    signed.retain(|(failure, _)| recorded.incidents.get(&failure.fingerprint).is_none_or(|id| !older.contains_key(id)));
     let newcomers = signed.iter().filter(|(failure, _)| is_new(failure)).collect_vec();
     let lookalikes = Lookalikes::find(session, newcomers.iter().map(|(_, signature)| &signature.cause)).await?;
     let recall =

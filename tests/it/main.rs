@@ -12,4 +12,5 @@ mod scripted;
 mod server;
 mod source;
 mod support;
+mod triage;
 mod verdict;

@@ -1,6 +1,11 @@
 //! One line of a stack, in each language's spelling.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::Origin;
+use crate::text::pattern;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Frame {
@@ -8,6 +13,8 @@ pub struct Frame {
     pub name: String,
     /// The source file as the trace names it; empty when it does not.
     pub path: String,
+    /// The statement that was running, which Python and some JavaScript runners give.
+    pub code: String,
     pub origin: Origin,
     /// Which line of the trace this is, from 0.
     pub index: usize,
@@ -24,14 +31,14 @@ impl Frame {
         let path = path.trim_start_matches("file://").replace('\\', "/");
         let file = path.rsplit('/').next().unwrap_or_default();
         let name = if function.is_empty() { file.to_owned() } else { format!("{file}:{function}") };
-        Self { name, origin: Origin::of_path(&path), path, index }
+        Self { name, origin: Origin::of_path(&path), path, code: String::new(), index }
     }
 
     /// A frame in a language whose functions have qualified names.
     pub(super) fn qualified(function: &str, path: &str, index: usize) -> Self {
         let path = path.replace('\\', "/");
         let origin = Origin::of_function(function).max(Origin::of_path(&path));
-        Self { name: without_counters(function), path, origin, index }
+        Self { name: without_counters(function), path, code: String::new(), origin, index }
     }
 
     /// Reads what follows `at` on the JVM, in .NET and in JavaScript.
@@ -47,7 +54,7 @@ impl Frame {
         };
         let inside = inside.rsplit_once(')')?.0;
         if let Some(function) = function.strip_suffix(' ') {
-            let function = function.trim_start_matches("Object.").trim_end_matches("<anonymous>");
+            let function = function.trim_start_matches("Object.").trim_end_matches("<anonymous>").trim_end_matches('.');
             let path =
                 without_position(inside).or((!inside.contains(' ') || inside.starts_with("index ")).then_some("node:"));
             return Some(Self::in_file(path?, function, index));
@@ -70,20 +77,14 @@ pub(super) fn without_position(place: &str) -> Option<&str> {
         .filter(|path| path.contains(['.', '/', ':']) && path.contains(char::is_alphabetic))
 }
 
-/// Compilers number lambdas, closures and proxies, and any edit may renumber them.
+/// Compilers number lambdas and closures, and any edit may renumber them. Proxies are named at random.
+static GENERATED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?x-u) (\$\$(?:EnhancerBy|FastClassBy|Lambda) | \$(?:MockitoMock|ByteBuddy|HibernateProxy)) [[:word:]$]*
+                   | (\$ | __ | DisplayClass | \$Proxy | \.func | \$lambda- | \|) \d[[:xdigit:]_]*",
+    )
+});
+
 fn without_counters(function: &str) -> String {
-    const BEFORE_A_COUNTER: [&str; 7] = ["$", "__", "DisplayClass", "$Proxy", ".func", "$lambda-", "|"];
-    let mut name = String::with_capacity(function.len());
-    let mut in_counter = false;
-    for c in function.chars() {
-        in_counter = if in_counter {
-            c.is_ascii_hexdigit() || c == '_'
-        } else {
-            c.is_ascii_digit() && BEFORE_A_COUNTER.iter().any(|mark| name.ends_with(mark))
-        };
-        if !in_counter {
-            name.push(c);
-        }
-    }
-    name
+    GENERATED.replace_all(function, "$1$2").into_owned()
 }

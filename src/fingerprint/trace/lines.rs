@@ -2,7 +2,7 @@
 
 use super::frame::without_position;
 use super::python::is_introspection;
-use super::{Frame, Link, split_kind};
+use super::{Frame, Link, Origin, split_kind};
 
 /// What one line is.
 enum Line<'a> {
@@ -12,9 +12,10 @@ enum Line<'a> {
     Located(Frame, &'a str),
     Cause(&'a str),
     /// Starts text that differs every time and runs to the next blank line, such as another thread's stack.
-    Aside,
+    /// It brings the one line of it that is worth keeping, if any.
+    Aside(&'a str),
     /// Starts text that is no part of this error, and that runs to the next cause.
-    Suppressed,
+    Suppressed(&'a str),
     Noise,
 }
 
@@ -27,7 +28,13 @@ enum Skipping {
 
 /// The chain, outermost error first.
 pub(super) fn parse(text: &str) -> Vec<Link> {
-    let lines: Vec<&str> = text.lines().map(str::trim).collect();
+    let mut lines: Vec<&str> = text.lines().map(str::trim).collect();
+    // Rows of an asserted table look the same, but have no caret under them.
+    let mut statement = None;
+    if lines.iter().any(|line| is_caret(line)) {
+        statement = lines.iter().find_map(|line| Some(line.strip_prefix('>')?.split_once('|')?.1.trim()));
+        lines.iter_mut().filter(|line| is_code_excerpt(line)).for_each(|line| *line = "");
+    }
     let mut links = Vec::new();
     let mut link = Link::default();
     let mut skipping = Skipping::Nothing;
@@ -42,20 +49,26 @@ pub(super) fn parse(text: &str) -> Vec<Link> {
                 (skipping, stack_began) = (Skipping::Nothing, false);
                 say(&mut link, text);
             }
+            (Line::Located(frame, text), Skipping::Nothing | Skipping::UntilCause) => {
+                (skipping, stack_began) = (Skipping::Nothing, false);
+                link.frames.push(frame);
+                say(&mut link, text);
+            }
             (_, Skipping::UntilBlank | Skipping::UntilCause) | (Line::Noise, _) => {}
-            (Line::Aside, _) => skipping = Skipping::UntilBlank,
-            (Line::Suppressed, _) => skipping = Skipping::UntilCause,
+            (Line::Aside(kept), _) => {
+                say(&mut link, kept);
+                skipping = Skipping::UntilBlank;
+            }
+            (Line::Suppressed(kept), _) => {
+                say(&mut link, kept);
+                skipping = Skipping::UntilCause;
+            }
             (Line::Frame(frame), _) => {
                 stack_began = true;
                 link.frames.push(frame);
             }
-            (Line::Located(frame, text), _) => {
-                stack_began = false;
-                link.frames.push(frame);
-                say(&mut link, text);
-            }
             // A second error in one body (soft assertions, a failed teardown) is part of how the test failed.
-            (Line::Text(text), _) if !stack_began || split_kind(text).is_some() => {
+            (Line::Text(text), _) if !stack_began || split_kind(text).is_some() || numbers_a_failure(text) => {
                 stack_began = false;
                 say(&mut link, text);
             }
@@ -63,6 +76,10 @@ pub(super) fn parse(text: &str) -> Vec<Link> {
         }
     }
     links.push(link);
+    let thrown_in = links[0].frames.iter_mut().find(|frame| frame.origin == Origin::Application);
+    if let Some((frame, statement)) = thrown_in.zip(statement) {
+        frame.code = statement.into();
+    }
     links
 }
 
@@ -81,12 +98,12 @@ fn say(link: &mut Link, text: &str) {
     }
 }
 
-fn classify<'a>(line: &'a str, next: &str, index: usize) -> Line<'a> {
+fn classify<'a>(line: &'a str, next: &'a str, index: usize) -> Line<'a> {
     const CAUSES: [&str; 3] = ["Caused by: ", "Caused By: ", "[cause]: "];
     #[rustfmt::skip]
-    const NOISE: [&str; 14] = [
-        "=== RUN", "=== PAUSE", "=== CONT", "=== NAME", "--- FAIL", "--- End of", "Test:", "exit status ", "FAIL\t",
-        "goroutine ", "created by ", "[signal ", "note: run with", "note: Some details",
+    const NOISE: [&str; 12] = [
+        "=== RUN", "=== PAUSE", "=== CONT", "=== NAME", "--- FAIL", "--- End of", "exit status ", "FAIL\t",
+        "created by ", "[signal ", "note: run with", "note: Some details",
     ];
     // .NET marks an inner exception with `--->`, NUnit with `---->` and xUnit with four dashes a level.
     let inner = || line.strip_prefix("---").map(|rest| rest.trim_start_matches(['-', '>', ' ']));
@@ -97,19 +114,25 @@ fn classify<'a>(line: &'a str, next: &str, index: usize) -> Line<'a> {
         return Line::Cause(text);
     }
     let is_thread_header = line.starts_with('"') && [" prio=", " tid=", " Id="].iter().any(|mark| line.contains(mark));
-    let is_waiting_goroutine = line.starts_with("goroutine ") && line.ends_with("]:") && !line.contains("[running");
-    if is_thread_header || is_waiting_goroutine || line == "Call log:" || line.starts_with("attachment #") {
-        return Line::Aside;
+    let is_goroutine = line.starts_with("goroutine ") && line.ends_with("]:");
+    let is_waiting_goroutine = is_goroutine && !line.contains("[running");
+    if is_thread_header || is_waiting_goroutine || line.starts_with("attachment #") {
+        return Line::Aside("");
+    }
+    // Playwright's log opens with what it waited for, and goes on with each try.
+    if line == "Call log:" {
+        return Line::Aside(next);
+    }
+    if let Some(error) = line.strip_prefix("Suppressed: ") {
+        return Line::Suppressed(split_kind(error).map_or("", |(kind, _)| kind));
     }
     // Rust's backtrace is there or not as RUST_BACKTRACE says, so it must not change how a failure looks.
-    if line.starts_with("Suppressed: ") || line.eq_ignore_ascii_case("stack backtrace:") {
-        return Line::Suppressed;
+    if line.eq_ignore_ascii_case("stack backtrace:") {
+        return Line::Suppressed("");
     }
-    if NOISE.iter().any(|mark| line.starts_with(mark))
-        || is_code_excerpt(line)
-        || is_elision(line)
-        || is_introspection(line)
-    {
+    let is_testify_name = line.strip_prefix("Test: ").is_some_and(|name| name.trim_start().starts_with("Test"));
+    let is_noise = NOISE.iter().any(|mark| line.starts_with(mark)) || is_elision(line) || is_introspection(line);
+    if is_noise || is_goroutine || is_testify_name {
         return Line::Noise;
     }
     let after_at = line.strip_prefix("at ").or_else(|| line.strip_prefix("❯ "));
@@ -145,13 +168,20 @@ fn rust(line: &str, index: usize) -> Option<Line<'static>> {
 
 /// Jest, Vitest and Playwright print the source around the failure: `> 12 |   expect(…)`.
 fn is_code_excerpt(line: &str) -> bool {
-    line.split_once('|').is_some_and(|(gutter, code)| {
-        let number = gutter.trim_start_matches('>').trim();
-        number.parse::<u32>().is_ok() || number.is_empty() && code.trim() == "^"
-    })
+    let is_numbered = |(gutter, _): (&str, &str)| gutter.trim_start_matches('>').trim().parse::<u32>().is_ok();
+    line.split_once('|').is_some_and(is_numbered) || is_caret(line)
+}
+
+fn is_caret(line: &str) -> bool {
+    line.strip_prefix('|').is_some_and(|rest| rest.trim() == "^")
 }
 
 /// `... 23 more`
 fn is_elision(line: &str) -> bool {
     line.starts_with("... ") && (line.ends_with(" more") || line.ends_with(" omitted"))
+}
+
+/// AssertJ's `-- failure 2 --`, and NUnit's `2)`.
+fn numbers_a_failure(line: &str) -> bool {
+    line.starts_with("-- failure ") || line.split_once(") ").is_some_and(|(number, _)| number.parse::<u16>().is_ok())
 }

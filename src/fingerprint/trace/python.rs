@@ -38,6 +38,8 @@ struct LinkReader<'a> {
     in_traceback: bool,
     /// pytest's long form lists a function's source, then names its file.
     listed_function: Option<&'a str>,
+    /// The statement that it marks with `>` in that listing.
+    marked: &'a str,
     /// The type that pytest names after the last file.
     kind: &'a str,
 }
@@ -45,6 +47,11 @@ struct LinkReader<'a> {
 impl<'a> LinkReader<'a> {
     fn read(&mut self, line: &'a str, index: usize) {
         let trimmed = line.trim();
+        let just_named = self.frames.last_mut().filter(|frame| frame.index + 1 == index && frame.code.is_empty());
+        if let Some(frame) = just_named.filter(|_| line.starts_with("    ") && !trimmed.starts_with("File \"")) {
+            frame.code = trimmed.into();
+            return;
+        }
         if let Some(text) = line.strip_prefix("E ").or((line == "E").then_some("")) {
             self.explanation.push(text.trim());
         } else if trimmed.starts_with("Traceback (most recent call") {
@@ -62,8 +69,11 @@ impl<'a> LinkReader<'a> {
             }
         } else if let Some((path, rest)) = pytest_place(line) {
             let listed = self.listed_function.take().unwrap_or_default();
-            self.frames.push(Frame::in_file(path, rest.strip_prefix("in ").unwrap_or(listed), index));
+            let frame = Frame::in_file(path, rest.strip_prefix("in ").unwrap_or(listed), index);
+            self.frames.push(Frame { code: std::mem::take(&mut self.marked).into(), ..frame });
             self.kind = if rest.starts_with("in ") { "" } else { rest };
+        } else if let Some(statement) = line.strip_prefix("> ") {
+            self.marked = statement.trim();
         } else if let Some(definition) = trimmed.trim_start_matches("async ").strip_prefix("def ") {
             self.listed_function = self.listed_function.or(definition.split('(').next());
         } else {

@@ -6,7 +6,7 @@ mod eval;
 mod label;
 mod local_model;
 mod model;
-mod server;
+pub mod server;
 
 use serde_json::{Value, json};
 
