@@ -91,7 +91,8 @@ impl Past {
         windows: Windows,
     ) -> Self {
         let known = timeline.iter().filter(|seen| (windows.proof_starts(run.at)..=run.at).contains(&seen.run.at));
-        let (own, outside): (Vec<_>, Vec<_>) = known.partition(|seen| seen.run.shares_change_with(run));
+        let (own, mut outside): (Vec<_>, Vec<_>) = known.partition(|seen| seen.run.shares_change_with(run));
+        outside.retain(|seen| seen.run.is_trusted());
         let view = View { failure, base: base_branch(run, &outside), own, outside };
         let base = view.base_line(&failure.cell);
         let (standing, blame) = view.weigh(&base, other_cells);

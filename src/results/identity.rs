@@ -10,6 +10,7 @@ pub struct RunInfo {
     pub at: Timestamp,
     /// Empty when unknown.
     pub commit: String,
+    /// A fork's is `owner:branch`. Git allows no colon in a branch, so that is never one of the repository's own.
     pub branch: String,
     pub base: String,
     /// The pull request, which ties its merge-queue runs to its pushes.
@@ -28,6 +29,11 @@ impl RunInfo {
     /// A pull request is never the base, whatever its branch is called.
     pub fn is_on_base(&self) -> bool {
         self.branch == self.base && self.pull_request.is_none()
+    }
+
+    /// Anyone can make a fork's run say anything, so it counts for its own change alone.
+    pub fn is_trusted(&self) -> bool {
+        !self.branch.contains(':')
     }
 
     pub fn change(&self) -> Change<'_> {
