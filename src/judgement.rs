@@ -69,6 +69,12 @@ pub struct JudgedFailure {
     pub recent: Vec<Mark>,
     /// The line to paste into the quarantine list.
     pub entry: Option<String>,
+    /// Whether the base branch or another change has had it.
+    #[serde(skip)]
+    pub seen_outside_change: bool,
+    /// The commit since which the base branch has failed in this way.
+    #[serde(skip)]
+    pub broken_since: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -153,6 +159,8 @@ impl JudgedFailure {
             history: None,
             recent: Vec::new(),
             entry: None,
+            seen_outside_change: false,
+            broken_since: None,
         }
     }
 

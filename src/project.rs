@@ -9,7 +9,7 @@ use crate::evidence::source::Repository;
 use crate::golden::calibration::{Calibrations, Trust};
 use crate::incident::KnownFailures;
 use crate::mask::Masker;
-use crate::policy::Policy;
+use crate::policy::{Acceptance, Policy};
 use crate::quarantine::{self, List};
 use crate::text;
 use crate::verdict::{Identity, Prompt, Verdict};
@@ -19,6 +19,8 @@ pub struct Project {
     pub calibrations: Calibrations,
     pub prompt: Prompt,
     pub list: List,
+    /// For the commit being judged. No file holds them: the GitHub worker adds them.
+    pub accepted: Vec<Acceptance>,
     pub known: KnownFailures,
     pub source: Repository,
     pub masker: Masker,
@@ -34,6 +36,7 @@ impl Project {
             calibrations: setting(&Calibrations::path(root), |text| toml::from_str(text))?,
             prompt: Prompt::of_repository(root)?,
             list: load_list(root, list)?,
+            accepted: Vec::new(),
             known: setting(&root.join(".flakeward/known-failures.toml"), |text| toml::from_str(text))?,
             source: Repository::open(root),
             masker: Masker::from_env(),

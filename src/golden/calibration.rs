@@ -110,6 +110,7 @@ impl Calibrations {
         match source {
             Source::BuiltIn => self.built_in = Some(calibration),
             Source::Model => self.model = Some(calibration),
+            Source::Person => {}
         }
         let path = Self::path(repo);
         let write = || -> Result<()> {
@@ -128,6 +129,7 @@ impl Calibrations {
         let slot = match classifier.source {
             Source::BuiltIn => &self.built_in,
             Source::Model => &self.model,
+            Source::Person => &None,
         };
         let Some(fitted) = slot else {
             return Trust {

@@ -5,16 +5,18 @@ mod rule;
 mod settings;
 
 use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
 
 pub use reason::reason;
 pub use rule::{Action, Rule};
 pub use settings::{Policy, PolicyError, Thresholds};
 
+use crate::fingerprint::Fingerprint;
 use crate::history::{Past, Standing};
 use crate::quarantine::Entry;
 use crate::report::Outcome;
 use crate::results::TestFailure;
-use crate::verdict::{Cause, Verdict};
+use crate::verdict::{Cause, Source, Verdict};
 
 /// What the quarantine list says about a failure.
 #[derive(Debug, Clone, Copy)]
@@ -25,11 +27,28 @@ pub enum Listing<'a> {
     Absent,
 }
 
+/// A person's word that one failure of one test may pass. Problems with a run are no failures, and have none.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Acceptance {
+    pub test: String,
+    pub fingerprint: Fingerprint,
+    pub by: String,
+    pub reason: String,
+}
+
+impl Acceptance {
+    pub fn covers(&self, failure: &TestFailure) -> bool {
+        self.fingerprint == failure.fingerprint && self.test == failure.test.id()
+    }
+}
+
 /// Everything that a decision rests on.
 #[derive(Debug, Clone, Copy)]
 pub struct Case<'a> {
     pub failure: &'a TestFailure,
     pub listing: Listing<'a>,
+    pub accepted: Option<&'a Acceptance>,
+    /// A person's label where there is one, else the classifier's verdict.
     pub verdict: &'a Verdict,
     /// Whether an earlier verdict on this run or commit said `ProductBug`.
     pub called_a_bug_before: bool,
@@ -44,11 +63,14 @@ pub fn decide(case: &Case, policy: &Policy) -> Rule {
     let proof = has_proof(failure, past);
     let rate = past.rate.share();
     let only_this_change = !case.on_base && !past.seen_outside_change && policy.rules.ask_when_only_this_change;
-    let unsure = verdict.cause == Cause::Unknown || verdict.confidence.get() < policy.confidence.act;
+    let is_label = verdict.source == Source::Person;
+    let is_bug = verdict.cause == Cause::ProductBug || case.called_a_bug_before && !is_label;
+    let unsure = verdict.cause == Cause::Unknown || !is_label && verdict.confidence.get() < policy.confidence.act;
 
     let rows = [
+        (case.accepted.is_some(),                                          Rule::Accepted),
         (matches!(listing, Listing::Live(_)),                              by_list(failure, listing)),
-        (verdict.cause == Cause::ProductBug || case.called_a_bug_before,   Rule::ProductBug),
+        (is_bug,                                                           Rule::ProductBug),
         (matches!(listing, Listing::Lapsed(_)),                            Rule::Expired),
         (!proof && matches!(past.standing, Standing::New { .. }),          Rule::NewFailure),
         (!proof,                                                           Rule::NoProof),

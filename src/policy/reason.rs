@@ -15,6 +15,7 @@ pub fn reason(rule: Rule, case: &Case, policy: &Policy) -> String {
     );
     match rule {
         Rule::Listed | Rule::ListedButUnwitnessed | Rule::NotListed | Rule::Expired => case.listing.reason(rule),
+        Rule::Accepted => case.accepted.map(|it| format!("accepted by {}: {}", it.by, it.reason)).unwrap_or_default(),
         Rule::ProductBug if case.verdict.cause == Cause::ProductBug => "the cause is a bug in the product".into(),
         Rule::ProductBug => {
             "an earlier verdict on this commit found a product bug, and a re-run does not clear that".into()

@@ -24,6 +24,8 @@ pub enum Rule {
     ListedButUnwitnessed,
     /// The test job's answer to everything that the list does not cover.
     NotListed,
+    /// A person let it through, for one commit.
+    Accepted,
     ProductBug,
     Expired,
     NewFailure,
@@ -41,13 +43,13 @@ impl Rule {
             Self::ListedButUnwitnessed | Self::NotListed | Self::ProductBug | Self::NewFailure => Action::Block,
             Self::Expired | Self::NoProof | Self::OnlyThisChange | Self::UnsureCause | Self::TooFlaky => Action::Ask,
             Self::Listed | Self::Flake => Action::Quarantine,
-            Self::RareFlake => Action::Ignore,
+            Self::Accepted | Self::RareFlake => Action::Ignore,
         }
     }
 
     /// Whether a run with this failure can be green. An ignored test must have passed, and a proposed quarantine
     /// counts only once it is in the list.
     pub fn lets_through(self, outcome: Outcome) -> bool {
-        matches!((self, outcome), (Self::Listed, _) | (Self::RareFlake, Outcome::Flaky))
+        matches!((self, outcome), (Self::Listed | Self::Accepted, _) | (Self::RareFlake, Outcome::Flaky))
     }
 }

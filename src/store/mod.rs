@@ -2,6 +2,7 @@
 
 mod batch;
 mod copy;
+mod github;
 mod golden;
 mod health;
 mod history;

@@ -11,7 +11,8 @@ use super::grouping::{Group, group, usable_patterns};
 use super::listing::{self, Proposals};
 use crate::evidence::{Evidence, gather};
 use crate::fingerprint::Fingerprint;
-use crate::history::Past;
+use crate::golden;
+use crate::history::{Past, Standing};
 use crate::incident::IncidentId;
 use crate::judgement::{Incident, JudgedFailure, Judgement};
 use crate::policy::{self, Action, Case, Listing, Policy, has_proof};
@@ -37,6 +38,7 @@ pub struct Docket<'a> {
     groups: Vec<Group<'a>>,
     seen: BTreeMap<IncidentId, Seen>,
     bugs_found: BTreeSet<Fingerprint>,
+    labels: BTreeMap<Fingerprint, Verdict>,
     refusals: Vec<String>,
 }
 
@@ -62,6 +64,7 @@ impl<'a> Docket<'a> {
             groups: Vec::new(),
             seen: session.seen(&incidents, run.at.min(recorded.info.at), Some(recorded.key)).await?,
             bugs_found: session.bugs_found(recorded.key).await?,
+            labels: labels(&mut session, recorded).await?,
             refusals,
         };
         let priority = |group: &Group| {
@@ -173,7 +176,8 @@ impl<'a> Docket<'a> {
             let case = Case {
                 failure,
                 listing: self.listing(index),
-                verdict: verdict.unwrap_or(&unasked),
+                accepted: self.project.accepted.iter().find(|acceptance| acceptance.covers(failure)),
+                verdict: self.label(index).or(verdict).unwrap_or(&unasked),
                 called_a_bug_before: self.bugs_found.contains(&failure.fingerprint),
                 past,
                 on_base: self.run.is_on_base(),
@@ -184,12 +188,18 @@ impl<'a> Docket<'a> {
                 history: past.sentence(self.run),
                 recent: past.recent.clone(),
                 entry: self.is_proposable(index).then(|| proposals.line(failure)).flatten(),
+                seen_outside_change: past.seen_outside_change,
+                broken_since: match &past.standing {
+                    Standing::BrokenOnBase { since_commit, in_this_way: true, .. } => Some(since_commit.clone()),
+                    _ => None,
+                },
                 ..JudgedFailure::new(failure, rule, policy::reason(rule, &case, policy))
             }
         };
         let stored_as = |&index: &usize| self.recorded.incidents.get(&self.failures()[index].fingerprint);
         let seen =
             group.members.iter().filter_map(|index| self.seen.get(stored_as(index)?)).cloned().reduce(Seen::merge);
+        let verdict = self.subject(group).and_then(|index| self.label(index)).or(verdict);
         Incident {
             new: Some(seen.is_none()),
             seen,
@@ -202,6 +212,10 @@ impl<'a> Docket<'a> {
 
     fn failures(&self) -> &'a [TestFailure] {
         &self.recorded.run.failures
+    }
+
+    fn label(&self, index: usize) -> Option<&Verdict> {
+        self.labels.get(&self.failures()[index].fingerprint)
     }
 
     fn listing(&self, index: usize) -> Listing<'_> {
@@ -253,4 +267,13 @@ async fn pasts(session: &mut Session, recorded: &Recorded, run: &RunInfo, policy
         alike.iter().map(past).collect_vec()
     };
     Ok(failures.par_chunk_by(|a, b| a.key == b.key).flat_map_iter(of_one_test).collect())
+}
+
+/// A golden case that is named after a fingerprint is a person's label for it.
+async fn labels(session: &mut Session, recorded: &Recorded) -> Result<BTreeMap<Fingerprint, Verdict>> {
+    let label = |json: &String| {
+        let case: golden::Case = serde_json::from_str(json)?;
+        Ok((case.id.into(), Verdict::label(case.label, &case.labelled_by)))
+    };
+    session.labels(&recorded.incidents.keys().collect_vec()).await?.iter().map(label).collect()
 }

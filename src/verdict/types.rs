@@ -17,6 +17,10 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    pub fn label(cause: Cause, by: &str) -> Self {
+        Self { cause, confidence: Confidence(1.0), ..Self::unknown(Source::Person, format!("Labelled by {by}.")) }
+    }
+
     pub fn unknown(source: Source, reason: impl Into<String>) -> Self {
         Self {
             cause: Cause::Unknown,
@@ -82,6 +86,8 @@ impl Cause {
 pub enum Source {
     BuiltIn,
     Model,
+    /// A label, which replaces either.
+    Person,
 }
 
 /// A number from 0 to 1.

@@ -144,3 +144,6 @@ CREATE TABLE golden_cases (id TEXT PRIMARY KEY, json TEXT NOT NULL);
 
 -- Quarantine entries as they were last seen, so that deleting an expired line does not hide that it expired.
 CREATE TABLE quarantine_entries (line TEXT PRIMARY KEY, expires TEXT NOT NULL);
+
+-- The attempts that the GitHub worker has recorded, and the failures that people have accepted.
+CREATE TABLE github_notes (topic TEXT NOT NULL, name TEXT NOT NULL, json TEXT NOT NULL, PRIMARY KEY (topic, name));
