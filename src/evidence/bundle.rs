@@ -24,6 +24,8 @@ pub struct Evidence {
     pub fixture: String,
     /// The static or module state that it can touch.
     pub state: String,
+    /// What the change did to the files that the trace names.
+    pub diff: String,
 }
 
 impl Evidence {
@@ -51,6 +53,7 @@ impl Evidence {
             ("Test body", code),
             ("Set-up and fixtures", &self.fixture),
             ("Shared state", &self.state),
+            ("This change to the files in the trace", &self.diff),
         ];
         sections.into_iter().filter(|(_, body)| !body.is_empty()).map(|(title, body)| (title, body.trim_end()))
     }

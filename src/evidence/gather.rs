@@ -18,6 +18,7 @@ const OUTCOME: usize = 80;
 const CODE: usize = 3_000;
 const FIXTURE: usize = 2_000;
 const STATE: usize = 800;
+const DIFF: usize = 2_000;
 
 /// Without a repository, the bundle has no source.
 pub fn gather(failure: &TestFailure, past: &Past, repository: Option<&Repository>, masker: &Masker) -> Evidence {
@@ -47,6 +48,9 @@ pub fn gather(failure: &TestFailure, past: &Past, repository: Option<&Repository
         evidence.code = clip_middle(&masker.mask(&source.body), CODE);
         evidence.fixture = clip(&masker.mask(&source.fixtures), FIXTURE);
         evidence.state = clip(&masker.mask(&source.state), STATE);
+    }
+    if let Some(repository) = repository {
+        evidence.diff = clip(&masker.mask(&repository.diff_of(&paths)), DIFF);
     }
     evidence
 }

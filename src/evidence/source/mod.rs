@@ -15,8 +15,11 @@ mod parse;
 mod resolve;
 mod title;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+
+use itertools::Itertools;
 
 pub use files::MAX_FILE_BYTES;
 pub use language::Language;
@@ -45,11 +48,27 @@ pub struct TestSource {
 pub struct Repository {
     root: PathBuf,
     files: OnceLock<Files>,
+    diffs: BTreeMap<String, String>,
 }
 
 impl Repository {
     pub fn open(root: &Path) -> Self {
-        Self { root: root.to_owned(), files: OnceLock::new() }
+        Self { root: root.to_owned(), files: OnceLock::new(), diffs: BTreeMap::new() }
+    }
+
+    /// With the patch that the change being judged made to each file, by path.
+    pub fn with_diffs(self, diffs: BTreeMap<String, String>) -> Self {
+        Self { diffs, ..self }
+    }
+
+    /// The change's patches to the files that a trace names, in the trace's order.
+    pub fn diff_of(&self, paths_in_trace: &[&str]) -> String {
+        if self.diffs.is_empty() {
+            return String::new();
+        }
+        let files = paths_in_trace.iter().flat_map(|path| self.files().meant_by(path));
+        let patches = files.filter_map(|file| self.diffs.get_key_value(&file.path)).unique();
+        patches.map(|(path, patch)| format!("--- {path}\n{patch}")).join("\n")
     }
 
     /// The source of `test`, unless it is missing or could be one of several.
