@@ -6,6 +6,8 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::report::Test;
 
+const KEYS_A_CHUNK: usize = 256;
+
 /// A test's id, suite and file in eight bytes. Stored, so the way it is made must never change.
 ///
 /// A class's set-up is reported only when it fails. To show that it passed, a roster also holds a marker for each
@@ -44,6 +46,11 @@ impl TestKey {
         Home::of(test).key(test)
     }
 
+    /// Which of a roster's chunks holds this key. Their number is a power of two.
+    pub fn chunk(self, chunks: usize) -> usize {
+        ((u128::from(self.0) * chunks as u128) >> 64) as usize
+    }
+
     /// What shows that this ran, should it be a class's set-up.
     pub fn marker(self) -> Self {
         Self(self.0 & !0xff | 1)
@@ -63,6 +70,21 @@ impl Roster {
         keys.par_sort_unstable();
         keys.dedup_by(|a, b| a == b && a.is_marker());
         Self(keys)
+    }
+
+    /// The keys as bytes, cut by their leading bits, so that two rosters which differ a little share the rest.
+    pub fn chunks(&self) -> Vec<Vec<u8>> {
+        let mut chunks = vec![Vec::new(); (self.0.len() / KEYS_A_CHUNK).next_power_of_two()];
+        for key in &self.0 {
+            let index = key.chunk(chunks.len());
+            chunks[index].extend(key.0.to_be_bytes());
+        }
+        chunks
+    }
+
+    pub fn from_chunks<'a>(chunks: impl IntoIterator<Item = &'a Vec<u8>>) -> Self {
+        let words = chunks.into_iter().flat_map(|chunk| chunk.as_chunks().0);
+        Self::new(words.map(|key| TestKey(u64::from_be_bytes(*key))).collect())
     }
 
     pub fn keys(&self) -> &[TestKey] {

@@ -1,4 +1,4 @@
-//! Rosters, cut into chunks by the leading bits of their keys, so that two which differ a little share the rest.
+//! Rosters and their chunks, each stored once.
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
@@ -9,14 +9,7 @@ use super::Session;
 use super::sql::values;
 use crate::results::{Roster, TestKey};
 
-const KEYS_A_CHUNK: usize = 256;
-
 type Digest = i64;
-
-/// Which of a roster's chunks holds a key. Their number is a power of two.
-fn chunk_of(key: TestKey, chunks: usize) -> usize {
-    ((u128::from(key.0) * chunks as u128) >> 64) as usize
-}
 
 fn digest(bytes: &[u8]) -> Digest {
     xxh3_64(bytes).cast_signed()
@@ -28,12 +21,7 @@ fn words(bytes: &[u8]) -> &[[u8; 8]] {
 
 impl Session {
     pub(super) async fn save_roster(&mut self, roster: &Roster) -> Result<Digest> {
-        let mut chunks = vec![Vec::new(); (roster.keys().len() / KEYS_A_CHUNK).next_power_of_two()];
-        for &key in roster.keys() {
-            let index = chunk_of(key, chunks.len());
-            chunks[index].extend(key.0.to_be_bytes());
-        }
-        let chunks = chunks.into_iter().map(|chunk| (digest(&chunk), chunk)).collect_vec();
+        let chunks = roster.chunks().into_iter().map(|chunk| (digest(&chunk), chunk)).collect_vec();
         let list = chunks.iter().flat_map(|(digest, _)| digest.to_be_bytes()).collect_vec();
         let insert = "INSERT INTO rosters VALUES ($1, $2) ON CONFLICT DO NOTHING";
         if self.execute(insert, values![digest(&list), &list]).await? > 0 {
@@ -49,9 +37,7 @@ impl Session {
         let list = self.chunk_lists(&[roster]).await?.remove(0);
         let chunks = self.chunks(list.iter().copied()).await?;
         let bytes = list.iter().map(|digest| chunks.get(digest)).collect::<Option<Vec<_>>>().context(DAMAGED)?;
-        Ok(Roster::new(
-            bytes.into_iter().flat_map(|chunk| words(chunk)).map(|key| TestKey(u64::from_be_bytes(*key))).collect(),
-        ))
+        Ok(Roster::from_chunks(bytes))
     }
 
     /// For each roster, which of `tests` it holds, and how often. Only the chunks that could hold them are read.
@@ -61,7 +47,7 @@ impl Session {
         tests: &[TestKey],
     ) -> Result<Vec<FxHashMap<TestKey, usize>>> {
         let lists = self.chunk_lists(rosters).await?;
-        let home = |list: &[Digest], test| list.get(chunk_of(test, list.len())).copied();
+        let home = |list: &[Digest], test: TestKey| list.get(test.chunk(list.len())).copied();
         let wanted =
             lists.iter().flat_map(|list| tests.iter().filter_map(|&test| home(list, test))).collect::<FxHashSet<_>>();
         let chunks = self.chunks(wanted.into_iter()).await?;

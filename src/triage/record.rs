@@ -35,6 +35,29 @@ pub async fn record(store: &Store, info: &RunInfo, parts: &[Part]) -> Result<Rec
     Ok(recorded)
 }
 
+/// Puts back parts that were recorded elsewhere, with the incidents that their failures were given there.
+pub async fn restore(
+    session: &mut Session,
+    info: &RunInfo,
+    ended: Timestamp,
+    parts: &[Part],
+    given: &BTreeMap<Fingerprint, IncidentId>,
+) -> Result<RunKey> {
+    session.add_parts(info, &[]).await?;
+    let (key, info) = session.add_parts(&RunInfo { at: ended, ..info.clone() }, parts).await?;
+    if !given.is_empty() {
+        let known = session.incidents_of(&given.keys().collect_vec()).await?;
+        if known.len() < given.len() {
+            let mut failures = Run::fold(parts).failures;
+            failures.retain(|failure| !known.contains_key(&failure.fingerprint));
+            add_signatures(session, signatures(&failures).iter().collect(), given).await?;
+        }
+        let incidents = given.iter().map(|(fingerprint, incident)| known.get(fingerprint).unwrap_or(incident));
+        session.add_sightings(key, info.at, &incidents.unique().collect_vec()).await?;
+    }
+    Ok(key)
+}
+
 impl Recorded {
     pub async fn load(session: &mut Session, key: RunKey, info: RunInfo) -> Result<Self> {
         let run = Run::fold(&session.parts(key).await?);
@@ -75,15 +98,22 @@ async fn place_newcomers(session: &mut Session, recorded: &mut Recorded) -> Resu
     let recall =
         |signature: &Signature| lookalikes.closest(&signature.cause).map(|(_, earlier)| earlier.incident.clone());
     let placed = assign(signed.iter().map(|(_, signature)| signature).collect(), &recorded.incidents, recall);
+    add_signatures(session, newcomers, &placed).await?;
+    recorded.incidents.extend(placed);
+    Ok(())
+}
 
+async fn add_signatures(
+    session: &mut Session,
+    newcomers: Vec<&(&TestFailure, Signature)>,
+    placed: &BTreeMap<Fingerprint, IncidentId>,
+) -> Result<()> {
     let rows = newcomers.iter().filter_map(|(failure, signature)| {
         let incident = placed.get(&failure.fingerprint)?.clone();
         let stored = StoredSignature { fingerprint: failure.fingerprint.clone(), incident, text: failure.text.clone() };
         Some((stored, signature.cause.anchors()))
     });
-    session.add_signatures(&rows.collect_vec()).await?;
-    recorded.incidents.extend(placed);
-    Ok(())
+    session.add_signatures(&rows.collect_vec()).await
 }
 
 /// Each distinct way of failing, with the first failure that shows it.
