@@ -98,6 +98,13 @@ impl Judgement {
         Self { schema: SCHEMA, green, summary, problems, incidents, classifier: None, usage: None, notes: Vec::new() }
     }
 
+    /// With other problems or incidents, and green or red as those make it.
+    pub fn revised(mut self, revise: impl FnOnce(&mut Vec<Problem>, &mut Vec<Incident>)) -> Self {
+        revise(&mut self.problems, &mut self.incidents);
+        let Self { summary, problems, incidents, classifier, usage, notes, .. } = self;
+        Self { classifier, usage, notes, ..Self::new(summary, problems, incidents) }
+    }
+
     pub fn is_green(&self) -> bool {
         self.green
     }

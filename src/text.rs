@@ -4,7 +4,11 @@ use std::path::Path;
 
 /// Reads a file as UTF-8, or as what its byte-order mark says.
 pub fn read(path: &Path) -> std::io::Result<String> {
-    Ok(encoding_rs::UTF_8.decode(&std::fs::read(path)?).0.into_owned())
+    Ok(decode(&std::fs::read(path)?))
+}
+
+pub fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }
 
 /// At most `limit` bytes of `text`, with a mark where it was cut.

@@ -10,4 +10,4 @@ pub use incidents::{IncidentSummary, incidents};
 pub use ledger::{Described, Ledger, LedgerRun, Occurrence};
 pub use rates::{Estimate, FlakyTest, TestHistory, flakiest, test_history};
 pub use red_time::{RedTime, red_time};
-pub use trend::{Week, trend};
+pub use trend::{Week, monday, trend};

@@ -43,7 +43,7 @@ pub fn trend(ledger: &Ledger) -> Vec<Week> {
     weeks.collect()
 }
 
-fn monday(at: Timestamp) -> Date {
+pub fn monday(at: Timestamp) -> Date {
     let date = utc_date(at);
     days_after(date, -i32::from(date.weekday().to_monday_zero_offset()))
 }

@@ -103,7 +103,7 @@ impl Record {
     /// The base branch alone where that has run, so that a change which breaks a test does not speak for it.
     fn counts(&self) -> impl Fn(&&RunInfo) -> bool + use<> {
         let base_has_run = self.history.runs.iter().any(RunInfo::is_on_base);
-        move |run| run.is_on_base() == base_has_run
+        move |run| run.is_trusted() && run.is_on_base() == base_has_run
     }
 
     fn timelines<'a>(&'a self, entry: &Entry) -> impl Iterator<Item = Vec<Observation<'a>>> {

@@ -24,7 +24,7 @@ pub(super) fn render(view: &View) -> String {
     blocks.iter().map(|block| block.trim_end()).join("\n\n") + "\n"
 }
 
-fn card_blocks(card: &Card) -> Vec<String> {
+pub(super) fn card_blocks(card: &Card) -> Vec<String> {
     let mut blocks = vec![format!("### {}: {}", card.action, code(&card.title)), markdown(&card.facts)];
     blocks.extend(card.cause.iter().map(|cause| format!("**Cause:** {}", markdown(cause))));
     blocks.extend(card.quote.iter().map(|quote| format!("> {}", code(quote))));

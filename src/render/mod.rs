@@ -10,10 +10,10 @@ mod view;
 
 use serde::Serialize;
 
-use crate::judgement::Judgement;
+use crate::judgement::{Incident, Judgement};
 pub use explanation::{Explanation, explanations};
 pub use page::Page;
-pub use view::Detail;
+pub use view::{Detail, headline};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -30,6 +30,12 @@ pub fn judgement(judgement: &Judgement, format: Format, detail: Detail) -> Strin
         Format::Markdown => markdown::render(&view::View::of(judgement, detail)),
         Format::Json => json(judgement),
     }
+}
+
+/// One incident, in Markdown.
+pub fn incident(incident: &Incident) -> String {
+    let blocks = markdown::card_blocks(&view::Card::of(incident, Detail::Brief));
+    blocks.iter().map(|block| block.trim_end()).collect::<Vec<_>>().join("\n\n")
 }
 
 pub fn json(value: &impl Serialize) -> String {

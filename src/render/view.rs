@@ -122,7 +122,7 @@ fn classifier(judgement: &Judgement) -> String {
     trust.map(|trust| format!("verdicts: {trust}")).into_iter().chain(usage.map(|usage| usage.to_string())).join(" · ")
 }
 
-fn headline(judgement: &Judgement) -> String {
+pub fn headline(judgement: &Judgement) -> String {
     let kinds = judgement.failures().map(|failure| (failure.quarantined, failure.action)).sorted().dedup_with_count();
     let mut told = kinds.map(|(number, kind)| match kind {
         (true, _) => format!("{number} quarantined"),
@@ -144,7 +144,7 @@ fn headline(judgement: &Judgement) -> String {
 }
 
 impl Card {
-    fn of(incident: &Incident, detail: Detail) -> Self {
+    pub fn of(incident: &Incident, detail: Detail) -> Self {
         let story = |failure: &JudgedFailure| (failure.rule, next_step(failure), failure.blame.map(Fault::of));
         let stories = incident.failures.iter().map(story).unique();
         let by_story =

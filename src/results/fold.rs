@@ -130,7 +130,10 @@ fn skipped_throughout(part: &Part, ran: &Roster) -> Roster {
 /// ends without one. Shards share a cell, so a part
 /// whose job is unknown is never superseded.
 fn is_superseded(part: &Part, parts: &[Part]) -> bool {
-    let same_job = |other: &&Part| other.slot.job == part.slot.job && other.slot.cell == part.slot.cell;
+    // A job that left nothing to read did not say which cell it was.
+    let has_no_cell = part.slot.cell.is_empty() && part.ran.tests() == 0;
+    let same_job =
+        |other: &&Part| other.slot.job == part.slot.job && (has_no_cell || other.slot.cell == part.slot.cell);
     let later = parts.iter().filter(same_job).filter(|other| other.slot.attempt > part.slot.attempt);
     let last_attempt = later.max_set_by_key(|other| other.slot.attempt);
     let is_sound = |other: &&Part| other.problems.is_empty() && (other.witnessed || !part.witnessed);

@@ -19,7 +19,7 @@ pub const MAX_FILE_BYTES: u64 = 2 << 20;
 const SKIPPED_FOLDERS: [&str; 3] = [".git", "node_modules", "site-packages"];
 
 /// The files that give a Go module or a Rust package its name.
-const MANIFESTS: [&str; 2] = ["go.mod", "Cargo.toml"];
+pub const MANIFESTS: [&str; 2] = ["go.mod", "Cargo.toml"];
 
 pub struct SourceFile {
     pub path: String,

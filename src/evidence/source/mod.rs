@@ -21,7 +21,7 @@ use std::sync::OnceLock;
 
 use itertools::Itertools;
 
-pub use files::MAX_FILE_BYTES;
+pub use files::{MANIFESTS, MAX_FILE_BYTES};
 pub use language::Language;
 
 use self::files::Files;
