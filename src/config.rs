@@ -23,6 +23,25 @@ pub struct Config {
     /// Lines that look like a broken run, but that this suite prints on purpose.
     #[serde(deserialize_with = "line_patterns")]
     pub harmless_log_lines: RegexSet,
+    pub github: GitHub,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct GitHub {
+    /// Jobs that owe evidence whatever their steps are called, by name, with `*` as a wildcard.
+    pub test_jobs: Vec<String>,
+    /// Whether to re-run the failed jobs, once, when every failure is `ignore`.
+    pub rerun: bool,
+    pub new_issues_a_day: usize,
+    /// No quarantine is proposed that would make the list longer than this.
+    pub most_quarantined: usize,
+}
+
+impl Default for GitHub {
+    fn default() -> Self {
+        Self { test_jobs: Vec::new(), rerun: true, new_issues_a_day: 5, most_quarantined: 20 }
+    }
 }
 
 impl Config {

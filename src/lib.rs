@@ -7,6 +7,7 @@ pub mod config;
 pub mod evidence;
 pub mod fingerprint;
 pub mod gate;
+pub mod github;
 pub mod golden;
 pub mod history;
 pub mod incident;

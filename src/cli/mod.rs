@@ -6,8 +6,10 @@ mod copy_history;
 mod doctor;
 mod explain;
 mod gate;
+mod github;
 mod golden;
 mod ingest;
+mod init;
 mod inputs;
 mod job;
 mod matching;
@@ -82,6 +84,11 @@ enum Command {
     /// Label failures, and measure and calibrate the classifier on them
     #[command(subcommand)]
     Golden(golden::Command),
+    /// Set a GitHub repository up: write the settings, an empty list and the workflows
+    Init(init::Args),
+    /// The worker that runs in GitHub Actions
+    #[command(subcommand)]
+    Github(github::Command),
     /// Try the settings, the history, the quarantine list and the model, and say what is wrong
     Doctor(doctor::Args),
 }
@@ -105,6 +112,8 @@ impl Command {
             Self::Upload(args) => args.run().await,
             Self::CopyHistory(args) => args.run().await,
             Self::Golden(command) => command.run().await,
+            Self::Init(args) => args.run(),
+            Self::Github(command) => command.run().await,
             Self::Doctor(args) => args.run().await,
         }
     }

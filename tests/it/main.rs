@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod gate;
+mod github;
 mod golden_set;
 mod quarantine;
 mod reports;

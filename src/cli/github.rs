@@ -1,0 +1,191 @@
+//! `flakeward github`
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+
+use super::ci::variable;
+use super::model::ModelOptions;
+use super::output::{Output, print};
+use super::places::{DbArgs, RepoArgs};
+use super::run_args::parse_time;
+use crate::github::marker::fit;
+use crate::github::{Client, Credentials, Pace, Triaged, Worker};
+use crate::render::Format;
+use crate::render::escape::printable;
+use crate::store::Store;
+use crate::text::count;
+
+/// GitHub drops a step's summary that is over 1 MiB.
+const LONGEST_SUMMARY: usize = 500_000;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Judge a finished workflow run, and publish the check, the comment and any issue
+    Triage {
+        /// The workflow run's id
+        #[arg(long, value_name = "ID")]
+        run: u64,
+        /// After starting a re-run, wait this long for it to end, and judge it too
+        #[arg(long, value_name = "MINUTES", default_value_t = 0)]
+        wait: u16,
+        #[command(flatten)]
+        worker: WorkerArgs,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Carry out the /flakeward command in a comment
+    Reply {
+        /// The comment's id [default: the one that started this workflow]
+        #[arg(long, value_name = "ID")]
+        comment: Option<u64>,
+        #[command(flatten)]
+        worker: WorkerArgs,
+    },
+    /// Remind owners, propose releases and keep the weekly digest
+    Sync(WorkerArgs),
+    /// Copy the data branch's history into --db, for the commands that read one
+    History(WorkerArgs),
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "GitHub (the token is read from GITHUB_TOKEN)")]
+pub struct WorkerArgs {
+    #[arg(long, value_name = "OWNER/NAME", env = "GITHUB_REPOSITORY")]
+    repository: String,
+    #[arg(long, value_name = "URL", env = "GITHUB_API_URL", default_value = "https://api.github.com")]
+    api_url: String,
+    /// Keep the history in this SQLite file or PostgreSQL database [default: on the branch flakeward/history]
+    #[arg(long, value_name = "FILE_OR_URL", env = "FLAKEWARD_DB", hide_env_values = true)]
+    db: Option<PathBuf>,
+    /// Print every write instead of making it
+    #[arg(long)]
+    dry_run: bool,
+    /// The longest wait for one answer from GitHub
+    #[arg(long, value_name = "SECONDS", env = "FLAKEWARD_GITHUB_TIMEOUT", default_value_t = Pace::default().timeout.as_secs())]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=600))]
+    github_timeout: u64,
+    /// The pause between two writes, which GitHub's secondary limits ask for
+    #[arg(long, value_name = "MS", env = "FLAKEWARD_GITHUB_PAUSE", default_value_t = Pace::default().pause.as_millis() as u16)]
+    github_pause: u16,
+    /// "Now" for every time window, such as 2027-01-14T09:30:00Z
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    at: Option<jiff::Timestamp>,
+    #[command(flatten)]
+    model: ModelOptions,
+}
+
+impl Command {
+    pub async fn run(self) -> Result<ExitCode> {
+        match self {
+            Self::Triage { run, wait, worker, output } => {
+                let patience = Duration::from_secs(60 * u64::from(if worker.dry_run { 0 } else { wait }));
+                worker.with(output.format, async |worker| triage(worker, run, patience, &output).await).await
+            }
+            Self::Reply { comment, worker } => {
+                let comment = comment.or_else(comment_of_event).context("name the comment with --comment ID")?;
+                let reply = async |worker: &Worker| {
+                    said(&worker.reply(comment).await?.unwrap_or("There is nothing to answer.".into()))
+                };
+                worker.with(Format::Text, reply).await
+            }
+            Self::Sync(worker) => {
+                let sync = async |worker: &Worker| {
+                    let digest = worker.sync().await?;
+                    add_to_job_summary(&digest)?;
+                    said(&digest)
+                };
+                worker.with(Format::Text, sync).await
+            }
+            Self::History(worker) => {
+                let copy = async |worker: &Worker| {
+                    let store = worker.store.as_ref().context("name the file to copy the history into with --db")?;
+                    said(&format!("Copied {}.", count(worker.copy_history(store).await?, "attempt")))
+                };
+                worker.with(Format::Text, copy).await
+            }
+        }
+    }
+}
+
+async fn triage(worker: &Worker, run: u64, patience: Duration, output: &Output) -> Result<ExitCode> {
+    let mut triaged = worker.triage(run).await?;
+    // GitHub may send no event for a re-run that a workflow's own token asked for.
+    if let Triaged::Judged { reran: Some(attempt), .. } = triaged
+        && !patience.is_zero()
+        && worker.wait_for_rerun(run, attempt, patience).await?
+    {
+        triaged = worker.triage(run).await?;
+    }
+    match &triaged {
+        Triaged::StillRunning => eprintln!("Run {run} has not finished; it is judged when it does."),
+        Triaged::NoTests => eprintln!("Run {run} skipped its tests, so there is nothing to judge."),
+        Triaged::Judged { judgement, summary, .. } => {
+            add_to_job_summary(summary)?;
+            output.judgement(judgement)?;
+        }
+    }
+    Ok(triaged.status().into())
+}
+
+fn said(text: &str) -> Result<ExitCode> {
+    print(&format!("{}\n", printable(text.trim_end()))).map(|()| ExitCode::SUCCESS)
+}
+
+fn comment_of_event() -> Option<u64> {
+    let event: serde_json::Value =
+        serde_json::from_slice(&std::fs::read(variable(&["GITHUB_EVENT_PATH"])?).ok()?).ok()?;
+    event["comment"]["id"].as_u64()
+}
+
+fn add_to_job_summary(markdown: &str) -> Result<()> {
+    let Some(path) = variable(&["GITHUB_STEP_SUMMARY"]) else { return Ok(()) };
+    let file = std::fs::File::options().create(true).append(true).open(&path);
+    let written = file.and_then(|mut file| writeln!(file, "{}", fit(markdown, LONGEST_SUMMARY)));
+    written.with_context(|| format!("cannot write the job summary {path}"))
+}
+
+impl WorkerArgs {
+    /// A dry run gets a copy, in `scratch`.
+    async fn store(&self, scratch: &Path) -> Result<Option<Store>> {
+        let Some(given) = &self.db else { return Ok(None) };
+        let mut place = DbArgs { db: Some(given.clone()), history_of: None };
+        if self.dry_run {
+            ensure!(place.url().is_none(), "--dry-run works on a copy of the history, so --db has to be a file");
+            let copy = place.db.insert(scratch.join("history.db"));
+            if given.exists() {
+                std::fs::copy(given, copy).with_context(|| format!("cannot read {}", given.display()))?;
+            }
+        }
+        place.open(&RepoArgs { repo: scratch.into(), quarantine: None }).await.map(Some)
+    }
+
+    /// Does `work`, and then shows what a dry run left out, however `work` ended.
+    async fn with(self, format: Format, work: impl AsyncFnOnce(&Worker) -> Result<ExitCode>) -> Result<ExitCode> {
+        let token = variable(&["GITHUB_TOKEN"]).context("set GITHUB_TOKEN; in a workflow, to ${{ github.token }}")?;
+        let timeout = Duration::from_secs(self.github_timeout);
+        let pace = Pace { timeout, pause: Duration::from_millis(self.github_pause.into()) };
+        let client = Client::new(&self.api_url, &self.repository, Credentials::Token(token), pace)?;
+        let scratch = tempfile::tempdir()?;
+        let store = self.store(scratch.path()).await?;
+        let model = self.model;
+        let worker = Worker {
+            client: if self.dry_run { client.dry_run() } else { client },
+            store,
+            classifier: Box::new(move |prompt| model.classifier(prompt, ModelOptions::CALLS_A_RUN)),
+            at: self.at,
+        };
+        let ended = work(&worker).await;
+        for write in worker.client.withheld() {
+            let text = printable(&format!("\nWould {write}"));
+            if format == Format::Text { print(&text)? } else { eprint!("{text}") }
+        }
+        if let Some(store) = worker.store {
+            store.close().await;
+        }
+        ended
+    }
+}

@@ -1,0 +1,124 @@
+//! Workflow runs, their jobs and their artifacts.
+
+use anyhow::Result;
+use http::Method;
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::RepositoryRef;
+use crate::github::client::Client;
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct WorkflowRun {
+    pub id: u64,
+    pub workflow_id: u64,
+    pub event: String,
+    status: Option<String>,
+    pub conclusion: Option<String>,
+    #[serde(default = "first")]
+    pub run_attempt: u32,
+    pub head_sha: String,
+    pub head_branch: Option<String>,
+    /// Absent when it was a fork that has been deleted.
+    pub head_repository: Option<RepositoryRef>,
+    pub created_at: Timestamp,
+    pub html_url: String,
+}
+
+fn first() -> u32 {
+    1
+}
+
+impl WorkflowRun {
+    pub fn is_finished(&self) -> bool {
+        self.status.as_deref() == Some("completed")
+    }
+
+    pub fn finished_attempts(&self) -> u32 {
+        self.run_attempt.saturating_sub(u32::from(!self.is_finished()))
+    }
+
+    pub fn succeeded(&self) -> bool {
+        matches!(self.conclusion.as_deref(), Some("success" | "skipped"))
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Job {
+    pub name: String,
+    pub conclusion: Option<String>,
+    pub started_at: Option<Timestamp>,
+    pub completed_at: Option<Timestamp>,
+    check_run_url: String,
+    /// What `runs-on` asked for.
+    pub labels: Vec<String>,
+    #[serde(default)]
+    pub steps: Vec<Step>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Step {
+    pub name: String,
+}
+
+impl Job {
+    /// What the job knows as `job.check_run_id`.
+    pub fn check_run_id(&self) -> &str {
+        self.check_run_url.rsplit('/').next().unwrap_or_default()
+    }
+
+    pub fn was_skipped(&self) -> bool {
+        self.conclusion.as_deref() == Some("skipped")
+    }
+
+    pub fn succeeded(&self) -> bool {
+        self.conclusion.as_deref() == Some("success")
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Artifact {
+    pub id: u64,
+    pub name: String,
+    pub size_in_bytes: u64,
+    pub expired: bool,
+    /// `sha256:…`
+    pub digest: Option<String>,
+}
+
+impl Client {
+    pub async fn run(&self, id: u64) -> Result<WorkflowRun> {
+        self.get(&format!("actions/runs/{id}")).await
+    }
+
+    /// A run's own `name` is whatever its `run-name` or its fork chose.
+    pub async fn workflow_name(&self, run: &WorkflowRun) -> Result<String> {
+        #[derive(Deserialize)]
+        struct Workflow {
+            name: String,
+        }
+        Ok(self.get::<Workflow>(&format!("actions/workflows/{}", run.workflow_id)).await?.name)
+    }
+
+    /// A partial re-run also lists the jobs that it took over from the attempt before.
+    pub async fn jobs(&self, run: u64, attempt: u32) -> Result<Vec<Job>> {
+        self.list(&format!("actions/runs/{run}/attempts/{attempt}/jobs"), &[], Some("jobs")).await
+    }
+
+    pub async fn artifacts(&self, run: u64) -> Result<Vec<Artifact>> {
+        self.list(&format!("actions/runs/{run}/artifacts"), &[], Some("artifacts")).await
+    }
+
+    /// Does nothing when the run has been started again since.
+    pub async fn rerun_failed_jobs(&self, run: &WorkflowRun) -> Result<()> {
+        self.exactly_once(|| async {
+            if self.run(run.id).await?.run_attempt == run.run_attempt {
+                let route = format!("actions/runs/{}/rerun-failed-jobs", run.id);
+                self.write::<Value>(Method::POST, &route, Value::Null).await?;
+            }
+            Ok(())
+        })
+        .await
+    }
+}

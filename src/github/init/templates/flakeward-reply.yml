@@ -1,0 +1,32 @@
+# Answers comments that start with /flakeward. flakeward itself asks GitHub whether their author may write.
+name: flakeward reply
+
+on:
+  issue_comment:
+    types: [created]
+
+permissions: {}
+
+concurrency: flakeward-reply-${{ github.event.comment.id }}
+
+jobs:
+  reply:
+    name: reply
+    if: startsWith(github.event.comment.body, '/flakeward')
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    permissions:
+      actions: read # to find the runs
+      checks: write # to publish the check again
+      contents: write # the history and quarantine branches
+      issues: write # the answer
+      pull-requests: write # the answer, and the quarantine pull request
+    steps:
+      __INSTALL__
+      - name: Answer the comment
+        run: flakeward github reply --comment "$COMMENT"
+        env:
+          COMMENT: ${{ github.event.comment.id }}
+          GITHUB_TOKEN: ${{ github.token }}
+          FLAKEWARD_MODEL: ${{ vars.FLAKEWARD_MODEL }}
+          OPENAI_API_KEY: ${{ secrets.FLAKEWARD_OPENAI_API_KEY }}

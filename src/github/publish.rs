@@ -1,0 +1,147 @@
+//! From a judgement to the check, the issues, the comment and a re-run.
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::api::{Check, Conclusion, Job};
+use super::judge::{Hearing, with_ticket};
+use super::marker::{LONGEST_BODY, Marker, fit};
+use super::subject::{Subject, check_name};
+use super::tickets::Filed;
+use super::{Visit, words};
+use crate::judgement::{Judgement, Status};
+use crate::policy::Rule;
+
+/// Room for three workflows' worth in the one comment.
+const LONGEST_SECTION: usize = LONGEST_BODY / 3 - 500;
+
+pub enum Triaged {
+    /// Its finished attempts are recorded, and it is judged when it ends.
+    StillRunning,
+    /// The run passed and skipped its test jobs.
+    NoTests,
+    Judged {
+        judgement: Box<Judgement>,
+        /// Markdown, as in the check.
+        summary: String,
+        observing: bool,
+        /// The attempt whose failed jobs were started again.
+        reran: Option<u32>,
+    },
+}
+
+impl Triaged {
+    pub fn status(&self) -> Status {
+        match self {
+            Self::Judged { judgement, observing: false, .. } => judgement.status(),
+            _ => Status::Green,
+        }
+    }
+}
+
+impl Visit<'_> {
+    pub(super) async fn triage(&mut self, run: u64) -> Result<Triaged> {
+        let Some(mut hearing) = self.hear(run).await? else { return Ok(Triaged::StillRunning) };
+        let mut triaged = self.publish(&mut hearing).await?;
+        if let Triaged::Judged { judgement, reran, .. } = &mut triaged
+            && deserves_rerun(&hearing, judgement)
+        {
+            self.client.rerun_failed_jobs(&hearing.subject.run).await?;
+            *reran = Some(hearing.subject.run.run_attempt);
+        }
+        Ok(triaged)
+    }
+
+    pub(super) async fn publish(&mut self, hearing: &mut Hearing) -> Result<Triaged> {
+        let run = &hearing.subject.run;
+        if !run.is_finished() {
+            self.journal.save(&format!("Record run {}", run.id)).await?;
+            return Ok(Triaged::StillRunning);
+        }
+        if hearing.recorded.run.cells.is_empty()
+            && run.succeeded()
+            && self.client.jobs(run.id, run.run_attempt).await?.iter().any(Job::was_skipped)
+        {
+            self.check(&hearing.subject, Conclusion::Neutral, words::NO_TESTS, words::NO_TESTS).await?;
+            return Ok(Triaged::NoTests);
+        }
+
+        let judgement = self.judge(hearing).await?;
+        let (hearing, observing) = (&*hearing, hearing.settings.config.observe);
+        let conclusion = match (observing, judgement.is_green()) {
+            (true, _) => Conclusion::Neutral,
+            (_, true) => Conclusion::Success,
+            (_, false) => Conclusion::Failure,
+        };
+        let summary = words::verdict(hearing, &judgement, &Filed::default(), self.today());
+        self.check(&hearing.subject, conclusion, &words::check_title(&judgement, observing), &summary).await?;
+
+        // Trouble with issues must not keep the change's author from hearing the result.
+        let mut filed = Filed::default();
+        let filing = self.file_incidents(hearing, &judgement, &mut filed).await;
+        let judgement = judgement.revised(|_, incidents| {
+            for incident in incidents {
+                let Some(issue) = filed.issues.get(&incident.id) else { continue };
+                let ticket = format!("#{issue}");
+                let lines = incident.failures.iter_mut().filter_map(|failure| failure.entry.as_mut());
+                lines.for_each(|line| *line = with_ticket(line, &ticket));
+            }
+        });
+        filed.rerun = deserves_rerun(hearing, &judgement);
+        let summary = words::verdict(hearing, &judgement, &filed, self.today());
+        self.comment(&hearing.subject, &judgement, &summary).await?;
+        filing?;
+        Ok(Triaged::Judged { judgement: Box::new(judgement), summary, observing, reran: None })
+    }
+
+    async fn check(&self, subject: &Subject, conclusion: Conclusion, title: &str, summary: &str) -> Result<()> {
+        let Subject { run, workflow, .. } = subject;
+        let (name, commit) = (check_name(workflow, &run.event), run.head_sha.clone());
+        let (title, summary) = (title.into(), fit(summary, LONGEST_BODY));
+        self.client.publish_check(&Check { name, commit, run: run.id, conclusion, title, summary }).await
+    }
+
+    /// Each workflow has a section of the one comment, which it gets with its first failure.
+    async fn comment(&self, subject: &Subject, judgement: &Judgement, text: &str) -> Result<()> {
+        let (Some(pull), run) = (subject.current_pull(), &subject.run) else { return Ok(()) };
+        let is_clean = judgement.incidents().is_empty() && judgement.problems().is_empty();
+        let marker = Marker::Section { workflow: run.workflow_id, event: run.event.clone(), run: run.id };
+        let section = marker.with(&fit(text, LONGEST_SECTION));
+        let revise = |body: Option<&str>| {
+            let (mut others, mut replaces) = (Vec::new(), None);
+            for (marker, piece) in Marker::split(body.unwrap_or_default()) {
+                match marker {
+                    Marker::Section { workflow, event, run: shown }
+                        if (workflow, &event) == (run.workflow_id, &run.event) =>
+                    {
+                        replaces = Some(shown);
+                    }
+                    Marker::Section { .. } => others.push(piece),
+                    _ => {}
+                }
+            }
+            if replaces > Some(run.id) || is_clean && replaces.is_none() {
+                return None;
+            }
+            // Good news goes last, and is the first to make room.
+            others.insert(if is_clean { others.len() } else { 0 }, section.trim_end());
+            let mut room = LONGEST_BODY;
+            others.retain(|piece| room.checked_sub(piece.len() + 2).inspect(|left| room = *left).is_some());
+            Some(Marker::Verdict.with("") + &others.iter().join("\n\n"))
+        };
+        self.client.keep_comment(pull.number, &Marker::Verdict, revise).await
+    }
+}
+
+/// Only the first attempt is ever re-run. A problem rules it out, because a later attempt would clear it unseen.
+fn deserves_rerun(hearing: &Hearing, judgement: &Judgement) -> bool {
+    let (subject, config) = (&hearing.subject, &hearing.settings.config);
+    let is_superseded = subject.pull.is_some() && subject.current_pull().is_none();
+    let rules = || judgement.failures().map(|failure| failure.rule).filter(|&rule| rule != Rule::Listed);
+    let is_allowed = config.github.rerun && !config.observe && !is_superseded && !subject.is_queued();
+    let is_first_failure = subject.run.run_attempt == 1 && subject.run.conclusion.as_deref() == Some("failure");
+    is_allowed
+        && is_first_failure
+        && judgement.problems().is_empty()
+        && rules().all_equal_value() == Ok(Rule::RareFlake)
+}

@@ -1,0 +1,139 @@
+//! Everything that the worker says. Text from a test, a model or a branch's name goes through `escape` here.
+
+pub mod answer;
+pub mod digest;
+pub mod issue;
+
+use itertools::Itertools;
+use jiff::civil::Date;
+
+use super::judge::Hearing;
+use super::rolling::Proposed;
+use super::tickets::Filed;
+use crate::judgement::{JudgedFailure, Judgement};
+use crate::quarantine::{Coverage, Entry};
+use crate::render::escape::{code, code_block, markdown};
+use crate::render::{self, Detail, Format};
+use crate::text::{clip, count, short_commit};
+
+pub const PULL_SETTING: &str =
+    "Settings > Actions > General > \"Allow GitHub Actions to create and approve pull requests\"";
+pub const NO_TESTS: &str = "The run skipped its tests";
+pub const NO_EVIDENCE: &str = "no job left any evidence: either the run ended before its tests, or the test job \
+                               lacks the steps that `flakeward init` prints";
+
+const MOST_LINES: usize = 10;
+const LONGEST_NAME: usize = 200;
+
+pub fn check_title(judgement: &Judgement, observing: bool) -> String {
+    let headline = render::headline(judgement);
+    match (observing, judgement.is_green()) {
+        (true, false) => format!("Only observing; this would be red: {headline}"),
+        (true, true) => format!("Only observing: {headline}"),
+        (false, _) => headline,
+    }
+}
+
+/// For the check, the job summary and the comment.
+pub fn verdict(hearing: &Hearing, judgement: &Judgement, filed: &Filed, today: Date) -> String {
+    let subject = &hearing.subject;
+    let is_all_quarantined = judgement.is_green() && judgement.failures().map(|it| it.quarantined).dedup().eq([true]);
+    let mut blocks = vec![match is_all_quarantined {
+        true => format!("## flakeward: green\n\n{}", quarantined(hearing, judgement, today)),
+        false => render::judgement(judgement, Format::Markdown, Detail::Brief),
+    }];
+    let issues = filed.issues.values().sorted().dedup().map(|number| format!("#{number}")).join(", ");
+    let question = "is this failure a flake, or this change's doing? Answer with `/flakeward quarantine`, \
+                    `/flakeward not-flaky` or `/flakeward accept REASON`.";
+    let remarks = [
+        (!issues.is_empty()).then(|| format!("Tracked in {issues}.")),
+        match filed.proposed {
+            Some(Proposed::In(pull)) => Some(format!("Changes to the quarantine list wait in #{pull}.")),
+            _ => None,
+        },
+        (filed.over_the_cap > 0)
+            .then(|| format!("{} got no issue: today's cap is reached.", count(filed.over_the_cap, "incident"))),
+        (!filed.asked.is_empty()).then(|| addressed(&filed.asked, question)),
+        filed.rerun.then(|| "The failed jobs are being run again, once.".into()),
+        hearing.settings.config.observe.then(|| "flakeward is only observing, so this blocks nothing.".into()),
+    ];
+    blocks.extend(remarks.into_iter().flatten());
+    blocks.push(format!(
+        "<sub>[{}]({}), {} of {}. `/flakeward help` lists the commands.</sub>",
+        markdown(&subject.workflow),
+        subject.run.html_url,
+        markdown(&subject.run.event.replace('_', " ")),
+        short_commit(&subject.run.head_sha),
+    ));
+    blocks.iter().map(|block| block.trim_end()).join("\n\n") + "\n"
+}
+
+fn quarantined(hearing: &Hearing, judgement: &Judgement, today: Date) -> String {
+    let line = |failure: &JudgedFailure| {
+        let list = &hearing.settings.project.list;
+        let coverage =
+            hearing.test(failure).map(|it| list.coverage(it, &failure.cell, failure.fingerprint.as_str(), today));
+        let term = match coverage {
+            Some(Coverage::Live(entry)) => format!(" until {} ({})", short_date(entry.expires), ticket(entry)),
+            _ => String::new(),
+        };
+        let blame = match &failure.history {
+            Some(history) if failure.blame.is_some_and(|blame| blame > 0.8) => format!("but {}", markdown(history)),
+            _ => "not your change".into(),
+        };
+        format!("{}: known flaky, quarantined{term}, {blame}", name(&failure.test))
+    };
+    bullets(judgement.failures().unique_by(|failure| &failure.test).collect(), line)
+}
+
+pub fn entry_does_not_count(entry: &Entry) -> String {
+    format!(
+        "this change adds an entry for {}, which the policy did not propose in that form; it counts once it is merged, \
+         and until then someone with write access can comment /flakeward accept REASON",
+        clip(&entry.test.to_string(), LONGEST_NAME)
+    )
+}
+
+/// The rolling pull request's description.
+pub fn proposals(added: &[&Entry], removed: &[&Entry]) -> String {
+    let section = |title: &str, entries: &[&Entry]| {
+        let tickets = entries.iter().map(|entry| ticket(entry)).unique().join(", ");
+        (!entries.is_empty()).then(|| format!("### {title}\n\nSee {tickets}.\n\n{}", lines(entries.iter().copied())))
+    };
+    let intro = "flakeward keeps its changes to the quarantine list in this one pull request. A quarantined test still \
+                 runs, and its entry ends on its date.\n\nMerge to apply them. Close this to decline them for 30 days. \
+                 Edits to entries on this branch are kept; other edits are not.\n";
+    [Some(intro.into()), section("Added or renewed", added), section("Removed", removed)]
+        .into_iter()
+        .flatten()
+        .join("\n")
+}
+
+fn lines<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> String {
+    code_block(&entries.into_iter().join("\n"))
+}
+
+/// An issue's number stays a link.
+fn ticket(entry: &Entry) -> String {
+    let is_number = entry.ticket.strip_prefix('#').is_some_and(|number| number.parse::<u32>().is_ok());
+    if is_number { entry.ticket.clone() } else { name(&entry.ticket) }
+}
+
+fn name(text: &str) -> String {
+    code(&clip(text, LONGEST_NAME))
+}
+
+fn short_date(date: Date) -> String {
+    date.strftime("%-d %b").to_string()
+}
+
+/// "@a @b: the sentence", or "The sentence" when there is nobody to tell.
+fn addressed(owners: &[String], sentence: &str) -> String {
+    let (first, rest) = sentence.split_at(sentence.ceil_char_boundary(1));
+    if owners.is_empty() { first.to_uppercase() + rest } else { format!("{}: {sentence}", owners.join(" ")) }
+}
+
+fn bullets<T>(items: Vec<T>, line: impl Fn(T) -> String) -> String {
+    let more = items.len().checked_sub(MOST_LINES).filter(|&more| more > 0).map(|more| format!("and {more} more"));
+    items.into_iter().take(MOST_LINES).map(line).chain(more).map(|line| format!("- {line}\n")).collect()
+}

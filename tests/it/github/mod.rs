@@ -1,0 +1,27 @@
+//! The GitHub worker, against a fake GitHub on loopback whose repository is a folder.
+
+mod contract;
+mod fake;
+mod faults;
+mod history;
+mod init;
+mod replies;
+mod shop;
+mod story;
+mod sync;
+mod triage;
+mod trust;
+
+use std::path::PathBuf;
+
+fn tool(path: &str) -> PathBuf {
+    let folder = std::env::var("FLAKEWARD_GITHUB_TOOLS").expect(r#"run eval "$(.ci/install-github-tools)" first"#);
+    PathBuf::from(folder).join(path)
+}
+
+#[track_caller]
+fn assert_has(text: &str, wanted: &[&str]) {
+    for part in wanted {
+        assert!(text.contains(part), "no {part:?} in:\n{text}");
+    }
+}
