@@ -30,6 +30,12 @@ pub enum Triaged {
     },
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Rerun {
+    IfDeserved,
+    Never,
+}
+
 impl Triaged {
     pub fn status(&self) -> Status {
         match self {
@@ -42,17 +48,10 @@ impl Triaged {
 impl Visit<'_> {
     pub(super) async fn triage(&mut self, run: u64) -> Result<Triaged> {
         let Some(mut hearing) = self.hear(run).await? else { return Ok(Triaged::StillRunning) };
-        let mut triaged = self.publish(&mut hearing).await?;
-        if let Triaged::Judged { judgement, reran, .. } = &mut triaged
-            && deserves_rerun(&hearing, judgement)
-        {
-            self.client.rerun_failed_jobs(&hearing.subject.run).await?;
-            *reran = Some(hearing.subject.run.run_attempt);
-        }
-        Ok(triaged)
+        self.publish(&mut hearing, Rerun::IfDeserved).await
     }
 
-    pub(super) async fn publish(&mut self, hearing: &mut Hearing) -> Result<Triaged> {
+    pub(super) async fn publish(&mut self, hearing: &mut Hearing, rerun: Rerun) -> Result<Triaged> {
         let run = &hearing.subject.run;
         if !run.is_finished() {
             self.journal.save(&format!("Record run {}", run.id)).await?;
@@ -87,11 +86,15 @@ impl Visit<'_> {
                 lines.for_each(|line| *line = with_ticket(line, &ticket));
             }
         });
-        filed.rerun = deserves_rerun(hearing, &judgement);
+        filed.rerun = rerun == Rerun::IfDeserved && deserves_rerun(hearing, &judgement);
         let summary = words::verdict(hearing, &judgement, &filed, self.today());
         self.comment(&hearing.subject, &judgement, &summary).await?;
+        let reran = filed.rerun.then_some(hearing.subject.run.run_attempt);
+        if filed.rerun {
+            self.client.rerun_failed_jobs(&hearing.subject.run).await?;
+        }
         filing?;
-        Ok(Triaged::Judged { judgement: Box::new(judgement), summary, observing, reran: None })
+        Ok(Triaged::Judged { judgement: Box::new(judgement), summary, observing, reran })
     }
 
     async fn check(&self, subject: &Subject, conclusion: Conclusion, title: &str, summary: &str) -> Result<()> {

@@ -8,6 +8,7 @@ use super::client::optional;
 use super::command::Command;
 use super::judge::{Hearing, proposed_entries};
 use super::marker::{Concern, IncidentMarker, Marker};
+use super::publish::Rerun;
 use super::rolling::Proposed;
 use super::settings::Settings;
 use super::sync::issue_number;
@@ -149,7 +150,7 @@ impl Visit<'_> {
         self.journal.save(&format!("Record what {} accepted", request.by)).await?;
         for Scope { hearing, .. } in scopes.iter_mut() {
             hearing.settings.project.accepted.extend(accepted.iter().cloned());
-            self.publish(hearing).await?;
+            self.publish(hearing, Rerun::Never).await?;
         }
         let problems = scopes.iter().map(|scope| scope.hearing.recorded.run.problems.len()).sum();
         Ok(answer::accepted(accepted.len(), &request.by, problems))
@@ -173,7 +174,7 @@ impl Visit<'_> {
         self.journal.add_labels(&cases).await?;
         self.journal.save(&format!("Record a label by {}", request.by)).await?;
         for scope in scopes {
-            self.publish(&mut scope.hearing).await?;
+            self.publish(&mut scope.hearing, Rerun::Never).await?;
         }
         Ok(answer::labelled(&cases))
     }

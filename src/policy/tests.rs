@@ -63,6 +63,7 @@ impl Facts {
         let case = Case {
             failure: &TestFailure { witnessed: self.witnessed, ..failure(self.outcome) },
             listing: if self.listed { Listing::Live(&entry) } else { unlisted },
+            accepted: None,
             verdict: &Verdict { cause: self.cause, confidence, ..Verdict::unknown(Source::Model, "") },
             called_a_bug_before: self.called_a_bug_before,
             past: &past,

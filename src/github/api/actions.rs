@@ -31,8 +31,9 @@ fn first() -> u32 {
 }
 
 impl WorkflowRun {
+    /// One that waits for a maintainer's approval is "completed" too, though it has not begun.
     pub fn is_finished(&self) -> bool {
-        self.status.as_deref() == Some("completed")
+        self.status.as_deref() == Some("completed") && self.conclusion.as_deref() != Some("action_required")
     }
 
     pub fn finished_attempts(&self) -> u32 {

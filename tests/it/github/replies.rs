@@ -27,6 +27,11 @@ pub fn only_a_writer_is_obeyed_and_only_once() {
 
     // It is on the record for this commit and this failure, and for no other.
     assert_eq!(rule(&shop.triage(run)), "accepted");
+    let queue = format!("gh-readonly-queue/main/pr-{pull}-0123abc");
+    shop.commit(&queue, &[]);
+    let queued = shop.pipeline(&queue, &[Job::fails(WRONG)]);
+    shop.state().run(queued)["event"] = "merge_group".into();
+    assert_eq!(rule(&shop.triage(queued)), "accepted");
     assert_eq!(shop.test("change", Job::fails(PORT)).code, 1);
     shop.commit("change", &[]);
     assert_eq!(shop.test("change", Job::fails(WRONG)).code, 1);

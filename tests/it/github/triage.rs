@@ -17,6 +17,17 @@ fn a_clean_pull_request_gets_a_check_and_no_comment() {
 }
 
 #[test]
+fn a_run_that_waits_for_approval_is_left_alone() {
+    let shop = Shop::new(&[]);
+    shop.open_pull("stranger:change", &[]);
+    let run = shop.pipeline("stranger:change", &[]);
+    shop.state().run(run)["conclusion"] = "action_required".into();
+    assert_eq!((shop.triage(run).code, shop.writes()), (0, 0));
+    shop.rerun(run, &[Job::passes()]);
+    assert_eq!((shop.triage(run).code, shop.check()), (0, "success".into()));
+}
+
+#[test]
 fn a_test_job_without_evidence_is_a_problem_until_that_job_has_run_again() {
     let shop = Shop::new(&[]);
     let pull = shop.open_pull("change", &[]);
