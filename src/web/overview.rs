@@ -35,8 +35,8 @@ pub struct Overview {
     revision: [i64; 3],
     pub policy: Policy,
     pub runs: usize,
-    /// The latest first, each with whether its tests ended green.
-    pub latest_runs: Vec<(RunInfo, bool)>,
+    /// The latest first, each with the worst that its tests did, which is not flakeward's judgement of it.
+    pub latest_runs: Vec<(RunInfo, Outcome)>,
     /// The latest seen first.
     pub incidents: Vec<IncidentView>,
     /// Those that failed most often first.
@@ -137,7 +137,7 @@ impl Overview {
             revision,
             policy: settings.project.policy,
             runs: ledger.runs.len(),
-            latest_runs: latest.map(|run| (run.info.clone(), run.ended_green())).collect(),
+            latest_runs: latest.map(|run| (run.info.clone(), worst_outcome(run))).collect(),
             incidents: incidents(&ledger),
             tests,
             details,
@@ -165,6 +165,14 @@ impl Overview {
     pub fn tests_with(&self, words: &str) -> Vec<&Test> {
         let words = words.to_lowercase();
         self.tests.iter().filter(|test| words.is_empty() || has_all(&test.test.to_lowercase(), &words)).collect()
+    }
+}
+
+fn worst_outcome(run: &LedgerRun) -> Outcome {
+    match (run.ended_green(), run.failures.is_empty()) {
+        (false, _) => Outcome::Failed,
+        (true, false) => Outcome::Flaky,
+        (true, true) => Outcome::Passed,
     }
 }
 
