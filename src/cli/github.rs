@@ -56,14 +56,25 @@ pub enum Command {
 pub struct WorkerArgs {
     #[arg(long, value_name = "OWNER/NAME", env = "GITHUB_REPOSITORY")]
     repository: String,
-    #[arg(long, value_name = "URL", env = "GITHUB_API_URL", default_value = "https://api.github.com")]
-    api_url: String,
+    #[command(flatten)]
+    api: ApiArgs,
     /// Keep the history in this SQLite file or PostgreSQL database [default: on the branch flakeward/history]
     #[arg(long, value_name = "FILE_OR_URL", env = "FLAKEWARD_DB", hide_env_values = true)]
     db: Option<PathBuf>,
     /// Print every write instead of making it
     #[arg(long)]
     dry_run: bool,
+    /// "Now" for every time window, such as 2027-01-14T09:30:00Z
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    at: Option<jiff::Timestamp>,
+    #[command(flatten)]
+    model: ModelOptions,
+}
+
+#[derive(clap::Args)]
+pub struct ApiArgs {
+    #[arg(long, value_name = "URL", env = "GITHUB_API_URL", default_value = "https://api.github.com")]
+    pub api_url: String,
     /// The longest wait for one answer from GitHub
     #[arg(long, value_name = "SECONDS", env = "FLAKEWARD_GITHUB_TIMEOUT", default_value_t = Pace::default().timeout.as_secs())]
     #[arg(value_parser = clap::value_parser!(u64).range(1..=600))]
@@ -71,11 +82,15 @@ pub struct WorkerArgs {
     /// The pause between two writes, which GitHub's secondary limits ask for
     #[arg(long, value_name = "MS", env = "FLAKEWARD_GITHUB_PAUSE", default_value_t = Pace::default().pause.as_millis() as u16)]
     github_pause: u16,
-    /// "Now" for every time window, such as 2027-01-14T09:30:00Z
-    #[arg(long, value_name = "TIME", value_parser = parse_time)]
-    at: Option<jiff::Timestamp>,
-    #[command(flatten)]
-    model: ModelOptions,
+}
+
+impl ApiArgs {
+    pub fn pace(&self) -> Pace {
+        Pace {
+            timeout: Duration::from_secs(self.github_timeout),
+            pause: Duration::from_millis(self.github_pause.into()),
+        }
+    }
 }
 
 impl Command {
@@ -166,9 +181,7 @@ impl WorkerArgs {
     /// Does `work`, and then shows what a dry run left out, however `work` ended.
     async fn with(self, format: Format, work: impl AsyncFnOnce(&Worker) -> Result<ExitCode>) -> Result<ExitCode> {
         let token = variable(&["GITHUB_TOKEN"]).context("set GITHUB_TOKEN; in a workflow, to ${{ github.token }}")?;
-        let timeout = Duration::from_secs(self.github_timeout);
-        let pace = Pace { timeout, pause: Duration::from_millis(self.github_pause.into()) };
-        let client = Client::new(&self.api_url, &self.repository, Credentials::Token(token), pace)?;
+        let client = Client::new(&self.api.api_url, &self.repository, Credentials::Token(token), self.api.pace())?;
         let scratch = tempfile::tempdir()?;
         let store = self.store(scratch.path()).await?;
         let model = self.model;

@@ -7,13 +7,16 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use tokio::net::{TcpListener, lookup_host};
+use wildmatch::WildMatch;
 
 use super::ci::variable;
+use super::github::ApiArgs;
 use super::model::ModelOptions;
 use super::places::{DbArgs, RepoArgs};
 use crate::render::escape;
 use crate::store::Store;
-use crate::web::{self, Access, App, Options, Token};
+use crate::text;
+use crate::web::{self, Access, App, GitHubApp, Options, Token};
 
 #[derive(clap::Args)]
 #[command(after_help = "FLAKEWARD_TOKEN is the token that clients send. Without one, only loopback is served.")]
@@ -47,6 +50,41 @@ pub struct WorkerArgs {
     repo: RepoArgs,
     #[command(flatten)]
     model: ModelOptions,
+    #[command(flatten)]
+    github: AppArgs,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "GitHub App (its webhook secret is read from FLAKEWARD_WEBHOOK_SECRET)")]
+struct AppArgs {
+    /// The App's id
+    #[arg(long, value_name = "ID", env = "FLAKEWARD_GITHUB_APP", requires_all = ["github_key", "github_workflows"])]
+    github_app: Option<u64>,
+    /// Its private key
+    #[arg(long, value_name = "FILE", env = "FLAKEWARD_GITHUB_KEY", requires = "github_app")]
+    github_key: Option<PathBuf>,
+    /// The names of the workflows that run tests, with commas between them; * is a wildcard
+    #[arg(long, value_name = "NAMES", env = "FLAKEWARD_GITHUB_WORKFLOWS", value_delimiter = ',')]
+    github_workflows: Vec<String>,
+    #[command(flatten)]
+    api: ApiArgs,
+}
+
+impl AppArgs {
+    fn app(self) -> Result<Option<GitHubApp>> {
+        let Some((id, key)) = self.github_app.zip(self.github_key) else { return Ok(None) };
+        let secret = variable(&["FLAKEWARD_WEBHOOK_SECRET"]).filter(|secret| !secret.trim().is_empty());
+        let app = GitHubApp {
+            id,
+            private_key_pem: text::read(&key).with_context(|| format!("cannot read {}", key.display()))?.into(),
+            webhook_secret: secret.context("set FLAKEWARD_WEBHOOK_SECRET to the App's webhook secret")?.trim().into(),
+            workflows: self.github_workflows.iter().map(|name| WildMatch::new_case_insensitive(name.trim())).collect(),
+            pace: self.api.pace(),
+            api_url: self.api.api_url,
+        };
+        app.client("any/repository", 0)?;
+        Ok(Some(app))
+    }
 }
 
 impl Args {
@@ -97,6 +135,7 @@ impl WorkerArgs {
             list: self.repo.quarantine,
             checkouts: self.checkouts,
             classifier: Arc::new(move |prompt| model.classifier(prompt, ModelOptions::CALLS_A_RUN)),
+            github: self.github.app()?,
             jobs: self.jobs.into(),
             tries: self.tries.get(),
         };

@@ -103,6 +103,11 @@ impl Worker {
     }
 }
 
+/// Whether [`Worker::reply`] could have anything to say to this comment.
+pub fn is_command(comment: &str) -> bool {
+    command::Command::parse(comment).is_some()
+}
+
 /// What one call of the worker works with.
 struct Visit<'a> {
     client: &'a Client,

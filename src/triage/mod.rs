@@ -18,7 +18,7 @@ pub use ledger::ledger;
 pub use listing::track_record;
 pub use matching::{Match, match_failure};
 use recall::Lookalikes;
-pub use record::{Recorded, record, restore};
+pub use record::{Recorded, record, refuse_another_commit, restore};
 pub use replay::{Replay, Replayed, VerdictsFrom, replay};
 
 use crate::judgement::Judgement;

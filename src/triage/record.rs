@@ -67,7 +67,7 @@ impl Recorded {
 }
 
 /// A pass on another commit is a fix, and must not be taken for a retry.
-async fn refuse_another_commit(session: &mut Session, info: &RunInfo, parts: &[Part]) -> Result<()> {
+pub async fn refuse_another_commit(session: &mut Session, info: &RunInfo, parts: &[Part]) -> Result<()> {
     let Some((key, stored)) = session.run_named(&info.id).await? else { return Ok(()) };
     if stored.commit.starts_with(&info.commit) || info.commit.starts_with(&stored.commit) {
         return Ok(());

@@ -13,6 +13,7 @@ use super::metrics::Metrics;
 use super::overview::OverviewCache;
 use super::refusal::{Refusal, Reply};
 use super::settings::{Files, Loaded};
+use super::webhook::GitHubApp;
 use crate::store::{RepositoryName, RunKey, Session, Store};
 use crate::verdict::{Classifier, Prompt};
 
@@ -28,6 +29,7 @@ pub struct Options {
     /// Holds other repositories' working copies, each under its name.
     pub checkouts: Option<PathBuf>,
     pub classifier: Arc<dyn Fn(&Prompt) -> Classifier + Send + Sync>,
+    pub github: Option<GitHubApp>,
     /// How many jobs this process does at a time.
     pub jobs: usize,
     /// After so many, a job is set aside.

@@ -11,15 +11,16 @@ mod pages;
 mod refusal;
 mod results;
 pub mod settings;
+mod webhook;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use axum::extract::State;
+use axum::extract::{DefaultBodyLimit, State};
 use axum::http::StatusCode;
-use axum::routing::get;
+use axum::routing::{get, post};
 use axum::{Router, middleware};
 use tokio::net::TcpListener;
 use tokio::sync::watch;
@@ -28,6 +29,7 @@ pub use access::{Access, Token};
 pub use api::EXIT_STATUS;
 pub use app::{App, Options};
 use refusal::Refusal;
+pub use webhook::GitHubApp;
 
 /// How long requests and jobs in hand get to end. Orchestrators commonly kill a process after 30 seconds.
 const GRACE: Duration = Duration::from_secs(25);
@@ -84,6 +86,7 @@ fn router(app: &Arc<App>, access: Access) -> Router {
     Router::new()
         .route("/healthz", get(health))
         .route("/metrics", get(metrics::show))
+        .route("/webhooks/github", post(webhook::receive).layer(DefaultBodyLimit::max(webhook::LARGEST_DELIVERY)))
         .merge(api::router())
         .merge(pages::router())
         .fallback(async || Refusal::not_found("there is no such address; /api/openapi.json lists the API"))

@@ -59,7 +59,7 @@ pub async fn progress(repository: &Repository, run: &str) -> Reply<(RunInfo, Pro
     Ok((info, Progress::Judged(answer(&judgement))))
 }
 
-fn answer(judgement: &Judgement) -> Answer {
+pub fn answer(judgement: &Judgement) -> Answer {
     let written = |format| render::judgement(judgement, format, Detail::Brief);
     Answer {
         exit_status: judgement.status() as u32,

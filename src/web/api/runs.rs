@@ -21,6 +21,7 @@ use crate::mask::Masker;
 use crate::report::ProblemKind;
 use crate::results::{RunInfo, Slot};
 use crate::store::RepositoryName;
+use crate::triage::refuse_another_commit;
 use crate::web::App;
 use crate::web::bundle::Unpacked;
 use crate::web::jobs::Task;
@@ -114,7 +115,7 @@ impl Upload {
     responses(
         (status = 202, body = Queued, description = "The upload is durable, and will be judged"),
         (status = 400, body = Refusal, description = "A parameter is wrong"),
-        (status = 409, body = Refusal, description = "The run is on record for another commit"),
+        (status = 409, body = Refusal, description = "It is a further attempt, but of another commit"),
         (status = 413, body = Refusal, description = "The body is over 100 MiB"),
         (status = 422, body = Refusal, description = "A report or a setting cannot be read"),
         (status = 429, body = Refusal, description = "Too many requests; see Retry-After"),
@@ -151,11 +152,13 @@ pub async fn upload(State(app): State<Arc<App>>, request: Request) -> Reply {
 async fn record(app: &App, name: &RepositoryName, run: &RunInfo, unpacked: &Unpacked) -> Reply<()> {
     let repository = app.repository_or_new(name).await?;
     let mut session = repository.store.write().await?;
-    let (key, stored) = session.add_parts(run, &unpacked.parts).await?;
-    if !(stored.commit.is_empty() || run.commit.is_empty() || stored.commit.eq_ignore_ascii_case(&run.commit)) {
-        let error = format!("run {} is of commit {}: give this one another id or repository", run.id, stored.commit);
-        return Err(Refusal::new(StatusCode::CONFLICT, error));
-    }
+    refuse_another_commit(&mut session, run, &unpacked.parts).await.map_err(|error| {
+        match error.is::<sqlx::Error>() {
+            true => error.into(),
+            false => Refusal::new(StatusCode::CONFLICT, error.to_string()),
+        }
+    })?;
+    let (key, _) = session.add_parts(run, &unpacked.parts).await?;
     if let Some(files) = &unpacked.settings {
         session.add_settings(key, &serde_json::to_string(files).map_err(anyhow::Error::from)?).await?;
     }

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::app::{App, Repository, off_thread};
 use super::refusal::told;
+use super::webhook::{self, Errand};
 use super::{Stop, results};
 use crate::store::{Job, RepositoryName, Session, Store};
 
@@ -18,6 +19,7 @@ use crate::store::{Job, RepositoryName, Session, Store};
 #[serde(rename_all = "kebab-case")]
 pub enum Task {
     Judge { run: String, at: Timestamp },
+    GitHub { installation: u64, errand: Errand },
 }
 
 /// All that a queue knows of a job.
@@ -35,9 +37,9 @@ enum Backend {
 }
 
 impl Task {
-    /// Whether it must wait for the repository's other jobs of this kind.
+    /// A repository's errands on GitHub run one at a time: two could each look for a comment, find none, and post.
     fn takes_turns(&self) -> bool {
-        !matches!(self, Self::Judge { .. })
+        matches!(self, Self::GitHub { .. })
     }
 }
 
@@ -114,5 +116,11 @@ async fn try_once(app: Arc<App>, ticket: Ticket) -> Result<()> {
 async fn perform(app: &App, repository: &Repository, job: &Job) -> Result<()> {
     match serde_json::from_str(&job.task)? {
         Task::Judge { run, at } => results::judge(app, repository, job, &run, at).await,
+        Task::GitHub { installation, errand } => {
+            webhook::run(app, repository, installation, errand).await?;
+            let mut session = repository.store.write().await?;
+            session.finish_job(job.id).await?;
+            session.commit().await
+        }
     }
 }

@@ -1,12 +1,12 @@
 //! The GitHub worker, against a fake GitHub on loopback whose repository is a folder.
 
 mod contract;
-mod fake;
+pub mod fake;
 mod faults;
 mod history;
 mod init;
 mod replies;
-mod shop;
+pub mod shop;
 mod story;
 mod sync;
 mod triage;

@@ -75,9 +75,9 @@ fn a_wrong_request_is_told_what_is_wrong() {
     ] {
         server.upload(query, cart(Passing)).assert_says(400, cause);
     }
-    assert_eq!(server.upload("run=1&commit=aaa", cart(Passing)).status, 202);
-    server.upload("run=1&commit=bbb", cart(Failing(WRONG_TOTAL))).assert_says(409, "commit aaa");
-    assert_eq!(server.result("1").json()["green"], true);
+    assert_eq!(server.upload("run=1&commit=aaa", cart(Failing(WRONG_TOTAL))).status, 202);
+    server.upload("run=1&commit=bbb&attempt=2", cart(Passing)).assert_says(409, "commit aaa");
+    assert_eq!(server.result("1").json()["summary"]["failed"], 1);
     server.post("/api/match", "application/json", "{}").assert_says(422, "`trace`");
     server.get("/api/incidents?page=0").assert_says(400, "page");
 }

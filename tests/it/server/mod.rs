@@ -20,6 +20,7 @@ mod harness;
 mod jobs;
 mod store;
 mod upload;
+mod webhooks;
 
 use itertools::Itertools;
 
