@@ -112,7 +112,9 @@ def history(binary: Path, folder: Path) -> None:
         measure([binary, "ingest", "run.xml", "--db=years.db", f"--run={run}"], folder)
         if run in (100, 1_000):
             name = f"`triage`, 5,000 results, after {run:,} runs"
-            compare({name: lambda _: [binary, "triage", "run.xml", "--db=years.db", f"--run=probe{time.time()}"]}, folder)
+            compare(
+                {name: lambda _: [binary, "triage", "run.xml", "--db=years.db", f"--run=probe{time.time()}"]}, folder
+            )
     print(f"\nThe history takes {(folder / 'years.db').stat().st_size / results:.2f} bytes a result.")
 
 

@@ -1,0 +1,11 @@
+// For the JavaScript outside the golden set, with the packages that the golden set installs.
+import { createRequire } from "node:module";
+
+const require = createRequire(new URL("../golden-set/programs/javascript/", import.meta.url));
+const globals = require("globals");
+
+export default [
+  require("@eslint/js").configs.recommended,
+  { files: ["src/**"], languageOptions: { globals: globals.browser } },
+  { files: ["tests/**", ".ci/**"], languageOptions: { globals: globals.node } },
+];
