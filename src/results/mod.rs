@@ -13,4 +13,6 @@ pub use retry::{Tried, seen_to_pass};
 pub use roster::{Roster, TestKey};
 
 #[cfg(test)]
+mod identity_tests;
+#[cfg(test)]
 mod tests;
