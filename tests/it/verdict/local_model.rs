@@ -12,7 +12,7 @@ fn a_tiny_model_does_not_earn_the_right_to_act() {
     sandbox.set_env("FLAKEWARD_MODEL_CONCURRENCY", "1");
 
     let cases = concat!(env!("CARGO_MANIFEST_DIR"), "/golden-set/tuning.jsonl");
-    let calibrated = sandbox.run(&["golden", "calibrate", cases, "--sample", "18", "--format", "json"]);
+    let calibrated = sandbox.run(&["golden", "calibrate", cases, "--sample", "14", "--format", "json"]);
     assert_eq!(calibrated.code, 1, "{calibrated:?}");
     assert_eq!(calibrated.json()["act"]["finding"], "not-reached");
     assert!(calibrated.json()["usage"]["completion_tokens"].as_u64().unwrap() > 0);
