@@ -6,6 +6,7 @@ pub mod cli;
 pub mod config;
 pub mod evidence;
 pub mod fingerprint;
+pub mod fix;
 pub mod gate;
 pub mod github;
 pub mod golden;
@@ -21,6 +22,7 @@ pub mod render;
 pub mod report;
 pub mod results;
 pub mod store;
+pub mod stress;
 #[cfg(test)]
 mod testing;
 pub mod text;

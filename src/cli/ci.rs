@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use crate::evidence::source::Language;
+
 /// The variables of one CI system. Of several for one fact, the first that is set counts.
 pub struct Ci {
     pub run: &'static [&'static str],
@@ -140,6 +142,13 @@ pub fn repository(repo: &Path) -> Option<String> {
         let (_, path) = origin.split_once("://").map_or(origin.split_once(':'), |(_, rest)| rest.split_once('/'))?;
         Some(path.trim_matches('/').trim_end_matches(".git").into())
     })
+}
+
+/// Whether a tracked file differs from the commit, or a source file is not in it. Tests leave other files behind.
+pub fn git_has_edits(repo: &Path) -> bool {
+    let status = git(repo, &["--no-optional-locks", "status", "--porcelain", "-z", "--untracked-files=all"]);
+    let is_edit = |entry: &str| entry.strip_prefix("?? ").is_none_or(|new| Language::of_path(Path::new(new)).is_some());
+    status.is_some_and(|status| status.split_terminator('\0').any(is_edit))
 }
 
 pub fn git_user(repo: &Path) -> Option<String> {

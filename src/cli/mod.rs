@@ -5,6 +5,7 @@ mod ci;
 mod copy_history;
 mod doctor;
 mod explain;
+mod fix;
 mod gate;
 mod github;
 mod golden;
@@ -24,6 +25,8 @@ mod replay;
 mod run;
 mod run_args;
 mod serve;
+mod stress;
+mod suite_args;
 mod triage;
 mod upload;
 
@@ -67,6 +70,10 @@ enum Command {
     Match(matching::Args),
     #[command(flatten)]
     Question(questions::Question),
+    /// Repeat the tests to find flakes, and the conditions that bring them out
+    Stress(stress::Args),
+    /// Have an agent fix a flaky test, and keep the patch only if it is proven
+    Fix(Box<fix::Args>),
     /// Try a policy on the stored history
     Replay(replay::Args),
     /// Fill the history from a folder of old runs
@@ -104,6 +111,8 @@ impl Command {
             Self::Explain(args) => args.run().await,
             Self::Match(args) => args.run().await,
             Self::Question(question) => question.run().await,
+            Self::Stress(args) => args.run().await,
+            Self::Fix(args) => args.run().await,
             Self::Replay(args) => args.run().await,
             Self::Backfill(args) => args.run().await,
             Self::Prune(args) => args.run().await,

@@ -98,12 +98,19 @@ impl<const DAYS: u16> Scope<DAYS> {
         let read = async |session: &mut Session| {
             let id = failed_test_named(session, wanted).await?;
             let tests = session.failed_tests().await?.into_iter().filter(|(_, test)| test.id() == id).collect_vec();
-            let history = session.history(&tests.iter().map(|test| test.0).collect_vec(), self.period(), None).await?;
-            Ok((tests, history))
+            let keys = tests.iter().map(|test| test.0).collect_vec();
+            Ok((
+                tests,
+                session.history(&keys, self.period(), None).await?,
+                session.series(&keys, &self.period()).await?,
+            ))
         };
-        let (tests, history) = self.ask(read).await?;
+        let (tests, history, series) = self.ask(read).await?;
+        let repeats = series.iter().map(insight::Repeats::of).collect_vec();
         let namesakes = tests.iter().map(|test| insight::test_history(test, &history)).collect_vec();
-        self.output.answer(&json!({ "tests": namesakes }), |most| answers::test_history(&namesakes, self.days(), most))
+        self.output.answer(&json!({ "tests": namesakes, "repeats": repeats }), |most| {
+            answers::with_repeats(answers::test_history(&namesakes, self.days(), most), &repeats, most)
+        })
     }
 
     async fn incident_history(&self, id: &str) -> Result<()> {

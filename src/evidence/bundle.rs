@@ -18,6 +18,9 @@ pub struct Evidence {
     pub passed_on_retry: Option<bool>,
     /// Whether history proves that this failure comes and goes.
     pub known_flake: Option<bool>,
+    /// The condition that was shown to bring the failure out, and a command that does.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub reproduction: String,
     /// The test's body.
     pub code: String,
     /// Its set-up, teardown and fixtures.
@@ -50,6 +53,7 @@ impl Evidence {
             ("Passed on retry", answer(self.passed_on_retry)),
             ("Seen to come and go before", answer(self.known_flake)),
             ("Recent outcomes", &self.history),
+            ("Reproduced by experiment", &self.reproduction),
             ("Test body", code),
             ("Set-up and fixtures", &self.fixture),
             ("Shared state", &self.state),

@@ -15,6 +15,7 @@ use crate::text::{clip, clip_middle};
 const NAME: usize = 250;
 const MESSAGE: usize = 1_000;
 const OUTCOME: usize = 80;
+const REPRODUCTION: usize = 800;
 const CODE: usize = 3_000;
 const FIXTURE: usize = 2_000;
 const STATE: usize = 800;
@@ -29,6 +30,7 @@ pub fn gather(failure: &TestFailure, past: &Past, repository: Option<&Repository
         message: clip(&failure.text.message, MESSAGE),
         trace: useful_lines(&failure.text.trace, &trace),
         history: past.recent.iter().map(outcome_line).join("\n"),
+        reproduction: past.reproduction.as_ref().map(|it| clip(&it.to_string(), REPRODUCTION)).unwrap_or_default(),
         passed_on_retry: if failure.outcome == Outcome::Flaky {
             Some(true)
         } else {

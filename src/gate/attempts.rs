@@ -134,7 +134,7 @@ impl Plan<'_> {
     }
 }
 
-fn no_report(paths: &[PathBuf]) -> Problem {
+pub(crate) fn no_report(paths: &[PathBuf]) -> Problem {
     Problem::unreadable(format!(
         "{}: the command wrote no report here, and one from an earlier run does not count; \
          check the path and the runner's report option",

@@ -15,7 +15,7 @@ const SLACK: Duration = Duration::from_secs(60);
 type Stamps = BTreeMap<PathBuf, Option<(SystemTime, u64)>>;
 
 /// Watches the report paths over the attempts of one command.
-pub(super) struct Watch<'a> {
+pub(crate) struct Watch<'a> {
     paths: &'a [PathBuf],
     at_start: Stamps,
     latest: Stamps,

@@ -31,37 +31,57 @@ pub enum Narrowing {
     Nextest,
 }
 
+/// A command that starts a known runner, and so can be given more arguments.
+pub struct Invocation<'a> {
+    pub runner: Narrowing,
+    words: Vec<&'a str>,
+    /// Which word names the runner.
+    program: usize,
+}
+
 /// `gradle_script` is a file that holds [`GRADLE_SCRIPT`].
 pub fn only_failed(command: &[OsString], reports: &[Report], gradle_script: &Path) -> Option<Vec<OsString>> {
-    let words: Vec<&str> = command.iter().map(|word| word.to_str()).collect::<Option<_>>()?;
-    let (program, runner) = words.iter().enumerate().find_map(|(at, word)| Some((at, runner_called(word)?)))?;
-    let (narrowing, arguments) = (runner.narrowing?, &words[program + 1..]);
-    let is_in_a_snippet = words[..program].last().is_some_and(|word| matches!(*word, "-c" | "-ec" | "-lc" | "/c"));
-    if is_in_a_snippet || arguments.iter().any(|argument| narrowing.clashes_with(argument)) {
-        return None;
-    }
     let failed_in = |keep: fn(&Report) -> bool| {
         let results = reports.iter().filter(|report| keep(report)).flat_map(|report| &report.results);
         results.filter(|result| result.outcome == Outcome::Failed).map(|result| &result.test).collect_vec()
     };
-    let failed = failed_in(|_| true);
-    let filter = match narrowing {
-        // pytest remembers the exact ids, which its report does not give.
-        Narrowing::Pytest => vec!["--last-failed".into()],
-        Narrowing::Maven => maven(&failed_in(|report| !is_failsafe(report)), &failed_in(is_failsafe))?,
-        Narrowing::Gradle => gradle(&failed, gradle_script)?,
-        Narrowing::Dotnet => dotnet(&failed)?,
-        Narrowing::Go => go(&failed, words[program], arguments)?,
-        Narrowing::Jest | Narrowing::Vitest => vec![format!("--testNamePattern={}", script_pattern(&failed)?)],
-        Narrowing::Nextest => nextest(&failed)?,
-    };
-    if filter.iter().map(String::len).sum::<usize>() > LONGEST_FILTER {
-        return None;
+    Invocation::of(command)?.only(&failed_in(|report| !is_failsafe(report)), &failed_in(is_failsafe), gradle_script)
+}
+
+impl<'a> Invocation<'a> {
+    pub fn of(command: &'a [OsString]) -> Option<Self> {
+        let words: Vec<&str> = command.iter().map(|word| word.to_str()).collect::<Option<_>>()?;
+        let (program, runner) = words.iter().enumerate().find_map(|(at, word)| Some((at, runner_called(word)?)))?;
+        let is_in_a_snippet = words[..program].last().is_some_and(|word| matches!(*word, "-c" | "-ec" | "-lc" | "/c"));
+        (!is_in_a_snippet).then_some(Self { runner: runner.narrowing?, words, program })
     }
-    // What follows `--` is for the tests themselves, except that gotestsum hands it to `go test`.
-    let own = arguments.iter().skip(1).position(|&word| word == "--").filter(|_| narrowing != Narrowing::Go);
-    let (before, after) = command.split_at(own.map_or(command.len(), |at| program + 2 + at));
-    Some(before.iter().cloned().chain(filter.into_iter().map(OsString::from)).chain(after.iter().cloned()).collect())
+
+    /// `integration` are the tests that Maven's Failsafe runs.
+    pub fn only(&self, tests: &[&Test], integration: &[&Test], gradle_script: &Path) -> Option<Vec<OsString>> {
+        let arguments = &self.words[self.program + 1..];
+        if arguments.iter().any(|argument| self.runner.clashes_with(argument)) {
+            return None;
+        }
+        let filter = match self.runner {
+            // pytest remembers the exact ids, which its report does not give.
+            Narrowing::Pytest => vec!["--last-failed".into()],
+            Narrowing::Maven => maven(tests, integration)?,
+            Narrowing::Gradle => gradle(tests, gradle_script)?,
+            Narrowing::Dotnet => dotnet(tests)?,
+            Narrowing::Go => go(tests, self.words[self.program], arguments)?,
+            Narrowing::Jest | Narrowing::Vitest => vec![format!("--testNamePattern={}", script_pattern(tests)?)],
+            Narrowing::Nextest => nextest(tests)?,
+        };
+        (filter.iter().map(String::len).sum::<usize>() <= LONGEST_FILTER).then(|| self.with(filter))
+    }
+
+    pub fn with(&self, arguments: impl IntoIterator<Item = String>) -> Vec<OsString> {
+        // What follows `--` is for the tests themselves, except that gotestsum hands it to `go test`.
+        let own = self.words.iter().skip(self.program + 2).position(|&word| word == "--");
+        let end = own.filter(|_| self.runner != Narrowing::Go).map_or(self.words.len(), |at| self.program + 2 + at);
+        let (before, after) = (self.words[..end].iter().map(Into::into), self.words[end..].iter().map(Into::into));
+        before.chain(arguments.into_iter().map(Into::into)).chain(after).collect()
+    }
 }
 
 impl Narrowing {

@@ -134,7 +134,7 @@ fn take_lines(held: &mut Vec<u8>, more: &[u8]) -> Vec<u8> {
     std::mem::replace(held, more[whole..].to_vec())
 }
 
-fn exit_of(status: ExitStatus) -> Exit {
+pub(crate) fn exit_of(status: ExitStatus) -> Exit {
     #[cfg(unix)]
     if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
         return Exit::Signal(signal);

@@ -8,7 +8,7 @@ use std::process::ExitStatus;
 use futures_util::FutureExt;
 use tokio::process::Child;
 
-pub(super) struct Signals {
+pub(crate) struct Signals {
     listener: Listener,
     received: bool,
 }
@@ -22,6 +22,11 @@ impl Signals {
     pub fn asked_to_stop(&mut self) -> bool {
         self.received |= self.listener.next().now_or_never().is_some();
         self.received
+    }
+
+    pub async fn request_to_stop(&mut self) {
+        self.listener.next().await;
+        self.received = true;
     }
 
     pub async fn forward_until_exit(&mut self, child: &mut Child) -> io::Result<ExitStatus> {

@@ -4,9 +4,9 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::Observation;
 use super::blame::{Background, OwnRuns, blame, chance_of_repeating};
 use super::streaks::{BaseLine, STEADY, came_back, trailing};
+use super::{Observation, Reproduction, Stressed};
 use crate::report::Outcome;
 use crate::results::{RunInfo, TestFailure};
 use crate::text::days_before;
@@ -38,6 +38,7 @@ pub struct Past {
     pub recent: Vec<Mark>,
     /// The cells that have had this failure before.
     pub struck_cells: Vec<String>,
+    pub reproduction: Option<Reproduction>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -88,23 +89,26 @@ impl Past {
         other_cells: u32,
         run: &RunInfo,
         timeline: &[Observation],
+        stressed: Stressed,
         windows: Windows,
     ) -> Self {
         let known = timeline.iter().filter(|seen| (windows.proof_starts(run.at)..=run.at).contains(&seen.run.at));
         let (own, mut outside): (Vec<_>, Vec<_>) = known.partition(|seen| seen.run.shares_change_with(run));
         outside.retain(|seen| seen.run.is_trusted());
-        let view = View { failure, base: base_branch(run, &outside), own, outside };
+        let view =
+            View { failure, base: base_branch(run, &outside), own, outside, under_stress: stressed.came_and_went };
         let base = view.base_line(&failure.cell);
         let (standing, blame) = view.weigh(&base, other_cells);
         let recent = base.runs.iter().copied().merge_by(view.own_here(), |a, b| a.run.at <= b.run.at);
         Self {
             standing,
-            seen_outside_change: view.strikes_outside().next().is_some(),
+            seen_outside_change: view.strikes_outside().next().is_some() || view.under_stress.is_some(),
             rate: view.rate_since(days_before(run.at, windows.rate_days)),
             blame,
             came_back: came_back(&base.struck()),
             recent: recent.tail(RECENT_OUTCOMES).map(Mark::of).collect(),
             struck_cells: view.strikes_outside().map(|seen| seen.cell).unique().map(String::from).collect(),
+            reproduction: stressed.reproduction.cloned(),
         }
     }
 }
@@ -121,6 +125,8 @@ struct View<'a> {
     base: &'a str,
     own: Vec<&'a Observation<'a>>,
     outside: Vec<&'a Observation<'a>>,
+    /// When repeats of the base branch showed it come and go. They are in no rate.
+    under_stress: Option<Timestamp>,
 }
 
 impl<'a> View<'a> {
@@ -182,7 +188,8 @@ impl<'a> View<'a> {
         };
         let open_streak = base.open_streak();
 
-        if let Some(first) = self.strikes_outside().next().filter(|_| self.came_and_went()) {
+        let in_runs = self.strikes_outside().next().filter(|_| self.came_and_went()).map(|first| first.run.at);
+        if let Some(first_seen) = in_runs.into_iter().chain(self.under_stress).min() {
             let rate = self.flake_rate(base);
             let blame = blame(Background::Flake { rate }, &own);
             let in_a_row = open_streak.len() + trailing(&pushes, |seen| seen.is_stuck_on(fingerprint));
@@ -193,7 +200,7 @@ impl<'a> View<'a> {
                 // Its old rate says little about a flake that had been fixed until now.
                 let fixed = |runs| super::blame::blame(Background::Steady { runs, seen_before: true }, &own);
                 let blame = base.fixed_for().map_or(blame, fixed);
-                return (Standing::KnownFlake { base_strikes, base_runs, first_seen: first.run.at }, Some(blame));
+                return (Standing::KnownFlake { base_strikes, base_runs, first_seen }, Some(blame));
             }
             if open_streak.is_empty() {
                 let strikes = own.struck.iter().filter(|&&struck| struck).count();

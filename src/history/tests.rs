@@ -49,7 +49,7 @@ impl Story {
             };
             Observation { run, cell, runner: "", outcome, fingerprints: fingerprint.into_iter().collect() }
         });
-        Past::of(failure, 0, now, &timeline.collect::<Vec<_>>(), Policy::default().windows)
+        Past::of(failure, 0, now, &timeline.collect::<Vec<_>>(), super::Stressed::default(), Policy::default().windows)
     }
 
     /// Now the test fails on the branch `mine`.

@@ -8,6 +8,6 @@ mod trend;
 
 pub use incidents::{IncidentSummary, incidents};
 pub use ledger::{Described, Ledger, LedgerRun, Occurrence};
-pub use rates::{Estimate, FlakyTest, TestHistory, flakiest, test_history};
+pub use rates::{Estimate, FlakyTest, Repeats, TestHistory, flakiest, test_history};
 pub use red_time::{RedTime, red_time};
 pub use trend::{Week, monday, trend};

@@ -6,7 +6,7 @@ use serde::Serialize;
 use statrs::distribution::{Beta, ContinuousCDF};
 
 use crate::fingerprint::Fingerprint;
-use crate::history::{History, Observation, flaky_failures};
+use crate::history::{Count, History, Observation, Reproduction, Series, flaky_failures};
 use crate::report::{Outcome, Test};
 use crate::results::TestKey;
 
@@ -84,6 +84,28 @@ pub struct Seen<'a> {
     pub runner: &'a str,
     pub outcome: Outcome,
     pub fingerprints: Vec<&'a Fingerprint>,
+}
+
+/// How one test did in a series of `flakeward stress`.
+#[derive(Debug, Serialize)]
+pub struct Repeats<'a> {
+    pub at: Timestamp,
+    pub commit: &'a str,
+    pub branch: &'a str,
+    pub cell: &'a str,
+    #[serde(flatten)]
+    pub count: Count,
+    pub reproduction: Option<&'a Reproduction>,
+}
+
+impl<'a> Repeats<'a> {
+    /// `series` has that test's findings only.
+    pub fn of(Series { run, cell, repeats, findings, .. }: &'a Series) -> Self {
+        let failures = findings.iter().flat_map(|finding| &finding.repeats).unique().count() as u32;
+        let reproduction = findings.iter().find_map(|finding| finding.reproduction.as_ref());
+        let count = Count { failures, runs: *repeats };
+        Self { at: run.at, commit: &run.commit, branch: &run.branch, cell, count, reproduction }
+    }
 }
 
 pub fn test_history<'a>((key, test): &'a (TestKey, Test), history: &'a History) -> TestHistory<'a> {

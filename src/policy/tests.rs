@@ -52,6 +52,7 @@ impl Facts {
         let unlisted = if self.lapsed { Listing::Lapsed(entry.expires) } else { Listing::Absent };
         let confidence = Confidence::try_from(self.confidence).unwrap();
         let past = Past {
+            reproduction: None,
             standing: self.standing.clone(),
             seen_outside_change: self.seen_outside_change,
             rate: Rate { failed: self.failed_of_100, changes: 100 },

@@ -5,13 +5,22 @@ use jiff::SignedDuration;
 
 use super::Page;
 use super::view::glyph;
-use crate::insight::{Estimate, FlakyTest, IncidentSummary, RedTime, TestHistory, Week};
+use crate::insight::{Estimate, FlakyTest, IncidentSummary, RedTime, Repeats, TestHistory, Week};
 use crate::report::Outcome;
 use crate::store::Sighting;
 use crate::text::{clip, count, day, percent, short_commit};
 
 const LONGEST_TITLE: usize = 90;
 const LONGEST_STRIP: usize = 80;
+
+/// The latest first.
+pub fn with_repeats(page: Page, repeats: &[Repeats], most: usize) -> Page {
+    let rows = repeats.iter().rev().map(|it| {
+        let command = it.reproduction.map_or("", |found| &found.command);
+        [&minute(it.at), &it.count.to_string(), it.branch, short_commit(it.commit), it.cell, command].map(String::from)
+    });
+    page.table(["under stress", "failed", "branch", "commit", "cell", "reproduced by"], rows, most)
+}
 
 pub fn test_history(namesakes: &[TestHistory], days: u16, most: usize) -> Page {
     namesakes.iter().fold(Page::default(), |page, history| {

@@ -4,19 +4,26 @@ use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
 use super::Format;
-use super::escape::{line, markdown};
+use super::escape::{code_block, line, markdown, printable};
 
 #[derive(Default)]
 pub struct Page(Vec<Block>);
 
 enum Block {
     Sentence(String),
+    Code(String),
     Table(Vec<Vec<String>>),
 }
 
 impl Page {
     pub fn sentence(mut self, text: impl Into<String>) -> Self {
         self.0.push(Block::Sentence(text.into()));
+        self
+    }
+
+    /// Text to be copied or read line by line.
+    pub fn code(mut self, text: impl Into<String>) -> Self {
+        self.0.push(Block::Code(text.into()));
         self
     }
 
@@ -40,6 +47,8 @@ impl Page {
         let block = |block: &Block| match (block, format) {
             (Block::Sentence(text), Format::Markdown) => markdown(text),
             (Block::Sentence(text), _) => line(text),
+            (Block::Code(text), Format::Markdown) => code_block(text).trim_end().into(),
+            (Block::Code(text), _) => printable(text).lines().map(|line| format!("    {line}")).join("\n"),
             (Block::Table(rows), Format::Markdown) => markdown_table(rows),
             (Block::Table(rows), _) => aligned(rows),
         };

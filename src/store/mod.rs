@@ -17,6 +17,7 @@ mod repositories;
 mod rosters;
 mod runs;
 mod schema;
+mod series;
 mod sql;
 mod sqlite;
 mod uploads;

@@ -12,7 +12,7 @@ use super::listing::{self, Proposals};
 use crate::evidence::{Evidence, gather};
 use crate::fingerprint::Fingerprint;
 use crate::golden;
-use crate::history::{Past, Standing};
+use crate::history::{Past, Standing, Stressed};
 use crate::incident::IncidentId;
 use crate::judgement::{Incident, JudgedFailure, Judgement};
 use crate::policy::{self, Action, Case, Listing, Policy, has_proof};
@@ -255,14 +255,16 @@ async fn pasts(session: &mut Session, recorded: &Recorded, run: &RunInfo, policy
         return Ok(Vec::new());
     }
     let tests = failures.iter().map(|failure| failure.key).unique().collect_vec();
-    let history = session.history(&tests, policy.windows.proof_starts(run.at)..=run.at, Some(recorded.key)).await?;
+    let period = policy.windows.proof_starts(run.at)..=run.at;
+    let series = session.series(&tests, &period).await?;
+    let history = session.history(&tests, period, Some(recorded.key)).await?;
     let of_one_test = |alike: &[TestFailure]| {
         let timeline = history.timeline(alike[0].key);
         let past = |failure: &TestFailure| {
             let is_stuck_alike =
                 |other: &&TestFailure| other.outcome == Outcome::Failed && other.fingerprint == failure.fingerprint;
             let other_cells = alike.iter().filter(is_stuck_alike).filter(|other| other.cell != failure.cell).count();
-            Past::of(failure, other_cells as u32, run, &timeline, policy.windows)
+            Past::of(failure, other_cells as u32, run, &timeline, Stressed::of(failure, run, &series), policy.windows)
         };
         alike.iter().map(past).collect_vec()
     };

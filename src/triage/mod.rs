@@ -9,6 +9,7 @@ mod matching;
 mod recall;
 mod record;
 mod replay;
+mod series;
 
 use anyhow::Result;
 
@@ -20,6 +21,7 @@ pub use matching::{Match, match_failure};
 use recall::Lookalikes;
 pub use record::{Recorded, record, refuse_another_commit, restore};
 pub use replay::{Replay, Replayed, VerdictsFrom, replay};
+pub use series::record_series;
 
 use crate::judgement::Judgement;
 use crate::project::Project;

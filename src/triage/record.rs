@@ -83,7 +83,7 @@ pub async fn refuse_another_commit(session: &mut Session, info: &RunInfo, parts:
     Ok(())
 }
 
-async fn place_newcomers(session: &mut Session, recorded: &mut Recorded) -> Result<()> {
+pub(super) async fn place_newcomers(session: &mut Session, recorded: &mut Recorded) -> Result<()> {
     let is_new = |failure: &TestFailure| !recorded.incidents.contains_key(&failure.fingerprint);
     if !recorded.run.failures.iter().any(is_new) {
         return Ok(());

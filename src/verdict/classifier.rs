@@ -8,8 +8,9 @@ use futures_util::{StreamExt, stream};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use rayon::prelude::*;
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 
-use super::model::{Ending, Model, Reply};
+use super::model::{Ending, Form, Model, Reply, Wait};
 use super::prompt::{Prompt, digest};
 use super::{Source, Verdict, built_in};
 use crate::evidence::Evidence;
@@ -154,6 +155,11 @@ impl Classifier {
         let usage = replies.iter().fold(Usage::default(), |sum, (_, reply)| sum + reply.usage);
         let (verdicts, endings) = replies.into_iter().map(|(_, reply)| (reply.verdict, reply.ending)).unzip();
         Verdicts { verdicts, endings, usage }
+    }
+
+    /// Asks the model for something other than a verdict. The error is a sentence.
+    pub async fn fill<T: DeserializeOwned>(&self, form: &Form, question: &str, wait: Wait) -> Result<T, String> {
+        self.model.as_ref().ok_or("No model is named.")?.0.fill(form, question, wait).await
     }
 
     /// The verdict on a made-up port clash, never from the cache: shows whether the model answers, and as whom.

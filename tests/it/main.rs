@@ -2,16 +2,20 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod fix;
 mod gate;
 mod github;
 mod golden_set;
 mod quarantine;
+#[cfg(unix)]
+mod repeating;
 mod reports;
 mod run;
 mod runners;
 mod scripted;
 mod server;
 mod source;
+mod stress;
 mod support;
 mod triage;
 mod verdict;

@@ -23,6 +23,7 @@ use itertools::Itertools;
 
 pub use files::{MANIFESTS, MAX_FILE_BYTES};
 pub use language::Language;
+pub use parse::syntax_tree;
 
 use self::files::Files;
 use self::resolve::Resolver;

@@ -9,7 +9,9 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use strum::IntoEnumIterator;
-use tree_sitter::{Node, ParseOptions, Parser, Query, QueryCursor, QueryCursorOptions, QueryMatch, StreamingIterator};
+use tree_sitter::{
+    Node, ParseOptions, Parser, Query, QueryCursor, QueryCursorOptions, QueryMatch, StreamingIterator, Tree,
+};
 
 use super::outline::{Import, Item, Outline, Role};
 use super::{Language, title};
@@ -20,12 +22,15 @@ const TIME_LIMIT: Duration = Duration::from_secs(10);
 /// Syntax nested deeper than this is shown, but not looked into.
 const MAX_DEPTH: u32 = 200;
 
-pub fn outline(path: &str, language: Language, text: String) -> Option<Outline> {
-    let query = query(language);
+/// Says when the time limit has passed, counted from now.
+fn stopwatch() -> impl Fn() -> ControlFlow<()> {
     let started = Instant::now();
-    let in_time = || if started.elapsed() < TIME_LIMIT { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
+    move || if started.elapsed() < TIME_LIMIT { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+}
 
-    let mut parser = Parser::new();
+/// `None` when parsing takes too long.
+pub fn syntax_tree(language: Language, text: &str) -> Option<Tree> {
+    let (mut parser, in_time) = (Parser::new(), stopwatch());
     parser.set_language(&language.grammar()).ok()?;
     let mut parse = |text: &str| {
         parser.parse_with_options(
@@ -34,11 +39,14 @@ pub fn outline(path: &str, language: Language, text: String) -> Option<Outline> 
             Some(ParseOptions::new().progress_callback(&mut |_| in_time())),
         )
     };
-    let mut tree = parse(&text)?;
-    if tree.root_node().has_error() {
-        let second_try = language.respelled(&text).and_then(|text| parse(&text));
-        tree = second_try.filter(|tree| !tree.root_node().has_error()).unwrap_or(tree);
-    }
+    let tree = parse(text)?;
+    let second_try = tree.root_node().has_error().then(|| parse(&language.respelled(text)?)).flatten();
+    Some(second_try.filter(|tree| !tree.root_node().has_error()).unwrap_or(tree))
+}
+
+pub fn outline(path: &str, language: Language, text: String) -> Option<Outline> {
+    let (query, in_time) = (query(language), stopwatch());
+    let tree = syntax_tree(language, &text)?;
 
     let mut captured = Captured::default();
     let mut cursor = QueryCursor::new();

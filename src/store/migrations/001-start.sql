@@ -88,6 +88,21 @@ CREATE TABLE sightings (
 );
 CREATE INDEX sightings_by_run ON sightings (run_id);
 
+-- A series of repeats by `flakeward stress`, and each way in which a test failed in it. Its run has no parts.
+CREATE TABLE series (
+    run_id BIGINT PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+    at     BIGINT NOT NULL,
+    ran    BIGINT NOT NULL,
+    json   TEXT NOT NULL
+);
+CREATE TABLE findings (
+    run_id   BIGINT NOT NULL REFERENCES series ON DELETE CASCADE,
+    test_key BIGINT NOT NULL,
+    json     TEXT NOT NULL
+);
+CREATE INDEX findings_by_series ON findings (run_id);
+CREATE INDEX findings_by_test ON findings (test_key);
+
 -- The verdict that each fingerprint of a run was judged with. The evidence is kept with the one that was asked about.
 CREATE TABLE verdicts (
     run_id         BIGINT NOT NULL REFERENCES runs ON DELETE CASCADE,

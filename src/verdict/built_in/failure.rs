@@ -14,7 +14,8 @@ const MOST_VALUES: usize = 24;
 
 pub fn signs(evidence: &Evidence) -> Vec<Finding> {
     let said = evidence.message.lines().chain(statements(&evidence.trace)).chain(evidence.kind.lines());
-    let said = said.filter(|line| !line.trim().is_empty()).unique().collect_vec();
+    let said =
+        said.chain(evidence.reproduction.lines().take(1)).filter(|line| !line.trim().is_empty()).unique().collect_vec();
     let shapes = [(Shape::ReorderedValues, reordered(&said)), (Shape::ComparedTimes, compared_times(&said))];
     let shapes = shapes.into_iter().filter_map(|(shape, quote)| Some((shape, quote?))).collect_vec();
     IN_FAILURE.find(said.iter().map(|&line| Line { searched: without_expectation(line), quote: line }), &shapes)

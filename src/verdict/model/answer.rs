@@ -4,6 +4,7 @@ use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::verdict::{Cause, Confidence, Source, Verdict};
@@ -23,8 +24,12 @@ struct Answer {
     suggested_fix: String,
 }
 
-/// The schema, in the subset that strict mode accepts on both OpenAI and Azure.
 pub fn schema() -> Value {
+    schema_of::<Answer>()
+}
+
+/// In the subset that strict mode accepts on both OpenAI and Azure.
+pub fn schema_of<T: JsonSchema>() -> Value {
     let mut settings = SchemaSettings::default().with_transform(RecursiveTransform(|schema: &mut Schema| {
         for keyword in ["format", "title", "description"] {
             schema.remove(keyword);
@@ -32,11 +37,11 @@ pub fn schema() -> Value {
     }));
     settings.inline_subschemas = true;
     settings.meta_schema = None;
-    settings.into_generator().into_root_schema_for::<Answer>().to_value()
+    settings.into_generator().into_root_schema_for::<T>().to_value()
 }
 
-/// The verdict in a chat completion, or what is wrong with it. Servers differ, so only the fields in use are read.
-pub fn verdict(completion: &Value, evidence: &str) -> Result<Verdict, String> {
+/// The answer in a chat completion, or what is wrong with it. Servers differ, so only the fields in use are read.
+pub fn content<T: DeserializeOwned>(completion: &Value) -> Result<T, String> {
     let choice = &completion["choices"][0];
     if let Some(refusal) = choice["message"]["refusal"].as_str().filter(|refusal| !refusal.is_empty()) {
         return Err(format!("The model refused: {refusal}"));
@@ -47,9 +52,11 @@ pub fn verdict(completion: &Value, evidence: &str) -> Result<Verdict, String> {
         _ => {}
     }
     let content = choice["message"]["content"].as_str().ok_or("The model's reply holds no answer.")?;
-    let answer: Answer =
-        serde_json::from_str(content).map_err(|error| format!("The model's answer breaks the schema: {error}."))?;
+    serde_json::from_str(content).map_err(|error| format!("The model's answer breaks the schema: {error}."))
+}
 
+pub fn verdict(completion: &Value, evidence: &str) -> Result<Verdict, String> {
+    let answer: Answer = content(completion)?;
     let quote = answer.quote.trim();
     let is_true = quote.chars().count() >= SHORTEST_QUOTE && evidence.contains(quote);
     // Neither of these excuses anything, so neither needs backing.

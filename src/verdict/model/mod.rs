@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use backon::{ExponentialBuilder, Retryable};
 use itertools::Itertools;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 pub use self::answer::schema;
@@ -52,11 +53,28 @@ impl Reply {
     }
 }
 
+/// What a model is told, and the shape of its answer.
+pub struct Form {
+    name: &'static str,
+    instructions: String,
+    schema: Value,
+    tokens: u32,
+}
+
+impl Form {
+    pub fn of<T: schemars::JsonSchema>(name: &'static str, instructions: String, tokens: u32) -> Self {
+        Self { name, instructions, schema: answer::schema_of::<T>(), tokens }
+    }
+}
+
+/// How long to wait for an answer, and the flag that says so.
+pub type Wait = (Duration, &'static str);
+
 pub struct Model {
     pub name: String,
     pub prompt_hash: String,
     endpoint: Result<Endpoint, String>,
-    prompt: String,
+    form: Form,
     timeout: Duration,
     masker: Masker,
     /// Set once the server has turned down `temperature` or `max_tokens`, as reasoning models do.
@@ -67,7 +85,8 @@ impl Model {
     pub fn new(name: &str, prompt: &Prompt, timeout: Duration) -> Self {
         let masker = Masker::from_env();
         let (endpoint, prompt_hash, prompt) = (Endpoint::from_env(name), prompt.hash(), masker.mask(prompt.text()));
-        Self { name: name.to_owned(), prompt_hash, endpoint, prompt, timeout, masker, reasons: AtomicBool::new(false) }
+        let form = Form { name: "verdict", instructions: prompt, schema: schema(), tokens: ANSWER_TOKENS };
+        Self { name: name.to_owned(), prompt_hash, endpoint, form, timeout, masker, reasons: AtomicBool::new(false) }
     }
 
     pub fn address(&self) -> Option<&str> {
@@ -82,67 +101,85 @@ impl Model {
     pub async fn ask(&self, question: &str) -> Reply {
         let endpoint = match &self.endpoint {
             Ok(endpoint) => endpoint,
-            Err(problem) => return Reply::unanswered(format!("The model was not asked: {problem}.")),
+            Err(problem) => return Reply::unanswered(not_asked(problem)),
         };
-        let pauses = ExponentialBuilder::new().with_min_delay(FIRST_PAUSE).with_max_times(RETRIES).with_jitter();
-        let mut last_fault = String::new();
-        let attempts = (|| self.complete(endpoint, question))
-            .retry(pauses)
-            .when(Fault::may_pass)
-            .adjust(|fault, pause| {
-                pause.map(|pause| fault.retry_after().unwrap_or(pause)).filter(|p| *p < self.timeout)
-            })
-            .notify(|fault, _| last_fault = format!(" Before that, it {fault}"));
-
         let mut usage = Usage { calls: 1, ..Usage::default() };
         let unknown = |reason| Verdict::unknown(Source::Model, reason);
-        let (verdict, ending) = match tokio::time::timeout(self.timeout, attempts).await {
-            Ok(Ok(completion)) => {
-                usage.prompt_tokens = completion["usage"]["prompt_tokens"].as_u64().unwrap_or_default();
-                usage.completion_tokens = completion["usage"]["completion_tokens"].as_u64().unwrap_or_default();
-                let (verdict, ending) = answer::verdict(&completion, question)
-                    .map_or_else(|flaw| (unknown(flaw), Ending::Invalid), |verdict| (verdict, Ending::Answered));
-                let served = completion["model"].as_str().filter(|id| !id.is_empty()).unwrap_or(&self.name);
-                (Verdict { model: Some(served.to_owned()), ..verdict }, ending)
-            }
-            Ok(Err(fault)) => {
-                let ending = if fault.objection().is_some() { Ending::Invalid } else { Ending::Unanswered };
-                (unknown(format!("The model at {} {fault}{}", endpoint.address, advice(&fault, endpoint))), ending)
-            }
-            Err(_) => {
-                let seconds = self.timeout.as_secs_f64();
-                let reason = format!("The model gave no answer within {seconds} s (--model-timeout).{last_fault}");
-                (unknown(reason), Ending::Unanswered)
-            }
-        };
+        let (verdict, ending) =
+            match self.exchange(endpoint, &self.form, question, (self.timeout, "--model-timeout")).await {
+                Ok(completion) => {
+                    usage.prompt_tokens = completion["usage"]["prompt_tokens"].as_u64().unwrap_or_default();
+                    usage.completion_tokens = completion["usage"]["completion_tokens"].as_u64().unwrap_or_default();
+                    let (verdict, ending) = answer::verdict(&completion, question)
+                        .map_or_else(|flaw| (unknown(flaw), Ending::Invalid), |verdict| (verdict, Ending::Answered));
+                    let served = completion["model"].as_str().filter(|id| !id.is_empty()).unwrap_or(&self.name);
+                    (Verdict { model: Some(served.to_owned()), ..verdict }, ending)
+                }
+                Err((reason, ending)) => (unknown(reason), ending),
+            };
         Reply { verdict: self.made_safe(verdict, endpoint), ending, usage }
     }
 
-    async fn complete(&self, endpoint: &Endpoint, question: &str) -> Result<Value, Fault> {
+    /// Asks for something other than a verdict. The error is a sentence.
+    pub async fn fill<T: DeserializeOwned>(&self, form: &Form, question: &str, wait: Wait) -> Result<T, String> {
+        let endpoint = self.endpoint.as_ref().map_err(|problem| not_asked(problem))?;
+        let completion = self.exchange(endpoint, form, &self.masker.mask(question), wait).await;
+        let answer = completion.map_err(|(reason, _)| reason).and_then(|completion| answer::content(&completion));
+        answer.map_err(|reason| clip(&self.masker.mask(&endpoint.without_key(&reason)), LONGEST_TEXT))
+    }
+
+    async fn exchange(
+        &self,
+        endpoint: &Endpoint,
+        form: &Form,
+        question: &str,
+        (timeout, flag): Wait,
+    ) -> Result<Value, (String, Ending)> {
+        let pauses = ExponentialBuilder::new().with_min_delay(FIRST_PAUSE).with_max_times(RETRIES).with_jitter();
+        let mut last_fault = String::new();
+        let attempts = (|| self.complete(endpoint, form, question))
+            .retry(pauses)
+            .when(Fault::may_pass)
+            .adjust(|fault, pause| pause.map(|pause| fault.retry_after().unwrap_or(pause)).filter(|p| *p < timeout))
+            .notify(|fault, _| last_fault = format!(" Before that, it {fault}"));
+        match tokio::time::timeout(timeout, attempts).await {
+            Ok(Ok(completion)) => Ok(completion),
+            Ok(Err(fault)) => {
+                let ending = if fault.objection().is_some() { Ending::Invalid } else { Ending::Unanswered };
+                Err((format!("The model at {} {fault}{}", endpoint.address, advice(&fault, endpoint)), ending))
+            }
+            Err(_) => {
+                let seconds = timeout.as_secs_f64();
+                Err((format!("The model gave no answer within {seconds} s ({flag}).{last_fault}"), Ending::Unanswered))
+            }
+        }
+    }
+
+    async fn complete(&self, endpoint: &Endpoint, form: &Form, question: &str) -> Result<Value, Fault> {
         if !self.reasons.load(Relaxed) {
             let names_parameter = |said: &str| said.contains("temperature") || said.contains("max_tokens");
-            match endpoint.complete(&self.request(question, false)).await {
+            match endpoint.complete(&self.request(form, question, false)).await {
                 Err(fault) if fault.objection().is_some_and(names_parameter) => self.reasons.store(true, Relaxed),
                 other => return other,
             }
         }
-        endpoint.complete(&self.request(question, true)).await
+        endpoint.complete(&self.request(form, question, true)).await
     }
 
-    fn request(&self, question: &str, reasons: bool) -> Value {
+    fn request(&self, form: &Form, question: &str, reasons: bool) -> Value {
         let mut request = json!({
             "model": self.name,
-            "messages": [{ "role": "system", "content": self.prompt }, { "role": "user", "content": question }],
+            "messages": [{ "role": "system", "content": form.instructions }, { "role": "user", "content": question }],
             "response_format": {
                 "type": "json_schema",
-                "json_schema": { "name": "verdict", "strict": true, "schema": schema() },
+                "json_schema": { "name": form.name, "strict": true, "schema": form.schema },
             },
         });
         if reasons {
-            request["max_completion_tokens"] = REASONING_TOKENS.into();
+            request["max_completion_tokens"] = REASONING_TOKENS.max(4 * form.tokens).into();
         } else {
             request["temperature"] = 0.into();
-            request["max_tokens"] = ANSWER_TOKENS.into();
+            request["max_tokens"] = form.tokens.into();
         }
         request
     }
@@ -160,6 +197,10 @@ impl Model {
             ..verdict
         }
     }
+}
+
+fn not_asked(problem: &str) -> String {
+    format!("The model was not asked: {problem}.")
 }
 
 fn advice(fault: &Fault, endpoint: &Endpoint) -> String {

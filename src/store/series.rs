@@ -1,0 +1,60 @@
+//! Series of repeats. Each has a row in `runs` and no parts, so whatever reads ordinary outcomes passes it by.
+
+use std::ops::RangeInclusive;
+
+use anyhow::Result;
+use itertools::Itertools;
+use jiff::Timestamp;
+
+use super::sql::values;
+use super::{RunKey, Session};
+use crate::history::{Finding, Series};
+use crate::results::{Roster, TestKey};
+
+impl Session {
+    /// Replaces what was stored of this series. `ran` has every test with an outcome in it.
+    pub async fn put_series(&mut self, series: &Series, ran: &Roster) -> Result<RunKey> {
+        let (run, _) = self.add_parts(&series.run, &[]).await?;
+        let ran = self.save_roster(ran).await?;
+        let head = serde_json::to_string(&Series { findings: Vec::new(), ..series.clone() })?;
+        self.execute("DELETE FROM series WHERE run_id = $1", values![run]).await?;
+        self.execute("INSERT INTO series VALUES ($1, $2, $3, $4)", values![run, series.run.at, ran, head]).await?;
+        self.insert(
+            ["INSERT INTO tests", "ON CONFLICT DO NOTHING"],
+            &series.findings,
+            |Finding { key, test, .. }| {
+                values![key.cast_signed(), test.id(), test.class(), &*test.suite, test.file.as_deref()]
+            },
+        )
+        .await?;
+        let findings = series.findings.iter().map(|found| serde_json::to_string(found).map(|json| (found.key, json)));
+        let findings: Vec<_> = findings.try_collect()?;
+        self.insert(["INSERT INTO findings", ""], &findings, |(test, json)| values![run, test.cast_signed(), json])
+            .await?;
+        Ok(run)
+    }
+
+    /// The series of `period` in which one of `tests` has an outcome, with only their findings. Oldest first.
+    pub async fn series(&mut self, tests: &[TestKey], period: &RangeInclusive<Timestamp>) -> Result<Vec<Series>> {
+        let select = "SELECT run_id, ran, json FROM series WHERE at BETWEEN $1 AND $2 ORDER BY at, run_id";
+        let heads: Vec<(i64, i64, String)> = self.all(select, values![*period.start(), *period.end()]).await?;
+        if heads.is_empty() {
+            return Ok(Vec::new());
+        }
+        let keys = tests.iter().map(|test| test.0.cast_signed()).collect_vec();
+        let findings: Vec<(i64, String)> =
+            self.select_in("SELECT run_id, json FROM findings WHERE test_key", &keys).await?;
+        let mut findings = findings.into_iter().sorted().into_group_map();
+        let members = self.members(&heads.iter().map(|head| head.1).collect_vec(), tests).await?;
+
+        let mut all = Vec::new();
+        for ((run, _, head), ran) in heads.into_iter().zip(members) {
+            let findings = findings.remove(&run).unwrap_or_default();
+            if !findings.is_empty() || !ran.is_empty() {
+                let findings = findings.iter().map(|json| serde_json::from_str(json)).try_collect()?;
+                all.push(Series { findings, ..serde_json::from_str(&head)? });
+            }
+        }
+        Ok(all)
+    }
+}

@@ -1,0 +1,108 @@
+//! Runs a command unattended, and leaves nothing of it running.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use itertools::Itertools;
+
+use crate::gate::{Exit, exit_of};
+use crate::mask::Masker;
+use crate::text::clip;
+
+const TAIL_BYTES: u64 = 64 * 1024;
+const TAIL_LINES: usize = 30;
+const LONGEST_LINE: usize = 300;
+
+pub struct Ended {
+    /// `None` when it ran out of time.
+    pub exit: Option<Exit>,
+    /// Standard output and standard error. A file, as a pipe would stay open in any daemon that the command starts.
+    output: File,
+}
+
+/// Whether it ends, times out, or this future is dropped, the command's whole process group ends too.
+pub async fn run(mut command: Command, input: &str, timeout: Duration) -> io::Result<Ended> {
+    let (mut stdin, output) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    stdin.write_all(input.as_bytes())?;
+    stdin.rewind()?;
+    command.stdin(Stdio::from(stdin)).stdout(output.try_clone()?).stderr(output.try_clone()?);
+    let mut group = Group::spawn(command)?;
+    let status = tokio::time::timeout(timeout, group.leader.wait()).await.ok().transpose()?;
+    Ok(Ended { exit: status.map(exit_of), output })
+}
+
+/// A line as the user would type it.
+pub fn shell(line: &str) -> Command {
+    let (program, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
+    let mut command = Command::new(program);
+    command.args([flag, line]);
+    command
+}
+
+impl Ended {
+    pub fn output(&self) -> io::Result<&File> {
+        (&self.output).rewind()?;
+        Ok(&self.output)
+    }
+
+    /// The last lines of the output, masked.
+    pub fn tail(&self, masker: &Masker) -> io::Result<String> {
+        let start = self.output.metadata()?.len().saturating_sub(TAIL_BYTES);
+        let (mut file, mut bytes) = (&self.output, Vec::new());
+        file.seek(SeekFrom::Start(start))?;
+        file.take(TAIL_BYTES).read_to_end(&mut bytes)?;
+        let text = masker.mask(&String::from_utf8_lossy(&strip_ansi_escapes::strip(bytes)));
+        // A line that was cut may hold half a secret, which the masker does not know.
+        Ok(text.lines().skip(usize::from(start > 0)).tail(TAIL_LINES).map(|line| clip(line, LONGEST_LINE)).join("\n"))
+    }
+}
+
+struct Group {
+    leader: tokio::process::Child,
+    #[cfg(unix)]
+    id: Option<rustix::process::Pid>,
+}
+
+#[cfg(unix)]
+impl Group {
+    fn spawn(command: Command) -> io::Result<Self> {
+        let leader = tokio::process::Command::from(command).process_group(0).spawn()?;
+        let id = leader.id().and_then(|id| rustix::process::Pid::from_raw(id.try_into().ok()?));
+        Ok(Self { leader, id })
+    }
+}
+
+#[cfg(unix)]
+impl Drop for Group {
+    fn drop(&mut self) {
+        use rustix::process::{Signal, kill_process_group};
+        /// How long a command that is told to stop has for its own clean-up.
+        const GRACE: Duration = Duration::from_secs(3);
+
+        // A signal fails only when the group is empty already.
+        let Some(id) = self.id.filter(|&id| kill_process_group(id, Signal::TERM).is_ok()) else { return };
+        let told = std::time::Instant::now();
+        while matches!(self.leader.try_wait(), Ok(None)) && told.elapsed() < GRACE {
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        let _ = kill_process_group(id, Signal::KILL);
+    }
+}
+
+#[cfg(windows)]
+impl Group {
+    fn spawn(command: Command) -> io::Result<Self> {
+        Ok(Self { leader: tokio::process::Command::from(command).spawn()? })
+    }
+}
+
+#[cfg(windows)]
+impl Drop for Group {
+    fn drop(&mut self) {
+        if let Some(id) = self.leader.id() {
+            let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &id.to_string()]).output();
+        }
+    }
+}
