@@ -1,25 +1,27 @@
 //! `flakeward fix`
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
-use super::ci;
+use super::github::ClientArgs;
 use super::model::ModelOptions;
 use super::output::Output;
 use super::places::{DbArgs, RepoArgs};
 use super::run_args::RunArgs;
 use super::suite_args::{SuiteArgs, duration};
+use super::{ci, saved};
 use crate::config::Config;
 use crate::fix::{Agent, Attempt, Author, Checkout, Limits, Outcome, Withheld};
 use crate::gate::Signals;
+use crate::github::{Client, Worker};
 use crate::judgement::Status;
 use crate::quarantine::DEFAULT_PATH;
 use crate::stress::{Setting, Suite};
-use crate::verdict::Source;
+use crate::verdict::{Classifier, Source};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -46,6 +48,12 @@ pub struct Args {
     /// A shell command that makes a fresh checkout ready for the tests, such as "npm ci"
     #[arg(long, value_name = "SHELL_COMMAND")]
     setup: Option<String>,
+    /// Push the fix, and open a pull request for it
+    #[arg(long)]
+    pr: bool,
+    /// Also write the fix to this file, for `flakeward github propose`
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
     #[command(flatten)]
     suite: SuiteArgs,
     #[command(flatten)]
@@ -57,14 +65,32 @@ pub struct Args {
     #[command(flatten)]
     model: ModelOptions,
     #[command(flatten)]
+    github: ClientArgs,
+    #[command(flatten)]
     output: Output,
 }
 
 impl Args {
     pub async fn run(self) -> Result<ExitCode> {
-        let outcome = self.attempt(&self.test).await?;
+        // Before the work, so that a missing token costs no time.
+        let client = self.pr.then(|| self.github.client()).transpose()?;
+        let mut outcome = self.attempt(&self.test).await?;
+        let handed_on = self.hand_on(&mut outcome, client).await;
         self.output.answer(&outcome, |_| outcome.page())?;
+        handed_on.context("the fix is on its local branch, but went no further")?;
         Ok(if outcome.fixed { Status::Green } else { Status::Red }.into())
+    }
+
+    async fn hand_on(&self, outcome: &mut Outcome, client: Option<Client>) -> Result<()> {
+        let Some(proposal) = &outcome.proposal else { return Ok(()) };
+        if let Some(path) = &self.save {
+            saved::write(path, proposal)?;
+        }
+        if let Some(client) = client {
+            let worker = Worker { client, store: None, classifier: Box::new(|_| Classifier::default()), at: None };
+            outcome.pull_request = Some(worker.propose_fix(proposal).await?);
+        }
+        Ok(())
     }
 
     async fn attempt(&self, name: &str) -> Result<Outcome> {

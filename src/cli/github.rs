@@ -12,6 +12,7 @@ use super::model::ModelOptions;
 use super::output::{Output, print};
 use super::places::{DbArgs, RepoArgs};
 use super::run_args::parse_time;
+use super::saved;
 use crate::github::marker::fit;
 use crate::github::{Client, Credentials, Pace, Triaged, Worker};
 use crate::render::Format;
@@ -49,15 +50,26 @@ pub enum Command {
     Sync(WorkerArgs),
     /// Copy the data branch's history into --db, for the commands that read one
     History(WorkerArgs),
+    /// Record what `stress --save` found, and reopen the issues that it reproduced
+    Series {
+        file: PathBuf,
+        #[command(flatten)]
+        worker: WorkerArgs,
+    },
+    /// Print the test that `fix` should try next, if there is one
+    NextFix(WorkerArgs),
+    /// Check the fix from `fix --save` again, and open its pull request
+    Propose {
+        file: PathBuf,
+        #[command(flatten)]
+        worker: WorkerArgs,
+    },
 }
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "GitHub (the token is read from GITHUB_TOKEN)")]
 pub struct WorkerArgs {
-    #[arg(long, value_name = "OWNER/NAME", env = "GITHUB_REPOSITORY")]
-    repository: String,
     #[command(flatten)]
-    api: ApiArgs,
+    github: ClientArgs,
     /// Keep the history in this SQLite file or PostgreSQL database [default: on the branch flakeward/history]
     #[arg(long, value_name = "FILE_OR_URL", env = "FLAKEWARD_DB", hide_env_values = true)]
     db: Option<PathBuf>,
@@ -69,6 +81,15 @@ pub struct WorkerArgs {
     at: Option<jiff::Timestamp>,
     #[command(flatten)]
     model: ModelOptions,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "GitHub (the token is read from GITHUB_TOKEN)")]
+pub struct ClientArgs {
+    #[arg(long, value_name = "OWNER/NAME", env = "GITHUB_REPOSITORY")]
+    repository: Option<String>,
+    #[command(flatten)]
+    api: ApiArgs,
 }
 
 #[derive(clap::Args)]
@@ -114,6 +135,28 @@ impl Command {
                     said(&digest)
                 };
                 worker.with(Format::Text, sync).await
+            }
+            Self::Series { file, worker } => {
+                let series = saved::read(&file, "stress")?;
+                let add = async |worker: &Worker| {
+                    said(&format!(
+                        "Recorded, and reopened {}.",
+                        count(worker.add_series(&series).await?.len(), "issue")
+                    ))
+                };
+                worker.with(Format::Text, add).await
+            }
+            Self::NextFix(worker) => {
+                let next =
+                    async |worker: &Worker| worker.next_to_fix().await?.map_or(Ok(ExitCode::SUCCESS), |it| said(&it));
+                worker.with(Format::Text, next).await
+            }
+            Self::Propose { file, worker } => {
+                let proposal = saved::read(&file, "fix")?;
+                let propose = async |worker: &Worker| {
+                    said(&format!("Pull request {} proposes the fix.", worker.propose_fix(&proposal).await?))
+                };
+                worker.with(Format::Text, propose).await
             }
             Self::History(worker) => {
                 let copy = async |worker: &Worker| {
@@ -163,6 +206,14 @@ fn add_to_job_summary(markdown: &str) -> Result<()> {
     written.with_context(|| format!("cannot write the job summary {path}"))
 }
 
+impl ClientArgs {
+    pub fn client(&self) -> Result<Client> {
+        let token = variable(&["GITHUB_TOKEN"]).context("set GITHUB_TOKEN; in a workflow, to ${{ github.token }}")?;
+        let repository = self.repository.as_deref().context("name the repository with --repository OWNER/NAME")?;
+        Client::new(&self.api.api_url, repository, Credentials::Token(token), self.api.pace())
+    }
+}
+
 impl WorkerArgs {
     /// A dry run gets a copy, in `scratch`.
     async fn store(&self, scratch: &Path) -> Result<Option<Store>> {
@@ -180,8 +231,7 @@ impl WorkerArgs {
 
     /// Does `work`, and then shows what a dry run left out, however `work` ended.
     async fn with(self, format: Format, work: impl AsyncFnOnce(&Worker) -> Result<ExitCode>) -> Result<ExitCode> {
-        let token = variable(&["GITHUB_TOKEN"]).context("set GITHUB_TOKEN; in a workflow, to ${{ github.token }}")?;
-        let client = Client::new(&self.api.api_url, &self.repository, Credentials::Token(token), self.api.pace())?;
+        let client = self.github.client()?;
         let scratch = tempfile::tempdir()?;
         let store = self.store(scratch.path()).await?;
         let model = self.model;

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 
 use super::output::print;
-use crate::github::init::{PinnedAction, Setup};
+use crate::github::init::{Extra, PinnedAction, Setup};
 use crate::render::escape::printable;
 
 /// A released binary knows the commit that it was built from.
@@ -24,6 +24,9 @@ pub struct Args {
     /// Where the workflows get flakeward [default: the release's own commit, else a submodule]
     #[arg(long, value_name = "OWNER/REPO@SHA")]
     action: Option<PinnedAction>,
+    /// Further workflows to write
+    #[arg(long, value_name = "LIST", value_delimiter = ',', ignore_case = true)]
+    with: Vec<Extra>,
 }
 
 impl Args {
@@ -31,7 +34,7 @@ impl Args {
         ensure!(self.repo.is_dir(), "--repo {}: no such folder", self.repo.display());
         let action = self.action.or_else(|| OWN_ACTION?.parse().ok());
         let setup = Setup::survey(&self.repo, &self.workflow, action);
-        for (path, content) in setup.files() {
+        for (path, content) in setup.files(&self.with) {
             let is_new = create(&self.repo.join(&path), &content).with_context(|| format!("cannot write {path}"))?;
             print(&if is_new { format!("wrote {path}\n") } else { format!("kept  {path}, which was there\n") })?;
         }

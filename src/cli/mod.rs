@@ -24,6 +24,7 @@ mod questions;
 mod replay;
 mod run;
 mod run_args;
+mod saved;
 mod serve;
 mod stress;
 mod suite_args;

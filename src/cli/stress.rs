@@ -1,15 +1,16 @@
 //! `flakeward stress`
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::ci;
 use super::output::Output;
 use super::places::{DbArgs, RepoArgs};
 use super::run_args::RunArgs;
 use super::suite_args::{SuiteArgs, duration};
+use super::{ci, saved};
 use crate::config::Config;
 use crate::gate::Signals;
 use crate::history::Series;
@@ -31,6 +32,9 @@ pub struct Args {
     /// The leg of the build matrix that this machine stands for
     #[arg(long, env = "FLAKEWARD_CELL", default_value = "", hide_default_value = true)]
     cell: String,
+    /// Also write what was found to this file, for `flakeward github series`
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
     #[command(flatten)]
     suite: SuiteArgs,
     #[command(flatten)]
@@ -70,13 +74,16 @@ impl Args {
 
         let summary = campaign.summary(interrupted);
         self.output.answer(&summary, |most| summary.page(most))?;
+        if let Some(path) = &self.save {
+            saved::write(path, &campaign.series)?;
+        }
         Ok(summary.status.into())
     }
 
     fn series(&self, is_committed: bool) -> Series {
         let mut run = self.run.info(&self.repo.repo, || "local".into());
         // One pipeline run may hold several series, beside its ordinary results.
-        run.id = format!("{}-stress-{:08x}", run.id, fastrand::u32(..));
+        run.id = format!("{}{}{:08x}", run.id, Series::IN_ITS_ID, fastrand::u32(..));
         Series { run, cell: self.cell.trim().into(), is_committed, repeats: 0, findings: Vec::new() }
     }
 }

@@ -64,6 +64,9 @@ pub struct Stressed<'a> {
 }
 
 impl Series {
+    /// Keeps its run's id apart from that of any ordinary run.
+    pub const IN_ITS_ID: &str = "-stress-";
+
     /// Anywhere else, what it shows may be a change's own doing.
     pub fn speaks_for(&self, base: &str) -> bool {
         self.is_committed && self.run.is_on_base() && self.run.branch == base

@@ -15,6 +15,7 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
 
     # A hash of the name, so that a test keeps its place when others are added.
     def place(item: pytest.Item) -> list[bytes]:
-        return [hashlib.sha256(f"{seed}:{part}".encode()).digest() for part in itertools.accumulate(item.nodeid.split("::"))]
+        parts = itertools.accumulate(item.nodeid.split("::"))
+        return [hashlib.sha256(f"{seed}:{part}".encode()).digest() for part in parts]
 
     items.sort(key=place)

@@ -38,6 +38,11 @@ impl Issue {
         !self.is_open() && matches!(self.state_reason.as_deref(), Some("not_planned" | "duplicate"))
     }
 
+    /// "Not planned" is also GitHub's reason for what cannot be reproduced.
+    pub fn was_given_up(&self) -> bool {
+        !self.is_open() && self.state_reason.as_deref() == Some("not_planned")
+    }
+
     pub fn is_pull(&self) -> bool {
         self.pull_request.is_some()
     }

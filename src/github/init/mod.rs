@@ -17,6 +17,7 @@ const WORKFLOWS: &str = ".github/workflows";
 const SUBMODULE: &str = ".github/flakeward";
 const CHECKOUT: &str = "actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2";
 const UPLOAD: &str = "actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0";
+const DOWNLOAD: &str = "actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0";
 
 /// Between the lines of a job's steps.
 const NEXT_LINE: &str = "\n      ";
@@ -27,6 +28,24 @@ const WORKFLOW_TEMPLATES: [(&str, &str); 4] = [
     ("flakeward-sync.yml", include_str!("templates/flakeward-sync.yml")),
     ("flakeward-list.yml", include_str!("templates/flakeward-list.yml")),
 ];
+
+/// A workflow that costs hours of CI, and so is written only on request.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Extra {
+    /// Repeat the tests each night
+    Stress,
+    /// Propose a proven fix for one flake each weekday
+    Fix,
+}
+
+impl Extra {
+    fn template(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Stress => ("flakeward-stress.yml", include_str!("templates/flakeward-stress.yml")),
+            Self::Fix => ("flakeward-fix.yml", include_str!("templates/flakeward-fix.yml")),
+        }
+    }
+}
 
 /// flakeward's own repository at one commit, as `owner/name@sha`. The workflows trust it with a write token, so no
 /// tag will do.
@@ -65,12 +84,13 @@ impl Setup {
     }
 
     /// Each file's path from the repository's root, and its content.
-    pub fn files(&self) -> Vec<(String, String)> {
+    pub fn files(&self, extras: &[Extra]) -> Vec<(String, String)> {
         let settings = [
             (config::PATH.into(), include_str!("templates/config.toml").into()),
             (quarantine::DEFAULT_PATH.into(), include_str!("templates/quarantine.txt").into()),
         ];
-        let workflows = WORKFLOW_TEMPLATES.map(|(name, template)| (format!("{WORKFLOWS}/{name}"), self.fill(template)));
+        let templates = WORKFLOW_TEMPLATES.into_iter().chain(extras.iter().map(|extra| extra.template())).unique();
+        let workflows = templates.map(|(name, template)| (format!("{WORKFLOWS}/{name}"), self.fill(template)));
         settings.into_iter().chain(workflows).collect()
     }
 
@@ -115,14 +135,21 @@ impl Setup {
             vec![format!("- uses: {CHECKOUT}"), "  with:".into(), "    persist-credentials: false".into()];
         checkout.extend(self.action.is_none().then(|| "    submodules: true".into()));
         let checkout = checkout.join(NEXT_LINE);
-        let has_no_action_yet = self.action.is_none() && !template.contains("__CHECKOUT__");
-        let install = if has_no_action_yet { [&checkout, NEXT_LINE, &self.install()].concat() } else { self.install() };
+        // For a job with no checkout of its own.
+        let alone =
+            if self.action.is_none() { [&checkout, NEXT_LINE, &self.install()].concat() } else { self.install() };
+        let install = if template.contains("__CHECKOUT__") { self.install() } else { alone.clone() };
+        let (reports, command) = self.runner.as_ref().map_or(("REPORTS", "COMMAND"), |it| (&it.reports, &it.command));
         // The trigger reads names as patterns, and JSON's strings are YAML's too.
         let special = pattern(r"[\\*?+!\[\]]");
         let quoted = |it: &Workflow| serde_json::Value::from(special.replace_all(&it.name, r"\$0"));
         template
             .replace("__CHECKOUT__", &checkout)
             .replace("__INSTALL__", &install)
+            .replace("__INSTALL_ALONE__", &alone)
+            .replace("__SUITE__", &format!("--reports '{reports}' -- {command}"))
+            .replace("__UPLOAD__", UPLOAD)
+            .replace("__DOWNLOAD__", DOWNLOAD)
             .replace("__WORKFLOWS__", &self.workflows.iter().map(quoted).join(", "))
     }
 

@@ -100,6 +100,6 @@ impl<'a> Branch<'a> {
     }
 }
 
-fn damaged(path: &str) -> String {
+pub fn damaged(path: &str) -> String {
     format!("cannot read {path} on the branch {NAME}; restore or delete that file")
 }

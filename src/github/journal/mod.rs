@@ -7,7 +7,7 @@ mod file;
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use itertools::Itertools;
 use jiff::civil::Date;
 use serde::Serialize;
@@ -19,10 +19,12 @@ use super::artifacts::Attempt;
 use super::client::Client;
 use super::git::{Edits, Git};
 use crate::golden::Case;
+use crate::history::Series;
 use crate::quarantine::List;
-use crate::results::RunInfo;
+use crate::results::{Roster, RunInfo};
 use crate::store::Store;
-use crate::triage::{Recorded, record};
+use crate::text::utc_date;
+use crate::triage::{Recorded, record, record_series};
 use branch::Branch;
 use file::{AttemptFile, Blocks, StoredVerdict};
 
@@ -31,6 +33,7 @@ pub const MOST_ATTEMPTS: usize = 10_000;
 
 const LABELS: &str = "labels/";
 const ENTRIES: &str = "entries/";
+const SERIES: &str = "series/";
 
 pub struct Journal<'a> {
     pub store: Store,
@@ -96,6 +99,13 @@ impl<'a> Journal<'a> {
         let entries = entries.entries().iter().map(|entry| (entry.to_string(), entry.expires)).collect_vec();
         session.remember_entries(&entries).await?;
         session.commit().await?;
+
+        let first = format!("{SERIES}{}", day.max(Date::ZERO));
+        let paths = branch.paths_under(SERIES).into_iter().filter(|path| *path >= first).collect_vec();
+        for (json, path) in branch.read(&paths).await?.iter().zip(&paths) {
+            let series = serde_json::from_slice(json).with_context(|| branch::damaged(path))?;
+            record_series(&self.store, &series, &Roster::default()).await?;
+        }
         Ok(files.len())
     }
 
@@ -113,6 +123,14 @@ impl<'a> Journal<'a> {
         let path = file::path(run, attempt.number);
         self.unsaved.insert(path.clone(), Some(serde_json::to_vec(&file)?));
         self.attempts.insert(path, file);
+        Ok(())
+    }
+
+    /// Only what it found is kept, and not which other tests passed.
+    pub async fn add_series(&mut self, series: &Series) -> Result<()> {
+        record_series(&self.store, series, &Roster::default()).await?;
+        let path = format!("{SERIES}{}-{}.json", utc_date(series.run.at), file::name_for(series.run.id.as_bytes()));
+        self.unsaved.extend((!series.findings.is_empty()).then_some((path, Some(serde_json::to_vec(series)?))));
         Ok(())
     }
 

@@ -3,6 +3,7 @@
 pub mod answer;
 pub mod digest;
 pub mod issue;
+pub mod mending;
 
 use itertools::Itertools;
 use jiff::civil::Date;

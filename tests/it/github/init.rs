@@ -53,10 +53,24 @@ fn it_starts_by_observing_and_overwrites_nothing() {
 }
 
 #[test]
+fn the_jobs_that_run_tests_or_an_agent_can_only_read() {
+    let sandbox = Sandbox::new();
+    sandbox.write("pytest.ini", "");
+    assert!(!sandbox.run(&["init"]).out.contains("flakeward-fix.yml"));
+    sandbox.run(&["init", "--with", "stress,fix", "--action", ACTION]);
+    for name in ["stress", "fix"] {
+        let text = sandbox.read(&format!(".github/workflows/flakeward-{name}.yml"));
+        let (reading, writing) = text.split_once("# This job can write").unwrap();
+        assert_has(reading, &["-- pytest", "persist-credentials: false", "default_branch"]);
+        assert!(!reading.contains(": write") && !writing.contains("checkout") && !text.contains("__"), "{text}");
+    }
+}
+
+#[test]
 #[ignore = "needs actionlint and zizmor, from .ci/install-github-tools"]
 fn the_workflows_pass_actionlint_and_zizmor() {
     let own = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
-    for args in [&["init"][..], &["init", "--action", ACTION]] {
+    for args in [&["init", "--with", "stress,fix"][..], &["init", "--with", "stress,fix", "--action", ACTION]] {
         let sandbox = with_workflow("name: CI", "pytest");
         sandbox.write("pytest.ini", "");
         let printed = sandbox.run(args).out;

@@ -5,6 +5,7 @@ pub mod fake;
 mod faults;
 mod history;
 mod init;
+mod mending;
 mod replies;
 pub mod shop;
 mod story;
