@@ -117,6 +117,7 @@ struct Call<'a> {
 
 impl Client {
     /// `repository` is `owner/name`, and `api` is `https://api.github.com` or an Enterprise server's `…/api/v3`.
+    /// Call it inside a Tokio runtime.
     pub fn new(api: &str, repository: &str, credentials: Credentials, pace: Pace) -> Result<Self> {
         let api = Url::parse(api.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let api = api.context("GitHub's API address is not a URL; it looks like https://HOST/api/v3")?;

@@ -108,8 +108,15 @@ impl Setup {
         let run = self.runner.as_ref().map_or("--reports 'REPORTS' --retries 1 -- COMMAND".into(), |runner| {
             format!("--reports '{}' --retries 1 -- {}", runner.reports, runner.command)
         });
-        let has_matrix = self.workflows.iter().any(|workflow| workflow.has_matrix);
-        let cell = "        env:\n          FLAKEWARD_CELL: ${{ join(matrix.*, '-') }} # leave out a shard's number\n";
+        let cell = self.workflows.iter().find_map(Workflow::axes).map(|axes| {
+            let leg = axes.iter().map(|axis| format!("${{{{ matrix.{axis} }}}}")).join("-");
+            let leg = if leg.is_empty() { "NAME_OF_THE_LEG" } else { &leg };
+            format!(
+                "        env:
+          FLAKEWARD_CELL: {leg} # the matrix leg, without any shard
+"
+            )
+        });
         let submodule = self.action.is_none().then(|| {
             format!(
                 "The workflows build flakeward from a submodule: git submodule add URL_OF_FLAKEWARD {SUBMODULE}\n   \
@@ -122,7 +129,7 @@ impl Setup {
         let steps = include_str!("templates/next-steps.txt")
             .replace("__INSTALL__", &self.install())
             .replace("__RUN__", &run)
-            .replace("__CELL__", if has_matrix { cell } else { "" })
+            .replace("__CELL__", &cell.unwrap_or_default())
             .replace("__UPLOAD__", UPLOAD)
             .replace("__NOTES__", &notes.map(|note| format!("\n   {note}\n")).join(""))
             .replace("__PULL_SETTING__", PULL_SETTING)

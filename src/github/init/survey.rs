@@ -31,14 +31,13 @@ pub struct Runner {
 pub struct Workflow {
     pub name: String,
     pub runs_on_pull_requests: bool,
-    pub has_matrix: bool,
     text: String,
 }
 
 impl Workflow {
     /// One that is not in the repository yet.
     pub fn named(name: &str) -> Self {
-        Self { name: name.into(), runs_on_pull_requests: true, has_matrix: false, text: String::new() }
+        Self { name: name.into(), runs_on_pull_requests: true, text: String::new() }
     }
 
     fn read(path: &Path) -> Option<Self> {
@@ -49,9 +48,21 @@ impl Workflow {
         Some(Self {
             name: given.map_or(by_path, |name| name.as_str().into()),
             runs_on_pull_requests: text.contains("pull_request"),
-            has_matrix: text.contains("matrix:"),
             text,
         })
+    }
+
+    /// The keys of its first matrix, shards aside; `None` without a matrix.
+    pub fn axes(&self) -> Option<Vec<&str>> {
+        let depth = |line: &str| line.len() - line.trim_start().len();
+        let mut lines = self.text.lines().filter(|line| !line.trim().is_empty());
+        let matrix = lines.find(|line| line.trim_start().starts_with("matrix:"))?;
+        let keys = lines.take_while(|line| depth(line) > depth(matrix)).min_set_by_key(|line| depth(line));
+        let is_axis = |key: &&str| {
+            let is_name = key.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
+            is_name && !["include", "exclude", "shard"].iter().any(|other| key.contains(other))
+        };
+        Some(keys.into_iter().filter_map(|line| Some(line.trim().split_once(':')?.0)).filter(is_axis).collect())
     }
 
     pub fn runs_tests(&self, runner: Option<&Runner>) -> bool {

@@ -155,10 +155,12 @@ fn an_app_can_drive_the_worker() {
     shop.state().add_comment("stranger", pull, &Marker::Verdict.with("forged"));
     let private_key_pem = Command::new("openssl").args(["genrsa", "2048"]).output().unwrap().stdout;
     let credentials = Credentials::App { id: 1, private_key_pem, installation: 7 };
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let _inside = runtime.enter();
     let client = Client::new(&shop.fake.api, "acme/shop", credentials, QUICK).unwrap();
     let worker =
         Worker { client, store: None, classifier: Box::new(|_| Default::default()), at: Some(shop.state().now) };
-    tokio::runtime::Runtime::new().unwrap().block_on(worker.triage(run)).unwrap();
+    runtime.block_on(worker.triage(run)).unwrap();
     assert_has(&shop.verdict_on(pull), &["flakeward: red"]);
 }
 

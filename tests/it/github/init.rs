@@ -11,7 +11,7 @@ const TRIAGE: &str = ".github/workflows/flakeward-triage.yml";
 fn with_workflow(name: &str, command: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     let text = format!(
-        "{name}\r\non: [pull_request]\r\njobs:\r\n  test:\r\n    strategy:\r\n      matrix:\r\n    steps:\r\n      - run: {command}"
+        "{name}\r\non: [pull_request]\r\njobs:\r\n  test:\r\n    strategy:\r\n      matrix:\r\n        os:\r\n          - linux\r\n        shard: [1, 2]\r\n    steps:\r\n      - run: {command}"
     );
     sandbox.write(".github/workflows/test.yml", text);
     sandbox.write(".github/workflows/docs.yml", "name: Docs\non: [pull_request]\n");
@@ -32,7 +32,10 @@ fn it_finds_the_runner_and_its_workflow() {
     ] {
         let sandbox = with_workflow("name: 'C++ tests' # ours", command);
         sandbox.write(file, content);
-        assert_has(&sandbox.run(&["init"]).out, &[suggested, "FLAKEWARD_CELL", "\"flakeward (C++ tests)\""]);
+        assert_has(
+            &sandbox.run(&["init"]).out,
+            &[suggested, "FLAKEWARD_CELL: ${{ matrix.os }} #", "\"flakeward (C++ tests)\""],
+        );
         assert_has(&sandbox.read(TRIAGE), &[r#"workflows: ["C\\+\\+ tests"]"#]);
     }
     assert_has(&Sandbox::new().run(&["init"]).out, &["Found no test runner", "Found no workflow"]);
