@@ -163,7 +163,7 @@ impl Setup {
     fn install(&self) -> String {
         match &self.action {
             Some(PinnedAction(action)) => format!("- uses: {action}"),
-            None => format!("- uses: ./{SUBMODULE}"),
+            None => format!("- uses: ./{SUBMODULE} # zizmor: ignore[self-repository] a submodule"),
         }
     }
 }

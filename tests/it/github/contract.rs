@@ -19,7 +19,7 @@ use crate::support::Sandbox;
 const QUICK: Pace = Pace { timeout: Duration::from_secs(15), pause: Duration::from_millis(1) };
 
 /// How many of GitHub's operations the worker uses. Each has to be seen here.
-const OPERATIONS: usize = 29;
+const OPERATIONS: usize = 30;
 
 struct Description(Value);
 
@@ -59,7 +59,11 @@ impl Description {
                 "oneOf" | "anyOf" if node.get("properties").is_none() => {
                     ("anyOf", value.as_array().unwrap().iter().map(convert).collect())
                 }
-                "allOf" => ("allOf", value.as_array().unwrap().iter().map(convert).collect()),
+                "allOf" => {
+                    let fields = |part: &Value| convert(part)["properties"].as_object().cloned().unwrap_or_default();
+                    schema.insert("additionalProperties".into(), false.into());
+                    ("properties", value.as_array().unwrap().iter().flat_map(fields).collect())
+                }
                 "required" if !is_reply => ("required", value.clone()),
                 "type" | "enum" | "maxLength" | "maxItems" | "format" => (key.as_str(), value.clone()),
                 _ => continue,

@@ -1,7 +1,8 @@
 # Answers comments that start with /flakeward. flakeward itself asks GitHub whether their author may write.
 name: flakeward reply
 
-on:
+# Anyone can start this, and it holds a write token, so it must never check out or run a change's code.
+on: # zizmor: ignore[dangerous-triggers]
   issue_comment:
     types: [created]
 
