@@ -61,7 +61,6 @@ fn only_the_window_is_read_and_an_incident_keeps_its_name() {
     assert_eq!(incident(shop.on_main(Job::fails(&with_frames(2)))), founded);
 }
 
-/// Prints the figures that docs/github.md gives.
 #[test]
 #[ignore = "a measurement; run it with --release --nocapture"]
 fn measure_start_up_after_a_year_of_runs() {
