@@ -87,7 +87,8 @@ impl CalibrateReport<'_> {
         let earned = self.act.threshold().is_some();
         let outcome = if earned { "has earned" } else { "has not earned" };
         page.heading(&format!("On {}, {served} {outcome} the right to act", count(*cases, "case")));
-        page.lines([format!("act: {}", finding(&self.act)), format!("fix: {}", finding(&self.fix))]);
+        let fix = if earned { finding(&self.fix) } else { "never, since it may not act.".into() };
+        page.lines([format!("act: {}", finding(&self.act)), format!("fix: {fix}")]);
         page.lines((self.invalid > 0).then(|| format!("{} of its answers were invalid.", self.invalid)));
         if earned {
             page.lines([match self.score.product_bugs {
