@@ -12,6 +12,7 @@ use serde::Serialize;
 use super::model::ModelOptions;
 use super::output::print;
 use super::places::{DbArgs, RepoArgs};
+use crate::config::Config;
 use crate::judgement::Status;
 use crate::mask::Masker;
 use crate::project::{Project, load_list};
@@ -50,7 +51,12 @@ impl Args {
         let trust = project.as_ref().ok().map(|project| project.trust(&classifier.identity(), &[verdict]));
 
         let mut results = vec![
-            ("settings", project.map(|_| "the files under .flakeward are valid, or absent".into())),
+            (
+                "settings",
+                project
+                    .and(Config::load(&self.repo.repo))
+                    .map(|_| "the files under .flakeward are valid, or absent".into()),
+            ),
             ("history", self.history().await),
             ("quarantine", self.list()),
             ("model", model),

@@ -95,6 +95,10 @@ impl Inputs {
     pub fn content_id(&self) -> String {
         let digest = |file: &report::FoundFile| {
             let mut hash = Xxh3::new();
+            // Two green runs leave the same evidence, under different names.
+            if folder::is_record(&file.path) {
+                hash.update(file.path.file_name()?.as_encoded_bytes());
+            }
             std::io::copy(&mut File::open(&file.path).ok()?, &mut hash).ok()?;
             Some(hash.digest().to_be_bytes())
         };

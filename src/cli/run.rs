@@ -10,6 +10,7 @@ use super::job::JobArgs;
 use super::run_args::SlotArgs;
 use crate::gate::folder::{self, RecordFile};
 use crate::gate::{Echo, Execution, Plan};
+use crate::mask::Masker;
 use crate::render::Format;
 use crate::results::Slot;
 
@@ -44,8 +45,11 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self) -> Result<ExitCode> {
-        let (job, slot) = (self.job.start()?, self.slot.slot());
-        let record = job.tolerate(RecordFile::start(&self.evidence, &slot, &job.masker))?;
+        // Begun first, so that an earlier job's evidence is gone even when this one cannot start.
+        let slot = self.slot.slot();
+        let record = RecordFile::start(&self.evidence, &slot, &Masker::from_env());
+        let job = self.job.start()?;
+        let record = job.tolerate(record)?;
         let plan = Plan {
             command: &self.command,
             runner_command: self.runner_command.as_deref(),

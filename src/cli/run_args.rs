@@ -16,13 +16,16 @@ pub struct RunArgs {
     /// The pipeline run's id; outside CI, a hash of the reports
     #[arg(long, value_name = "ID", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     pub run: Option<String>,
+    /// The commit that was tested
     #[arg(long, value_name = "SHA")]
     pub commit: Option<String>,
+    /// Its branch
     #[arg(long)]
     pub branch: Option<String>,
     /// The branch that changes merge into
     #[arg(long, value_name = "BRANCH", env = "FLAKEWARD_BASE")]
     pub base: Option<String>,
+    /// Its pull request, which makes its pushes and merge-queue runs one change
     #[arg(long, value_name = "NUMBER")]
     pub pull_request: Option<u32>,
     #[command(flatten)]

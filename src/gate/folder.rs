@@ -67,7 +67,9 @@ impl RecordFile {
         prepare(folder, &job).with_context(|| cannot_write(folder))?;
 
         let file = Self { folder: folder.to_owned(), name: format!("{job}-{command}{SUFFIX}") };
-        let problem = Problem::broken_run("the test command did not finish: its job was killed or timed out");
+        let problem = Problem::broken_run(
+            "the test command did not finish: it could not start, or its job was killed or timed out",
+        );
         file.save(&mut [Execution { slot: slot.clone(), problems: vec![problem], ..Execution::default() }], masker)?;
         Ok(file)
     }
@@ -122,7 +124,7 @@ fn job_of(name: &str) -> Option<&str> {
     [job, command].iter().all(|hash| hash.len() == 16 && hash.chars().all(|c| c.is_ascii_hexdigit())).then_some(job)
 }
 
-pub(super) fn is_record(path: &Path) -> bool {
+pub fn is_record(path: &Path) -> bool {
     path.as_os_str().as_encoded_bytes().ends_with(SUFFIX.as_bytes())
 }
 

@@ -217,7 +217,7 @@ fn early_stops(witness: &Witness) -> Vec<String> {
     let stops = in_command.chain(in_log).unique_by(|(runner, _)| &runner.name);
     let mut texts = stops.map(|(runner, what)| format!("{} {what} {}", runner.name, runner.keep_going)).collect_vec();
     if command.goes_on_after_the_runner() && witness.exit != Some(Exit::SUCCESS) {
-        texts.push("a failed test kept the command after && from running: wrap each command by itself".to_owned());
+        texts.push("a failed test may hide what became of the next command: wrap each command by itself".to_owned());
     }
     texts
 }

@@ -45,7 +45,7 @@ const VITEST: &str =
 const NEXTEST: &str = "     Summary [   0.106s] 3 tests run: 2 passed, 1 failed, 0 skipped\nerror: test run failed\n";
 
 /// A command, its exit status and its log, where one test failed and nothing else.
-const ORDINARY: [(&str, i64, &str); 10] = [
+const ORDINARY: [(&str, i64, &str); 11] = [
     ("python -m pytest", 1, PYTEST),
     ("./mvnw -B clean test", 1, MAVEN),
     ("C:\\ci\\gradlew.bat check --continue", 1, GRADLE),
@@ -56,6 +56,7 @@ const ORDINARY: [(&str, i64, &str); 10] = [
     ("npx vitest run", 1, VITEST),
     ("cargo nextest run", 100, NEXTEST),
     ("make build && ./test.sh", 1, "Tests done.\n"),
+    ("cd shop; pytest -rx -k 'a;b' \\\n -q;\n", 1, PYTEST),
 ];
 
 #[test]
@@ -166,6 +167,10 @@ fn tests_left_unrun_come_with_the_flag_that_runs_them() {
         ("vitest", 1, " Test Files  1 failed (1)\n      Tests  1 failed | 1 passed (3)".into(), "drop --bail"),
         ("", 100, "Summary [   0.107s] 1/3 tests run: 0 passed, 1 failed, 0 skipped".into(), "--no-fail-fast"),
         ("npm test", 1, with(JEST, "> jest --ci && eslint ."), "each command"),
+        ("pytest -qx", 1, PYTEST.into(), "drop -x"),
+        ("pytest unit; ./migrate", 1, PYTEST.into(), "each command"),
+        ("pytest unit\n./migrate", 1, PYTEST.into(), "each command"),
+        ("pytest unit || exit 1; ./migrate", 1, PYTEST.into(), "each command"),
         ("sh -c 'pytest unit&&pytest slow'", 1, PYTEST.into(), "each command"),
     ] {
         let findings = inspect(&one_failure(), &witness(command, code, &log), &Config::default());

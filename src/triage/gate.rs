@@ -25,7 +25,17 @@ pub fn gate(run: &Run, project: &Project, today: Date) -> Judgement {
         let (failure, listing) = (&run.failures[index], listings[index]);
         let rule = by_list(failure, listing);
         let entry = is_unlisted(index).then(|| proposals.line(failure)).flatten();
-        JudgedFailure { entry, ..JudgedFailure::new(failure, rule, listing.reason(rule)) }
+        let near_miss = list.entries().iter().find(|entry| entry.names(&failure.test));
+        let reason = match (listing, near_miss) {
+            (Listing::Absent, Some(near)) if !near.holds_in(&failure.cell) => {
+                format!("line {} of the quarantine list has this test, but for other cells (see --cell)", near.line)
+            }
+            (Listing::Absent, Some(near)) if !near.failures.include(failure.fingerprint.as_str()) => {
+                format!("line {} of the quarantine list has this test, but it has failed in another way", near.line)
+            }
+            _ => listing.reason(rule),
+        };
+        JudgedFailure { entry, ..JudgedFailure::new(failure, rule, reason) }
     };
 
     let signed = signatures(&run.failures);

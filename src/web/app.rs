@@ -13,6 +13,7 @@ use super::metrics::Metrics;
 use super::overview::OverviewCache;
 use super::refusal::{Refusal, Reply};
 use super::settings::{Files, Loaded};
+use super::webhook::DELIVERIES_AT_A_TIME;
 use super::webhook::GitHubApp;
 use crate::store::{RepositoryName, RunKey, Session, Store};
 use crate::verdict::{Classifier, Prompt};
@@ -43,6 +44,7 @@ pub struct App {
     pub(super) queue: Queue,
     pub(super) metrics: Metrics,
     pub(super) uploads: Semaphore,
+    pub(super) deliveries: Semaphore,
     open: Mutex<HashMap<RepositoryName, Arc<Repository>>>,
 }
 
@@ -65,7 +67,15 @@ impl App {
     pub async fn new(database: Store, options: Options) -> Result<Arc<Self>> {
         let queue = Queue::open(&database).await?;
         let (metrics, uploads) = (Metrics::default(), Semaphore::new(UPLOADS_AT_A_TIME));
-        Ok(Arc::new(Self { database: database.shared(), options, queue, metrics, uploads, open: Mutex::default() }))
+        Ok(Arc::new(Self {
+            database: database.shared(),
+            options,
+            queue,
+            metrics,
+            uploads,
+            deliveries: Semaphore::new(DELIVERIES_AT_A_TIME),
+            open: Mutex::default(),
+        }))
     }
 
     /// Answers a request [`off_thread`].

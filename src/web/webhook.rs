@@ -1,11 +1,11 @@
 //! A GitHub App's webhooks. A delivery only says what to look at: the worker asks GitHub for everything else.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use axum::body::Bytes;
-use axum::extract::State;
-use axum::extract::rejection::BytesRejection;
+use axum::extract::{FromRequest, Request, State};
 use axum::http::{HeaderMap, StatusCode};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -24,6 +24,9 @@ use crate::text::{clip, utc_date};
 
 /// GitHub sends none larger.
 pub const LARGEST_DELIVERY: usize = 25 << 20;
+/// GitHub itself waits no longer.
+const SLOWEST_DELIVERY: Duration = Duration::from_secs(30);
+pub const DELIVERIES_AT_A_TIME: usize = 8;
 
 pub struct GitHubApp {
     pub id: u64,
@@ -99,16 +102,25 @@ impl GitHubApp {
     }
 }
 
-pub async fn receive(
-    State(app): State<Arc<App>>,
-    headers: HeaderMap,
-    body: Result<Bytes, BytesRejection>,
-) -> Reply<(StatusCode, &'static str)> {
-    let body = body?;
+pub async fn receive(State(app): State<Arc<App>>, request: Request) -> Reply<(StatusCode, &'static str)> {
+    let unsigned = || {
+        let error = "X-Hub-Signature-256 was not made with this server's FLAKEWARD_WEBHOOK_SECRET";
+        Refusal::new(StatusCode::UNAUTHORIZED, error)
+    };
+    let headers = request.headers().clone();
+    if app.options.github.is_none() || header(&headers, "x-hub-signature-256").is_none() {
+        return Err(unsigned());
+    }
+    // Anyone can get this far, and the signature is of the whole body.
+    let read = async {
+        let _turn = app.deliveries.acquire().await;
+        Bytes::from_request(request, &()).await
+    };
+    let too_slow = |_| Refusal::new(StatusCode::REQUEST_TIMEOUT, "the body took over 30 seconds to arrive");
+    let body = tokio::time::timeout(SLOWEST_DELIVERY, read).await.map_err(too_slow)??;
     app.run(async move |app| {
         let Some(github) = app.options.github.as_ref().filter(|github| github.has_signed(&headers, &body)) else {
-            let error = "X-Hub-Signature-256 was not made with this server's FLAKEWARD_WEBHOOK_SECRET";
-            return Err(Refusal::new(StatusCode::UNAUTHORIZED, error));
+            return Err(unsigned());
         };
         let ignored = Ok((StatusCode::OK, "nothing to do\n"));
         if !matches!(header(&headers, "x-github-event"), Some("workflow_run" | "issue_comment")) {

@@ -146,3 +146,17 @@ fn list_tells_from_the_history_how_each_test_fares() {
     ];
     assert_eq!(trends, expected);
 }
+
+#[test]
+fn a_near_miss_is_pointed_out_and_renewing_never_shortens() {
+    let sandbox = Sandbox::new();
+    sandbox.write(LIST, format!("shop.Cart.adds | linux | v1-0123456789ab | #1 | {} | shared port\n", day(60)));
+    let gate = |cell| sandbox.run(&["gate", sandbox.write("r.xml", failing()), "--cell", cell]).out;
+    assert!(gate("windows").contains("line 1 of the quarantine list has this test, but for other cells"));
+    assert!(gate("linux").contains("it has failed in another way"));
+
+    assert_eq!(sandbox.run(&["quarantine", "renew", "shop.Cart.adds"]).code, 2);
+    assert!(sandbox.read(LIST).contains(&day(60)));
+    sandbox.write("tests/empty", "");
+    assert!(sandbox.run(&["quarantine", "list", "--repo", "tests"]).err.contains("pass it as --repo"));
+}

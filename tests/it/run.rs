@@ -211,6 +211,19 @@ fn evidence_gathers_within_a_job_and_starts_afresh_with_the_next() {
 }
 
 #[test]
+fn each_green_run_is_a_run_of_its_own_and_none_outlives_a_false_start() {
+    let sandbox = Sandbox::new();
+    let recorded = || {
+        assert_green(&wrap(&sandbox, &[], &[&ends(&passing(), 0)]));
+        sandbox.run(&["ingest", "flakeward-evidence", "--format", "json"]).json()["run"].clone()
+    };
+    assert_ne!(recorded(), recorded());
+
+    assert_eq!(wrap(&sandbox, &["--quarantine", "gone.txt"], &[&ends(&passing(), 0)]).code, 2);
+    assert_problem(&sandbox.run(&["triage", "flakeward-evidence", "--format", "json"]), "could not start");
+}
+
+#[test]
 fn evidence_that_is_damaged_or_from_a_later_version_is_refused() {
     let sandbox = Sandbox::new();
     sandbox.write("all/report.xml", passing());

@@ -1,13 +1,14 @@
 //! `flakeward quarantine remove` and `renew`
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 
 use super::{Expiry, file};
 use crate::cli::output::print;
 use crate::cli::places::RepoArgs;
-use crate::quarantine::List;
+use crate::quarantine::{Entry, List};
 use crate::render::escape;
+use crate::text::utc_date;
 
 #[derive(clap::Args)]
 pub struct Selection {
@@ -59,6 +60,12 @@ impl Renewal {
         let (date, mut lines) = (expiry.date(&selection.repo.project()?)?, Vec::new());
         let list = file::edit(&file::path(&selection.repo), |list| {
             lines = selection.lines(list)?;
+            let mut chosen = list.entries().iter().filter(|entry| lines.contains(&entry.line));
+            let lasts_longer =
+                |entry: &&Entry| entry.expires > date && !entry.ends_too_late(utc_date(expiry.now.get()));
+            if let Some(entry) = chosen.find(lasts_longer).filter(|_| expiry.expires.is_none()) {
+                bail!("line {} already holds through {}: --expires sets another day", entry.line, entry.expires);
+            }
             let renewed = list.renewed(&lines, date);
             let broken = renewed.rejected().iter().filter(|rejected| lines.contains(&rejected.line));
             let faults = broken.map(|it| format!("line {}: {}", it.line, it.faults.iter().join("; "))).join("\n");

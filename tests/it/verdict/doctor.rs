@@ -40,3 +40,11 @@ fn every_problem_is_named_at_once() {
         assert!(check["ok"] == false && check["detail"].as_str().unwrap().contains(detail), "{check}");
     }
 }
+
+#[test]
+fn a_mistyped_setting_is_a_problem() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".flakeward/config.toml", "observ = true");
+    let ran = sandbox.run(&["doctor"]);
+    assert!(ran.code == 1 && ran.out.contains("observ"), "{ran:#?}");
+}
