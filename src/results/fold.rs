@@ -58,8 +58,12 @@ impl Run {
         run.failures.sort_by(|a, b| (&a.test, &a.cell, &a.fingerprint).cmp(&(&b.test, &b.cell, &b.fingerprint)));
         let standing = parts.iter().filter(|part| !part.problems.is_empty() && !is_superseded(part, parts));
         run.problems = standing.flat_map(|part| part.problems.iter().cloned()).unique().collect();
-        if run.summary.tests == 0 && run.problems.is_empty() {
-            run.problems.push(Problem::broken_run("the reports hold no test: check the runner's filter and the path"));
+        let is_empty =
+            |part: &Part| part.ran.keys().is_empty() && part.skipped.keys().is_empty() && !is_superseded(part, parts);
+        if (parts.is_empty() || parts.iter().any(is_empty)) && run.problems.is_empty() {
+            let whose = if run.summary.tests == 0 { "the reports" } else { "one job's reports" };
+            run.problems
+                .push(Problem::broken_run(format!("{whose} hold no test: check the runner's filter and the path")));
         }
         run
     }
@@ -127,8 +131,7 @@ fn skipped_throughout(part: &Part, ran: &Roster) -> Roster {
 }
 
 /// A job's problem stands until a later attempt of that very job runs as many tests, is watched as closely, and
-/// ends without one. Shards share a cell, so a part
-/// whose job is unknown is never superseded.
+/// ends without one. Shards share a cell, so a part whose job is unknown is never superseded.
 fn is_superseded(part: &Part, parts: &[Part]) -> bool {
     // A job that left nothing to read did not say which cell it was.
     let has_no_cell = part.slot.cell.is_empty() && part.ran.tests() == 0;

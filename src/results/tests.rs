@@ -103,6 +103,7 @@ fn a_failure_is_witnessed_only_if_every_round_of_it_was() {
 #[test]
 fn a_run_in_which_nothing_ran_is_a_problem() {
     assert_eq!(Run::fold(&[part(1, "", &[])]).problems.len(), 1);
+    assert_eq!(Run::fold(&[part(1, "", &[]), part(1, "", &[("adds", Passed)])]).problems.len(), 1);
 }
 
 /// The history is keyed on these.
