@@ -27,8 +27,9 @@ pub const SUFFIX: &str = ".flakeward.json";
 /// Raised whenever an older flakeward could misread a record.
 const FORMAT: u32 = 1;
 
-/// Room for several attempts at a million tests.
-const LARGEST_RECORD: u64 = 2 << 30;
+/// For one record, and for all that is in one zip. Room for several attempts at a million tests.
+const MOST_BYTES: u64 = 2 << 30;
+const MOST_RECORDS_A_ZIP: usize = 10_000;
 
 /// Between them, these change with every job on the common CI systems.
 const JOB_VARIABLES: [&str; 10] = [
@@ -157,7 +158,10 @@ pub fn read(paths: &[PathBuf]) -> Contents {
 
 /// Like [`read`], for one report or zip in memory.
 pub fn read_bytes(origin: &str, bytes: &[u8]) -> Contents {
-    let (executions, mut reports) = (records_in_zip(origin, Cursor::new(bytes)), report::read_bytes(origin, bytes));
+    let (executions, mut reports) = match records_in_zip(origin, Cursor::new(bytes)) {
+        Ok(executions) => (executions, report::read_bytes(origin, bytes)),
+        Err(refusal) => (unreadable(origin, refusal), Vec::new()),
+    };
     reports.retain(|report| executions.is_empty() || report.origin != origin);
     Contents { executions, reports }
 }
@@ -167,7 +171,10 @@ fn read_zip(file: &FoundFile, reports: &mut Vec<Report>) -> Vec<Execution> {
     let is_zip = file.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"));
     let Some(Ok(zip)) = is_zip.then(|| File::open(&file.path)) else { return Vec::new() };
     let origin = file.path.to_string_lossy();
-    let executions = records_in_zip(&origin, zip);
+    let executions = match records_in_zip(&origin, zip) {
+        Ok(executions) => executions,
+        Err(refusal) => return unreadable(&origin, refusal),
+    };
     if !executions.is_empty() {
         // A report in the zip's own name would only say that it holds no other.
         reports.extend(file.read().into_iter().filter(|report| report.origin != origin));
@@ -175,26 +182,34 @@ fn read_zip(file: &FoundFile, reports: &mut Vec<Report>) -> Vec<Execution> {
     executions
 }
 
-fn records_in_zip(origin: &str, bytes: impl Read + Seek) -> Vec<Execution> {
-    let Ok(mut zip) = zip::ZipArchive::new(bytes) else { return Vec::new() };
+/// Fails when the zip holds too much. No entry can be inflated past the size that it declares.
+fn records_in_zip(origin: &str, bytes: impl Read + Seek) -> Result<Vec<Execution>> {
+    let Ok(mut zip) = zip::ZipArchive::new(bytes) else { return Ok(Vec::new()) };
     let names =
         zip.file_names().flatten().map(String::from).filter(|name| is_record(Path::new(name))).sorted().collect_vec();
-    names
-        .iter()
-        .flat_map(|name| read_record(&format!("{origin}/{name}"), zip.by_name(name).map_err(Into::into)))
-        .collect()
+    let sizes = (0..zip.len()).map(|index| zip.by_index_raw(index).map_or(0, |entry| entry.size()));
+    ensure!(
+        names.is_empty() || names.len() <= MOST_RECORDS_A_ZIP && sizes.fold(0, u64::saturating_add) <= MOST_BYTES,
+        "the zip holds over {} GiB once inflated, or over {MOST_RECORDS_A_ZIP} records; split it, or put the evidence \
+         in it alone",
+        MOST_BYTES >> 30
+    );
+    let read = |name: &String| read_record(&format!("{origin}/{name}"), zip.by_name(name).map_err(Into::into));
+    Ok(names.iter().flat_map(read).collect())
 }
 
 /// A record that cannot be read gives one execution, with that as its problem.
 fn read_record(origin: &str, input: Result<impl Read>) -> Vec<Execution> {
     let read = || {
         let mut bytes = Vec::new();
-        input?.take(LARGEST_RECORD).read_to_end(&mut bytes)?;
+        input?.take(MOST_BYTES).read_to_end(&mut bytes)?;
         parse(&bytes)
     };
-    read().unwrap_or_else(|error| {
-        vec![Execution { problems: vec![Problem::unreadable(format!("{origin}: {error}"))], ..Execution::default() }]
-    })
+    read().unwrap_or_else(|error| unreadable(origin, error))
+}
+
+fn unreadable(origin: &str, why: anyhow::Error) -> Vec<Execution> {
+    vec![Execution { problems: vec![Problem::unreadable(format!("{origin}: {why}"))], ..Execution::default() }]
 }
 
 fn parse(bytes: &[u8]) -> Result<Vec<Execution>> {

@@ -7,21 +7,20 @@ use anyhow::Result;
 use itertools::Itertools;
 use jiff::Timestamp;
 use sha2::{Digest, Sha256};
-use wildmatch::WildMatch;
 
 use super::api::{Artifact, Job, WorkflowRun};
+use super::bulk::{Bulk, TooBulky};
 use super::client::{Client, Fault, optional};
+use super::jobs;
 use crate::config::Config;
 use crate::gate::{self, Execution, Witness, folder};
 use crate::mask::Masker;
+use crate::quarantine::{Coverage, List};
 use crate::report::Problem;
 use crate::results::{Part, Slot};
-use crate::text::clip;
+use crate::text::{clip, utc_date};
 
 const LARGEST_ARTIFACT: usize = 512 << 20;
-
-/// A job with a step that has this in its name is a test job, even when it never got as far.
-const EVIDENCE_STEP: &str = "flakeward evidence";
 
 pub struct Attempt {
     pub number: u32,
@@ -33,30 +32,63 @@ pub struct Collector<'a> {
     pub client: &'a Client,
     pub run: &'a WorkflowRun,
     pub config: &'a Config,
+    pub list: &'a List,
     pub masker: &'a Masker,
+}
+
+/// What one job's artifacts gave.
+#[derive(Clone, Default)]
+struct Delivery {
+    parts: Vec<Part>,
+    has_expired: bool,
 }
 
 impl Collector<'_> {
     pub async fn attempt(&self, number: u32) -> Result<Attempt> {
         let jobs = self.jobs_started_in(number).await?;
+        let ended = jobs.iter().filter_map(|job| job.completed_at).max().unwrap_or(self.run.created_at);
+        let parts = match self.parts(number, &jobs, ended).await {
+            Err(error) if error.is::<TooBulky>() => vec![self.lasting(number, &error.to_string())],
+            parts => parts?,
+        };
+        Ok(Attempt { number, ended, parts })
+    }
+
+    async fn parts(&self, number: u32, jobs: &[Job], ended: Timestamp) -> Result<Vec<Part>> {
         let prefix = format!("flakeward-{number}-");
-        let (mut parts, mut delivered) = (Vec::new(), vec![Vec::new(); jobs.len()]);
+        let (mut parts, mut deliveries) = (Vec::new(), vec![Delivery::default(); jobs.len()]);
+        let mut bulk = Bulk::default();
         for artifact in self.client.artifacts(self.run.id).await? {
             let Some(label) = artifact.name.strip_prefix(&prefix) else { continue };
             let executions = self.read(&artifact).await?;
-            match jobs.iter().position(|job| is_named(job, label)) {
-                Some(index) => delivered[index].extend(executions),
-                None => parts.extend(executions.into_iter().map(|it| self.part(it, number, label, &[]))),
+            let (name, labels, home) = match jobs.iter().position(|job| is_named(job, label)) {
+                Some(index) => {
+                    deliveries[index].has_expired |= executions.is_none();
+                    (jobs[index].name.as_str(), jobs[index].labels.as_slice(), &mut deliveries[index].parts)
+                }
+                None => (label, &[][..], &mut parts),
+            };
+            let expired = Problem::unreadable(format!("{}: the artifact has expired; re-run its job", artifact.name));
+            for execution in executions.unwrap_or_else(|| vec![troubled(expired)]) {
+                let part = self.part(execution, number, name, labels);
+                bulk.add(&part)?;
+                home.push(part);
             }
         }
-        for (job, executions) in jobs.iter().zip(delivered) {
-            let start = parts.len();
-            parts.extend(executions.into_iter().map(|it| self.part(it, number, &job.name, &job.labels)));
-            let problem = self.shortfall(job, &parts[start..], &prefix).map(Problem::broken_run);
+        for (job, Delivery { parts: own, has_expired }) in jobs.iter().zip(deliveries) {
+            let is_gone = has_expired || own.is_empty() && jobs::uploaded_evidence(job);
+            // Asked anew, as the button may have been pressed a moment ago.
+            if is_gone && job.failed() && self.client.run(self.run.id).await?.run_attempt > number {
+                let lost =
+                    format!("the test job \"{}\" failed, and its evidence was gone before it was read", job.name);
+                parts.push(self.lasting(number, &lost));
+                continue;
+            }
+            let problem = jobs::shortfall(job, &own, self.is_quarantined(&own, ended), &prefix, self.config);
+            parts.extend(own);
             parts.extend(problem.map(|problem| self.part(troubled(problem), number, &job.name, &job.labels)));
         }
-        let ended = jobs.iter().filter_map(|job| job.completed_at).max().unwrap_or(self.run.created_at);
-        Ok(Attempt { number, ended, parts })
+        Ok(parts)
     }
 
     async fn jobs_started_in(&self, attempt: u32) -> Result<Vec<Job>> {
@@ -69,23 +101,19 @@ impl Collector<'_> {
         Ok(jobs)
     }
 
-    fn shortfall(&self, job: &Job, parts: &[Part], prefix: &str) -> Option<String> {
-        let is_listed = self.config.github.test_jobs.iter().any(|name| WildMatch::new(name).matches(&job.name));
-        let owes = is_listed || job.steps.iter().any(|step| step.name.to_lowercase().contains(EVIDENCE_STEP));
-        let is_clean = |part: &Part| part.failures.is_empty() && part.problems.is_empty();
-        let name = &job.name;
-        match parts {
-            [] if !owes => None,
-            [] if job.succeeded() => Some(format!(
-                "the test job \"{name}\" left no evidence: it has to upload the artifact {prefix}{}",
-                job.check_run_id()
-            )),
-            [] => Some(format!("the test job \"{name}\" ended without evidence: its log has the cause")),
-            _ if !job.succeeded() && parts.iter().all(is_clean) => {
-                Some(format!("the test job \"{name}\" failed, but none of its tests did: its log has the cause"))
-            }
-            _ => None,
-        }
+    fn is_quarantined(&self, parts: &[Part], at: Timestamp) -> bool {
+        parts.iter().all(|Part { slot, failures, .. }| {
+            let covered = failures.iter().map(|it| (&it.test, it.fingerprint.as_str()));
+            covered
+                .map(|(test, fingerprint)| self.list.coverage(test, &slot.cell, fingerprint, utc_date(at)))
+                .all(|coverage| matches!(coverage, Coverage::Live(_)))
+        })
+    }
+
+    /// A problem that may stand for real failures. It belongs to no job, so no later attempt clears it.
+    fn lasting(&self, attempt: u32, what: &str) -> Part {
+        let text = format!("attempt {attempt}: {what}; a re-run cannot clear that, so push a new commit");
+        self.part(troubled(Problem::broken_run(text)), attempt, "", &[])
     }
 
     fn part(&self, mut execution: Execution, attempt: u32, job: &str, labels: &[String]) -> Part {
@@ -95,9 +123,10 @@ impl Collector<'_> {
         execution.part(self.masker)
     }
 
-    /// An artifact that can never be read is a problem with the run. A GitHub that is down is an error.
-    async fn read(&self, artifact: &Artifact) -> Result<Vec<Execution>> {
-        let unreadable = |why: &str| Ok(vec![troubled(Problem::unreadable(format!("{}: {why}", artifact.name)))]);
+    /// An artifact that can never be read is a problem with the run. A GitHub that is down is an error. `None` for one
+    /// that is gone.
+    async fn read(&self, artifact: &Artifact) -> Result<Option<Vec<Execution>>> {
+        let unreadable = |why: &str| Ok(Some(vec![troubled(Problem::unreadable(format!("{}: {why}", artifact.name)))]));
         let too_large = format!("the artifact is over {} MiB; upload the evidence alone", LARGEST_ARTIFACT >> 20);
         if artifact.size_in_bytes > LARGEST_ARTIFACT as u64 {
             return unreadable(&too_large);
@@ -109,12 +138,12 @@ impl Collector<'_> {
             Err(error) if matches!(error.downcast_ref(), Some(Fault::TooLarge(_))) => return unreadable(&too_large),
             found => found?,
         };
-        let Some(bytes) = bytes else { return unreadable("the artifact has expired; re-run its job") };
+        let Some(bytes) = bytes else { return Ok(None) };
         let digest = format!("sha256:{:02x}", Sha256::digest(&bytes).iter().format(""));
         if artifact.digest.as_ref().is_some_and(|promised| *promised != digest) {
             return unreadable("the download does not match its checksum; re-run its job");
         }
-        self.parse(&artifact.name, &bytes)
+        self.parse(&artifact.name, &bytes).map(Some)
     }
 
     fn parse(&self, name: &str, bytes: &[u8]) -> Result<Vec<Execution>> {
@@ -157,14 +186,4 @@ fn is_named(job: &Job, label: &str) -> bool {
 
 fn troubled(problem: Problem) -> Execution {
     Execution { problems: vec![problem], ..Execution::default() }
-}
-
-/// A job that never started lists no step, so nothing says whether it is a test job. That doubt is not recorded: it
-/// ends with the attempt.
-pub fn unstarted(jobs: &[Job]) -> impl Iterator<Item = Problem> {
-    // A check that a job published is listed among the jobs too, but asked for no runner.
-    let unstarted =
-        |job: &&Job| job.steps.is_empty() && !job.labels.is_empty() && !job.succeeded() && !job.was_skipped();
-    let problem = |job: &Job| format!("the job \"{}\" never started, and may hold tests: re-run it", job.name);
-    jobs.iter().filter(unstarted).map(problem).map(Problem::broken_run)
 }

@@ -6,8 +6,9 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 
 use super::Visit;
-use super::artifacts::{self, Collector};
+use super::artifacts::Collector;
 use super::client::optional;
+use super::jobs;
 use super::journal::MOST_ATTEMPTS;
 use super::settings::{Settings, list_at};
 use super::subject::Subject;
@@ -41,7 +42,8 @@ impl Visit<'_> {
         }
         let mut settings = Settings::of_branch(&self.git, &info.base).await?;
         let Settings { project, config, .. } = &settings;
-        let collector = Collector { client: self.client, run: &subject.run, config, masker: &project.masker };
+        let (list, masker) = (&project.list, &project.masker);
+        let collector = Collector { client: self.client, run: &subject.run, config, list, masker };
         let mut attempts = Vec::new();
         for number in self.journal.recall_run(info, finished).await? {
             attempts.push(collector.attempt(number).await?);
@@ -108,7 +110,7 @@ impl Visit<'_> {
         self.journal.save(&format!("Record run {}", run.id)).await?;
         let mut doubts = Vec::new();
         if !run.succeeded() {
-            doubts.extend(artifacts::unstarted(&self.client.jobs(run.id, run.run_attempt).await?));
+            doubts = jobs::doubts(&self.client.jobs(run.id, run.run_attempt).await?, &hearing.settings.config);
         }
         let has_no_evidence = hearing.recorded.run.cells.is_empty();
         Ok(judgement.revised(|problems, _| {
@@ -117,6 +119,21 @@ impl Visit<'_> {
             }
             problems.extend(doubts);
         }))
+    }
+
+    /// Whether the run passed without evidence, by skipping its test jobs.
+    pub(super) async fn skipped_its_tests(&self, hearing: &Hearing) -> Result<bool> {
+        let run = &hearing.subject.run;
+        Ok(hearing.recorded.run.cells.is_empty()
+            && run.succeeded()
+            && self.client.jobs(run.id, run.run_attempt).await?.iter().any(|job| job.was_skipped()))
+    }
+
+    /// Whether a run that had a red check would now get none. One that was deleted, or is running again, keeps it.
+    pub(super) async fn has_cleared(&mut self, run: u64) -> Result<bool> {
+        let hearing = optional(self.hear(run).await)?.flatten();
+        let Some(mut hearing) = hearing.filter(|it| it.subject.run.is_finished()) else { return Ok(false) };
+        Ok(self.skipped_its_tests(&hearing).await? || self.judge(&mut hearing).await?.is_green())
     }
 
     /// The entries that the change itself adds for its failures: those that count, and those that do not.

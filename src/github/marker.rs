@@ -70,6 +70,16 @@ impl Marker {
         format!("{OPEN}{json}{CLOSE}\n{}", fit(&text, LONGEST_BODY.saturating_sub(json.len())))
     }
 
+    /// Workers that race may give one incident two names, but find the same fingerprints in it.
+    pub fn has_same_topic(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Incident(a), Self::Incident(b)) => {
+                a.incident == b.incident || !a.fingerprints.is_empty() && a.fingerprints == b.fingerprints
+            }
+            _ => self == other,
+        }
+    }
+
     /// The marked pieces that `body` was joined from.
     pub fn split(body: &str) -> Vec<(Self, &str)> {
         let starts: Vec<_> = body.match_indices(OPEN).map(|(at, _)| at).chain([body.len()]).collect();

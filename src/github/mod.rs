@@ -6,11 +6,13 @@
 
 pub mod api;
 mod artifacts;
+mod bulk;
 mod client;
 pub mod codeowners;
 mod command;
 mod git;
 pub mod init;
+mod jobs;
 mod journal;
 mod judge;
 pub mod marker;
@@ -37,8 +39,10 @@ pub use publish::Triaged;
 use crate::store::Store;
 use crate::text::utc_date;
 use crate::verdict::{Classifier, Prompt};
+use api::{Conclusion, Repository};
 use git::Git;
 use journal::Journal;
+use subject::Subject;
 
 /// Makes the classifier once the base branch's prompt is known.
 pub type ClassifierFor = dyn Fn(&Prompt) -> Classifier + Send + Sync;
@@ -55,7 +59,14 @@ pub struct Worker {
 impl Worker {
     /// Records every finished attempt of a workflow run, judges it and publishes the result.
     pub async fn triage(&self, run: u64) -> Result<Triaged> {
-        let mut visit = self.visit().await?;
+        let repository = self.client.repository().await?;
+        let mut visit = match self.visit_to(repository.clone()).await {
+            Ok(visit) => visit,
+            Err(error) => {
+                self.admit_fault(&repository, run).await;
+                return Err(error);
+            }
+        };
         let triaged = visit.triage(run).await;
         // Someone who sees no check will press "Re-run all jobs", which puts the artifacts out of reach.
         if triaged.as_ref().is_err_and(|error| !matches!(error.downcast_ref(), Some(Fault::Down(_))))
@@ -63,7 +74,27 @@ impl Worker {
         {
             tracing::warn!("cannot keep the run's evidence either: {error:#}");
         }
+        if triaged.is_err() && !visit.has_checked {
+            self.admit_fault(&repository, run).await;
+        }
         triaged
+    }
+
+    /// Tries, briefly, to say on the commit that the run was not judged. An earlier success would otherwise stand.
+    async fn admit_fault(&self, repository: &Repository, run: u64) {
+        let admit = async {
+            let subject = Subject::find(&self.client, repository, run).await?;
+            if !subject.run.is_finished() {
+                return Ok(());
+            }
+            let observing = settings::observes(&self.client, repository, &subject.info.base).await.unwrap_or(false);
+            let conclusion = if observing { Conclusion::Neutral } else { Conclusion::Failure };
+            self.client.publish_check(&subject.check(conclusion, words::NOT_JUDGED, &words::not_judged(run))).await
+        };
+        let admitted = tokio::time::timeout(self.client.pace().timeout * 2, admit).await;
+        if let Err(error) = admitted.unwrap_or_else(|late| Err(late.into())) {
+            tracing::warn!("cannot mark the run as not judged either: {error:#}");
+        }
     }
 
     /// Obeys a comment on an issue or a pull request. Gives the answer, if one was due.
@@ -95,13 +126,17 @@ impl Worker {
     }
 
     async fn visit(&self) -> Result<Visit<'_>> {
-        let (client, repository) = (&self.client, self.client.repository().await?);
+        self.visit_to(self.client.repository().await?).await
+    }
+
+    async fn visit_to(&self, repository: Repository) -> Result<Visit<'_>> {
+        let client = &self.client;
         let journal = match &self.store {
             Some(store) => Journal::in_store(store.clone()),
             None => Journal::on_branch(client, &repository, None).await?,
         };
         let (git, now) = (Git::connect(client, &repository.clone_url).await?, self.at.unwrap_or_else(Timestamp::now));
-        Ok(Visit { client, classifier: &*self.classifier, repository, git, journal, now })
+        Ok(Visit { client, classifier: &*self.classifier, repository, git, journal, now, has_checked: false })
     }
 }
 
@@ -114,10 +149,12 @@ pub fn is_command(comment: &str) -> bool {
 struct Visit<'a> {
     client: &'a Client,
     classifier: &'a ClassifierFor,
-    repository: api::Repository,
+    repository: Repository,
     git: Git<'a>,
     journal: Journal<'a>,
     now: Timestamp,
+    /// Whether the verdict is on the commit, so that a later fault need not be.
+    has_checked: bool,
 }
 
 impl Visit<'_> {

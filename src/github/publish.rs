@@ -3,14 +3,15 @@
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::api::{Check, Conclusion, Job};
+use super::api::{Check, Conclusion};
 use super::judge::{Hearing, with_ticket};
 use super::marker::{LONGEST_BODY, Marker, fit};
-use super::subject::{Subject, check_name};
+use super::subject::Subject;
 use super::tickets::Filed;
 use super::{Visit, words};
 use crate::judgement::{Judgement, Status};
 use crate::policy::Rule;
+use crate::report::Problem;
 
 /// Room for three workflows' worth in the one comment.
 const LONGEST_SECTION: usize = LONGEST_BODY / 3 - 500;
@@ -57,15 +58,13 @@ impl Visit<'_> {
             self.journal.save(&format!("Record run {}", run.id)).await?;
             return Ok(Triaged::StillRunning);
         }
-        if hearing.recorded.run.cells.is_empty()
-            && run.succeeded()
-            && self.client.jobs(run.id, run.run_attempt).await?.iter().any(Job::was_skipped)
-        {
-            self.check(&hearing.subject, Conclusion::Neutral, words::NO_TESTS, words::NO_TESTS).await?;
+        if self.skipped_its_tests(hearing).await? {
+            self.check(hearing.subject.check(Conclusion::Neutral, words::NO_TESTS, words::NO_TESTS)).await?;
             return Ok(Triaged::NoTests);
         }
 
         let judgement = self.judge(hearing).await?;
+        let (judgement, overturned) = self.beside_other_runs(hearing, judgement).await?;
         let (hearing, observing) = (&*hearing, hearing.settings.config.observe);
         let conclusion = match (observing, judgement.is_green()) {
             (true, _) => Conclusion::Neutral,
@@ -73,7 +72,9 @@ impl Visit<'_> {
             (_, false) => Conclusion::Failure,
         };
         let summary = words::verdict(hearing, &judgement, &Filed::default(), self.today());
-        self.check(&hearing.subject, conclusion, &words::check_title(&judgement, observing), &summary).await?;
+        let check = hearing.subject.check(conclusion, &words::check_title(&judgement, observing), &summary);
+        let cleared = if conclusion == Conclusion::Success { overturned.clone() } else { Vec::new() };
+        self.check(Check { cleared, ..check }).await?;
 
         // Trouble with issues must not keep the change's author from hearing the result.
         let mut filed = Filed::default();
@@ -88,7 +89,7 @@ impl Visit<'_> {
         });
         filed.rerun = rerun == Rerun::IfDeserved && deserves_rerun(hearing, &judgement);
         let summary = words::verdict(hearing, &judgement, &filed, self.today());
-        self.comment(&hearing.subject, &judgement, &summary).await?;
+        self.comment(&hearing.subject, &judgement, &summary, &overturned).await?;
         let reran = filed.rerun.then_some(hearing.subject.run.run_attempt);
         if filed.rerun {
             self.client.rerun_failed_jobs(&hearing.subject.run).await?;
@@ -97,15 +98,33 @@ impl Visit<'_> {
         Ok(Triaged::Judged { judgement: Box::new(judgement), summary, observing, reran })
     }
 
-    async fn check(&self, subject: &Subject, conclusion: Conclusion, title: &str, summary: &str) -> Result<()> {
-        let Subject { run, workflow, .. } = subject;
-        let (name, commit) = (check_name(workflow, &run.event), run.head_sha.clone());
-        let (title, summary) = (title.into(), fit(summary, LONGEST_BODY));
-        self.client.publish_check(&Check { name, commit, run: run.id, conclusion, title, summary }).await
+    /// A green run is red while another run of its commit is, or reopening a pull request would do what a re-run
+    /// cannot. Also gives the runs whose checks say the opposite of the result.
+    async fn beside_other_runs(&mut self, hearing: &Hearing, judgement: Judgement) -> Result<(Judgement, Vec<u64>)> {
+        if hearing.settings.config.observe {
+            return Ok((judgement, Vec::new()));
+        }
+        let opposed = hearing.subject.other_runs(self.client, judgement.is_green()).await?;
+        if judgement.is_green() {
+            for run in opposed.clone() {
+                if !self.has_cleared(run).await? {
+                    let problem = Problem::broken_run(words::other_run_is_red(run));
+                    return Ok((judgement.revised(|problems, _| problems.push(problem)), Vec::new()));
+                }
+            }
+        }
+        Ok((judgement, opposed))
     }
 
-    /// Each workflow has a section of the one comment, which it gets with its first failure.
-    async fn comment(&self, subject: &Subject, judgement: &Judgement, text: &str) -> Result<()> {
+    async fn check(&mut self, check: Check) -> Result<()> {
+        self.client.publish_check(&check).await?;
+        self.has_checked = true;
+        Ok(())
+    }
+
+    /// Each workflow has a section of the one comment, which it gets with its first failure. It shows the newest run,
+    /// unless that is one of those `overturned`.
+    async fn comment(&self, subject: &Subject, judgement: &Judgement, text: &str, overturned: &[u64]) -> Result<()> {
         let (Some(pull), run) = (subject.current_pull(), &subject.run) else { return Ok(()) };
         let is_clean = judgement.incidents().is_empty() && judgement.problems().is_empty();
         let marker = Marker::Section { workflow: run.workflow_id, event: run.event.clone(), run: run.id };
@@ -114,6 +133,7 @@ impl Visit<'_> {
             let (mut others, mut replaces) = (Vec::new(), None);
             for (marker, piece) in Marker::split(body.unwrap_or_default()) {
                 match marker {
+                    _ if piece == section.trim_end() => return None,
                     Marker::Section { workflow, event, run: shown }
                         if (workflow, &event) == (run.workflow_id, &run.event) =>
                     {
@@ -123,7 +143,7 @@ impl Visit<'_> {
                     _ => {}
                 }
             }
-            if replaces > Some(run.id) || is_clean && replaces.is_none() {
+            if replaces.map_or(is_clean, |shown| shown > run.id && !overturned.contains(&shown)) {
                 return None;
             }
             // Good news goes last, and is the first to make room.
@@ -136,7 +156,8 @@ impl Visit<'_> {
     }
 }
 
-/// Only the first attempt is ever re-run. A problem rules it out, because a later attempt would clear it unseen.
+/// Only the first attempt is ever re-run. A recorded problem rules it out, because a later attempt would clear it
+/// unseen. A job that did not run is no such problem: the re-run starts it.
 fn deserves_rerun(hearing: &Hearing, judgement: &Judgement) -> bool {
     let (subject, config) = (&hearing.subject, &hearing.settings.config);
     let is_superseded = subject.pull.is_some() && subject.current_pull().is_none();
@@ -145,6 +166,6 @@ fn deserves_rerun(hearing: &Hearing, judgement: &Judgement) -> bool {
     let is_first_failure = subject.run.run_attempt == 1 && subject.run.conclusion.as_deref() == Some("failure");
     is_allowed
         && is_first_failure
-        && judgement.problems().is_empty()
+        && hearing.recorded.run.problems.is_empty()
         && rules().all_equal_value() == Ok(Rule::RareFlake)
 }

@@ -8,7 +8,7 @@ use super::client::optional;
 use super::command::Command;
 use super::judge::{Hearing, proposed_entries};
 use super::marker::{Concern, IncidentMarker, Marker};
-use super::publish::Rerun;
+use super::publish::{Rerun, Triaged};
 use super::rolling::Proposed;
 use super::settings::Settings;
 use super::sync::issue_number;
@@ -86,7 +86,7 @@ impl Visit<'_> {
         match command {
             _ if incidents.is_empty() => Ok(answer::no_failure(test)),
             Command::Label(..) | Command::NotFlaky(_) if incidents.len() > 1 => Ok(answer::which_one(&incidents)),
-            Command::Accept { reason } => self.accept(request, &reason, &mut scopes).await,
+            Command::Accept { reason } => self.accept_what_was_seen(request, &reason, scopes).await,
             Command::Label(cause, _) => self.label(request, cause, &mut scopes).await,
             Command::NotFlaky(_) => {
                 let labelled = self.label(request, Cause::ProductBug, &mut scopes).await?;
@@ -97,17 +97,24 @@ impl Visit<'_> {
         }
     }
 
-    /// On a pull request, the runs that its comment shows. On an incident's issue, the latest run that had it.
+    /// On a pull request, the runs that its comment shows, and the red ones that hold those back. On an incident's
+    /// issue, the latest run that had it.
     async fn scopes(&mut self, request: &Request, test: &str) -> Result<Vec<Scope>> {
-        let (runs, incident) = self.shown_runs(&request.issue).await?;
+        let (mut runs, incident) = self.shown_runs(&request.issue).await?;
         let mut scopes = Vec::new();
-        for run in runs {
+        let mut next = 0;
+        while let Some(&run) = runs.get(next) {
+            next += 1;
             let Some(hearing) = optional(self.hear(run).await)?.flatten() else { continue };
             // A run that began after the comment is not what its author was looking at.
             let subject = &hearing.subject;
             let is_current = subject.current_pull().is_some_and(|pull| pull.number == request.issue.number);
             if incident.is_none() && (!is_current || subject.run.created_at > request.comment.created_at) {
                 continue;
+            }
+            if incident.is_none() {
+                let red = subject.other_runs(self.client, true).await?;
+                runs = runs.into_iter().chain(red).unique().collect();
             }
             let (store, policy) = (&self.journal.store, &hearing.settings.project.policy);
             let docket = hearing.docket(store).await?;
@@ -135,6 +142,27 @@ impl Visit<'_> {
         Ok((sections.filter_map(run).collect(), None))
     }
 
+    /// A re-run leaves the run's own date as it was, so its jobs are asked.
+    async fn accept_what_was_seen(&mut self, request: &Request, reason: &str, scopes: Vec<Scope>) -> Result<String> {
+        let (mut seen, mut unseen, mut said) = (Vec::new(), Vec::new(), Vec::new());
+        for scope in scopes {
+            let run = &scope.hearing.subject.run;
+            let jobs = self.client.jobs(run.id, run.finished_attempts()).await?;
+            if jobs.iter().any(|job| job.is_real() && job.completed_at > Some(request.comment.created_at)) {
+                unseen.push(run.id);
+            } else {
+                seen.push(scope);
+            }
+        }
+        if !seen.is_empty() {
+            said.push(self.accept(request, reason, &mut seen).await?);
+        }
+        if !unseen.is_empty() {
+            said.push(answer::not_seen(&unseen));
+        }
+        Ok(said.join("\n\n"))
+    }
+
     async fn accept(&mut self, request: &Request, reason: &str, scopes: &mut [Scope]) -> Result<String> {
         let reason = Masker::from_env().mask(reason);
         let accept = |failure: &JudgedFailure| Acceptance {
@@ -148,11 +176,14 @@ impl Visit<'_> {
         let topic = scopes.iter().find_map(|scope| scope.hearing.subject.acceptances()).context("no pull request")?;
         self.journal.add_note(&topic, request.comment.id, &accepted).await?;
         self.journal.save(&format!("Record what {} accepted", request.by)).await?;
+        let mut problems = 0;
         for Scope { hearing, .. } in scopes.iter_mut() {
             hearing.settings.project.accepted.extend(accepted.iter().cloned());
-            self.publish(hearing, Rerun::Never).await?;
+            problems += match self.publish(hearing, Rerun::Never).await? {
+                Triaged::Judged { judgement, .. } => judgement.problems().len(),
+                _ => hearing.recorded.run.problems.len(),
+            };
         }
-        let problems = scopes.iter().map(|scope| scope.hearing.recorded.run.problems.len()).sum();
         Ok(answer::accepted(accepted.len(), &request.by, problems))
     }
 

@@ -7,9 +7,11 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 use tempfile::TempDir;
 
+use super::api::Repository;
+use super::client::Client;
 use super::codeowners::{self, CodeOwners};
 use super::git::{Blob, Git};
-use crate::config::Config;
+use crate::config::{self, Config};
 use crate::evidence::source::{self, Language, MAX_FILE_BYTES};
 use crate::project::Project;
 use crate::quarantine::{self, List};
@@ -60,9 +62,22 @@ impl Settings {
 
 /// The quarantine list as a fetched commit has it.
 pub async fn list_at(git: &Git<'_>, commit: &str) -> Result<List> {
-    let files = git.files(commit, &[quarantine::DEFAULT_PATH]).await?;
-    let content = git.read(&files.get(quarantine::DEFAULT_PATH).into_iter().collect_vec(), LARGEST_SETTING).await?;
-    Ok(List::parse(&text::decode(&content.into_iter().flatten().concat())))
+    Ok(List::parse(&text_at(git, commit, quarantine::DEFAULT_PATH).await?))
+}
+
+/// Whether `branch` says to observe, even if the rest of its settings cannot be used.
+pub async fn observes(client: &Client, repository: &Repository, branch: &str) -> Result<bool> {
+    let git = Git::connect(client, &repository.clone_url).await?;
+    let Some(commit) = git.fetch_branch(branch).await? else { return Ok(false) };
+    let settings: toml::Table = toml::from_str(&text_at(&git, &commit, config::PATH).await?)?;
+    Ok(settings.get("observe").and_then(toml::Value::as_bool) == Some(true))
+}
+
+/// Empty when there is no such file.
+async fn text_at(git: &Git<'_>, commit: &str, path: &str) -> Result<String> {
+    let files = git.files(commit, &[path]).await?;
+    let content = git.read(&files.get(path).into_iter().collect_vec(), LARGEST_SETTING).await?;
+    Ok(text::decode(&content.into_iter().flatten().concat()))
 }
 
 /// Writes plain files, never a link. A fork can name its files anything, so a path that could leave `root`, or that

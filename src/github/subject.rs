@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 
-use super::api::{Pull, Repository, WorkflowRun};
+use super::api::{Check, Conclusion, Pull, Repository, WorkflowRun};
 use super::client::{Client, optional};
+use super::marker::{LONGEST_BODY, fit};
 use crate::results::RunInfo;
 
 /// Under any other event, a run that names the default branch may be testing something else.
@@ -50,6 +51,22 @@ impl Subject {
             pull_request: pull.as_ref().map(|pull| pull.number),
         };
         Ok(Self { workflow: client.workflow_name(&run).await?, run, info, pull })
+    }
+
+    pub fn check_name(&self) -> String {
+        check_name(&self.workflow, &self.run.event)
+    }
+
+    /// The commit's other runs that report under the same name: those whose check is red, or those whose check is not.
+    pub async fn other_runs(&self, client: &Client, red: bool) -> Result<Vec<u64>> {
+        let checks = client.published_checks(&self.run.head_sha, &self.check_name()).await?;
+        Ok(checks.iter().filter(|it| it.run != self.run.id && it.is_red == red).map(|it| it.run).collect())
+    }
+
+    pub fn check(&self, conclusion: Conclusion, title: &str, summary: &str) -> Check {
+        let (name, commit, run) = (self.check_name(), self.run.head_sha.clone(), self.run.id);
+        let (title, summary) = (title.into(), fit(summary, LONGEST_BODY));
+        Check { name, commit, run, conclusion, title, summary, cleared: Vec::new() }
     }
 
     pub fn is_queued(&self) -> bool {

@@ -61,12 +61,37 @@ pub struct Job {
 #[derive(Debug, Clone, Deserialize)]
 pub struct Step {
     pub name: String,
+    conclusion: Option<String>,
+}
+
+impl Step {
+    pub fn succeeded(&self) -> bool {
+        self.conclusion.as_deref() == Some("success")
+    }
+
+    pub fn failed(&self) -> bool {
+        matches!(self.conclusion.as_deref(), Some("failure" | "cancelled" | "timed_out"))
+    }
 }
 
 impl Job {
     /// What the job knows as `job.check_run_id`.
     pub fn check_run_id(&self) -> &str {
         self.check_run_url.rsplit('/').next().unwrap_or_default()
+    }
+
+    /// A check that a job published is listed among the jobs too, but has no step and asked for no runner.
+    pub fn is_real(&self) -> bool {
+        !self.steps.is_empty() || !self.labels.is_empty()
+    }
+
+    /// In any way: a time-out and a cancellation count.
+    pub fn failed(&self) -> bool {
+        self.is_real() && !self.succeeded() && !self.was_skipped()
+    }
+
+    pub fn was_cut_short(&self) -> bool {
+        self.failed() && self.conclusion.as_deref() != Some("failure")
     }
 
     pub fn was_skipped(&self) -> bool {

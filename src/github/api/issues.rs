@@ -13,6 +13,7 @@ use crate::github::marker::Marker;
 
 pub const LABEL: &str = "flakeward";
 const MOST_ASSIGNEES: usize = 10;
+const MOST_EDITS: usize = 4;
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct Issue {
@@ -88,6 +89,7 @@ impl Client {
     }
 
     /// All that flakeward ever opened, oldest first. People remove labels and change tokens, so both are asked for.
+    /// A copy that a race has left open is closed on the way.
     pub async fn own_issues(&self) -> Result<Vec<(Marker, Issue)>> {
         let mut issues: Vec<Issue> = Vec::new();
         for filter in [("labels", LABEL), ("creator", self.login().await?)] {
@@ -96,9 +98,13 @@ impl Client {
         }
         issues.sort_by_key(|issue| issue.number);
         issues.dedup_by_key(|issue| issue.number);
-        let mut own = Vec::new();
+        let mut own: Vec<(Marker, Issue)> = Vec::new();
         for issue in issues.into_iter().filter(|issue| !issue.is_pull()) {
-            own.extend(self.marker_of(&issue).await?.map(|marker| (marker, issue)));
+            let Some(marker) = self.marker_of(&issue).await? else { continue };
+            match own.iter().find(|(older, _)| issue.is_open() && older.has_same_topic(&marker)) {
+                Some((_, first)) => self.close_as_copy(&issue, first).await?,
+                None => own.push((marker, issue)),
+            }
         }
         Ok(own)
     }
@@ -121,14 +127,19 @@ impl Client {
             let Some::<Issue>(made) = self.write(Method::POST, "issues", body.clone()).await? else { return Ok(None) };
             match oldest().await? {
                 Some((_, first)) if first.number < made.number => {
-                    let body = format!("Duplicate of #{}.", first.number);
-                    self.edit(&made, json!({ "body": body, "state": "closed", "state_reason": "not_planned" })).await?;
+                    self.close_as_copy(&made, &first).await?;
                     Ok(Some(first))
                 }
                 _ => Ok(Some(made)),
             }
         })
         .await
+    }
+
+    /// It loses its marker, so that a person who reopens it keeps it.
+    async fn close_as_copy(&self, copy: &Issue, first: &Issue) -> Result<()> {
+        let body = format!("Duplicate of #{}.", first.number);
+        self.edit(copy, json!({ "body": body, "state": "closed", "state_reason": "not_planned" })).await
     }
 
     pub async fn rewrite_issue(&self, issue: &Issue, body: &str) -> Result<()> {
@@ -183,11 +194,18 @@ impl Client {
                 // Another worker may have had the same idea.
                 marked = self.marked_comments(issue, marker).await?;
             }
-            let Some((kept, copies)) = marked.split_first() else { return Ok(()) };
-            if let Some(body) = revise(Some(&kept.body)).filter(|body| body.trim() != kept.body.trim()) {
-                self.write::<Value>(Method::PATCH, &route(kept), json!({ "body": body })).await?;
+            // GitHub has no conditional edit. A worker that read before this one wrote would undo it, and has done so
+            // by the end of the wait.
+            for _ in 0..MOST_EDITS {
+                let Some(kept) = marked.first() else { break };
+                let Some(body) = revise(Some(&kept.body)).filter(|body| body.trim() != kept.body.trim()) else { break };
+                if self.write::<Value>(Method::PATCH, &route(kept), json!({ "body": body })).await?.is_none() {
+                    break;
+                }
+                tokio::time::sleep(self.pace().pause * 2).await;
+                marked = self.marked_comments(issue, marker).await?;
             }
-            for copy in copies.iter().map(route).collect_vec() {
+            for copy in marked.iter().skip(1).map(route).collect_vec() {
                 optional(self.write::<Value>(Method::DELETE, &copy, Value::Null).await)?;
             }
             Ok(())

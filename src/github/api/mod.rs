@@ -6,7 +6,7 @@ mod issues;
 mod pulls;
 mod repository;
 
-pub use actions::{Artifact, Job, WorkflowRun};
+pub use actions::{Artifact, Job, Step, WorkflowRun};
 pub use checks::{Check, Conclusion};
 pub use issues::{Comment, Issue, LABEL, NewIssue};
 pub use pulls::{NewPull, Pull};

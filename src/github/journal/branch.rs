@@ -55,11 +55,15 @@ impl<'a> Branch<'a> {
         Ok(contents.iter().map(|content| crate::text::decode(content)).collect())
     }
 
+    pub async fn attempts(&self, paths: &[String]) -> Result<Vec<AttemptFile>> {
+        let parse = |(bytes, path): (Vec<u8>, &String)| AttemptFile::parse(&bytes).with_context(|| damaged(path));
+        self.read(paths).await?.into_iter().zip(paths).map(parse).collect()
+    }
+
     /// Puts those of these attempts in the store that are not there yet, and gives them back.
     pub async fn restore(&mut self, mut paths: Vec<String>, session: &mut Session) -> Result<Vec<AttemptFile>> {
         paths.retain(|path| self.restored.insert(path.clone()));
-        let parse = |(bytes, path): (Vec<u8>, &String)| AttemptFile::parse(&bytes).with_context(|| damaged(path));
-        let mut files = self.read(&paths).await?.into_iter().zip(&paths).map(parse).collect::<Result<Vec<_>>>()?;
+        let mut files = self.attempts(&paths).await?;
         files.sort_by_key(|file| (file.run.at, file.attempt));
 
         let rosters = files.iter().flat_map(AttemptFile::rosters).unique().map(String::from).collect_vec();

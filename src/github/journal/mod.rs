@@ -74,10 +74,14 @@ impl<'a> Journal<'a> {
             let recorded: Vec<u32> = self.notes(&attempts_of(run)).await?;
             return Ok((1..=finished).filter(|attempt| !recorded.contains(attempt)).collect());
         };
-        let paths = (1..=finished).map(|attempt| file::path(run, attempt)).filter(|path| branch.has(path)).collect();
+        let paths = (1..=finished).map(|attempt| file::path(run, attempt));
+        let mut paths = paths.filter(|path| branch.has(path) && !self.attempts.contains_key(path)).collect_vec();
         let mut session = self.store.write().await?;
-        let files = branch.restore(paths, &mut session).await?;
+        let mut files = branch.restore(paths.clone(), &mut session).await?;
         session.commit().await?;
+        // The rest came into the store as another run's history.
+        paths.retain(|path| files.iter().all(|file| file::path(run, file.attempt) != *path));
+        files.extend(branch.attempts(&paths).await?);
         self.attempts.extend(files.into_iter().map(|file| (file::path(run, file.attempt), file)));
         Ok((1..=finished).filter(|&attempt| !self.attempts.contains_key(&file::path(run, attempt))).collect())
     }
@@ -190,11 +194,11 @@ impl<'a> Journal<'a> {
 
     /// A store has everything already.
     pub async fn save(&mut self, message: &str) -> Result<()> {
-        let unsaved = std::mem::take(&mut self.unsaved);
-        match &self.branch {
-            Some(branch) => branch.push(message, unsaved).await,
-            None => Ok(()),
+        if let Some(branch) = &self.branch {
+            branch.push(message, self.unsaved.clone()).await?;
         }
+        self.unsaved.clear();
+        Ok(())
     }
 }
 

@@ -64,6 +64,14 @@ pub fn accepted(failures: usize, by: &str, problems: usize) -> String {
     format!("Accepted {} for this commit, under the name of {}. {rest}", count(failures, "failure"), name(by))
 }
 
+pub fn not_seen(runs: &[u64]) -> String {
+    format!(
+        "Nothing was accepted in run {}, whose latest attempt ended after your comment. Look at its failures, and \
+         comment again.",
+        runs.iter().join(" or ")
+    )
+}
+
 pub fn labelled(cases: &[Case]) -> String {
     let Some(Case { label, labelled_by, .. }) = cases.first() else { return String::new() };
     let fingerprints = cases.iter().map(|case| name(&case.id)).join(", ");

@@ -20,6 +20,7 @@ use crate::text::{clip, count, short_commit};
 pub const PULL_SETTING: &str =
     "Settings > Actions > General > \"Allow GitHub Actions to create and approve pull requests\"";
 pub const NO_TESTS: &str = "The run skipped its tests";
+pub const NOT_JUDGED: &str = "Could not judge this run";
 pub const NO_EVIDENCE: &str = "no job left any evidence: either the run ended before its tests, or the test job \
                                lacks the steps that `flakeward init` prints";
 
@@ -33,6 +34,20 @@ pub fn check_title(judgement: &Judgement, observing: bool) -> String {
         (true, true) => format!("Only observing: {headline}"),
         (false, _) => headline,
     }
+}
+
+pub fn not_judged(run: u64) -> String {
+    format!(
+        "flakeward met a fault before it had a verdict, and its worker's log has the cause. Once that is mended, judge \
+         run {run} again: start the triage workflow with that id, or re-run the tests."
+    )
+}
+
+pub fn other_run_is_red(run: u64) -> String {
+    format!(
+        "run {run} of this same commit is red, and a new run does not clear it: re-run that one, accept its failures, \
+         or push a new commit"
+    )
 }
 
 /// For the check, the job summary and the comment.

@@ -160,3 +160,78 @@ pub fn an_artifact_that_cannot_be_read_is_named() {
     assert_eq!((problems.matches("has expired").count(), named.count()), (2, 5));
     assert!(problems.lines().all(|problem| problem.starts_with("flakeward-1-")), "{problems}");
 }
+
+#[test]
+fn a_fault_in_flakeward_leaves_no_success_standing() {
+    for (settings, conclusion) in [("rerun = 1", "failure"), ("observe = true\nrerun = 1", "neutral")] {
+        let shop = Shop::new(&[]);
+        let run = shop.pipeline("main", &[Job::passes()]);
+        assert_eq!((shop.triage(run).code, shop.check()), (0, "success".into()));
+        shop.commit("main", &[(CONFIG, settings)]);
+        shop.rerun(run, &[Job::fails(WRONG)]);
+        assert_eq!((shop.triage(run).code, shop.check()), (2, conclusion.into()));
+        assert_eq!(shop.state().checks[0]["output"]["title"], "Could not judge this run");
+    }
+}
+
+#[test]
+fn a_fault_after_the_verdict_leaves_the_verdict() {
+    let shop = Shop::new(&[]);
+    shop.open_pull("change", &[]);
+    strike(&shop, "/comments?", usize::MAX, Trouble::Answer(403, "Resource not accessible by integration", vec![]));
+    assert_eq!((shop.test("change", Job::passes()).code, shop.check()), (2, "success".into()));
+}
+
+#[test]
+#[cfg(unix)]
+fn evidence_whose_push_is_refused_is_pushed_again() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let shop = Shop::new(&[]);
+    let hooks = std::path::Path::new(shop.state().remote.url().trim_start_matches("file://")).join("hooks");
+    std::fs::create_dir(&hooks).unwrap();
+    std::fs::write(hooks.join("pre-receive"), "#!/bin/sh\nrm \"$0\"\nexit 1\n").unwrap();
+    std::fs::set_permissions(hooks.join("pre-receive"), PermissionsExt::from_mode(0o755)).unwrap();
+    assert_eq!((shop.test("main", Job::passes()).code, shop.check()), (2, "failure".into()));
+    assert_eq!(shop.state().remote.files(HISTORY, "runs").len(), 1);
+}
+
+#[test]
+fn a_check_that_another_app_made_is_followed_by_a_new_one() {
+    let shop = Shop::new(&[]);
+    let run = shop.pipeline("main", &[Job::passes()]);
+    shop.triage(run);
+    strike(&shop, "PATCH /repos/acme/shop/check-runs", 1, Trouble::Answer(403, "Invalid app_id", vec![]));
+    shop.rerun(run, &[Job::without_evidence()]);
+    assert_eq!((shop.triage(run).code, shop.check()), (1, "failure".into()));
+    shop.rerun(run, &[Job::passes()]);
+    assert_eq!((shop.triage(run).code, shop.check()), (0, "success".into()));
+    assert_eq!(shop.state().checks.len(), 2);
+}
+
+#[test]
+fn a_second_issue_that_a_killed_worker_left_is_closed() {
+    let (shop, run, pull) = eventful();
+    shop.triage(run);
+    let (first, body) = shop.the_issue();
+    let copy = shop.state().add_issue(super::fake::BOT, "copy", &body);
+    shop.triage(run);
+    assert_eq!(shop.state().issue(copy)["body"], format!("Duplicate of #{first}."));
+    assert_one_of_everything(&shop, pull);
+}
+
+#[test]
+fn a_section_that_another_worker_overwrote_is_put_back_but_not_for_ever() {
+    let shop = Shop::new(&[]);
+    let pull = shop.open_pull("change", &[]);
+    shop.test("change", Job::fails(WRONG));
+    for (workflow, losses, is_shown) in [(2, 2, true), (3, usize::MAX, false)] {
+        // To the worker, an edit that was undone at once is one that succeeded and changed nothing.
+        strike(&shop, "PATCH /repos/acme/shop/issues/comments", losses, Trouble::Answer(200, "", vec![]));
+        let run = shop.pipeline("change", &[Job::fails(WRONG)]);
+        shop.state().run(run)["workflow_id"] = workflow.into();
+        assert_eq!(shop.triage(run).code, 1);
+        assert_eq!(shop.verdict_on(pull).contains(&format!("\"workflow\":{workflow}")), is_shown);
+    }
+    assert_has(&shop.verdict_on(pull), &["\"workflow\":1"]);
+}

@@ -53,6 +53,19 @@ fn accepting_clears_neither_a_problem_nor_a_later_push() {
 }
 
 #[test]
+fn accepting_does_not_reach_an_attempt_that_ended_after_the_comment() {
+    let shop = Shop::settled(&[]);
+    let pull = shop.open_pull("change", &[]);
+    let run = shop.pipeline("change", &[Job::fails(PORT)]);
+    shop.triage(run);
+    let early = shop.state().add_comment("maintainer", pull, "/flakeward accept only the port");
+    shop.rerun(run, &[Job::fails(BUG)]);
+    assert_has(&shop.worker(&["reply", "--comment", &early.to_string()]).out, &["ended after your comment"]);
+    assert_eq!((shop.triage(run).code, shop.check()), (1, "failure".into()));
+    assert_has(&shop.say("maintainer", pull, "/flakeward accept both"), &["Accepted 2 failures"]);
+}
+
+#[test]
 fn a_label_replaces_the_verdict_but_is_no_proof() {
     let shop = Shop::settled(&[]);
     let pull = shop.open_pull("change", &[]);

@@ -63,6 +63,8 @@ pub struct Job {
     pub name: &'static str,
     pub conclusion: &'static str,
     pub steps: Vec<&'static str>,
+    /// Of the first so many steps.
+    pub step_conclusions: Vec<&'static str>,
     pub artifact: Option<Vec<u8>>,
 }
 
@@ -94,7 +96,17 @@ impl Job {
     }
 
     pub fn without_evidence() -> Self {
-        Self { name: "test", conclusion: "failure", steps: vec!["Test", "Keep flakeward evidence"], artifact: None }
+        let steps = vec!["Test", "Keep flakeward evidence"];
+        Self { name: "test", conclusion: "failure", steps, step_conclusions: Vec::new(), artifact: None }
+    }
+
+    pub fn with_steps(self, steps: &[(&'static str, &'static str)]) -> Self {
+        let (steps, step_conclusions) = steps.iter().copied().unzip();
+        Self { steps, step_conclusions, ..self }
+    }
+
+    pub fn skipped(name: &'static str) -> Self {
+        Self::without_evidence().with_steps(&[]).named(name).ending("skipped")
     }
 
     pub fn named(self, name: &'static str) -> Self {
@@ -169,10 +181,12 @@ impl Shop {
         let (started, ended) = (state.tick(), state.tick());
         for job in jobs {
             let (check_run, artifact) = (state.next_id(), state.next_id());
+            let step =
+                |(index, name): (usize, &&str)| json!({ "name": name, "conclusion": job.step_conclusions.get(index) });
             listed.push(json!({
                 "name": job.name, "conclusion": job.conclusion, "started_at": started, "completed_at": ended,
                 "check_run_url": format!("{}/repos/acme/shop/check-runs/{check_run}", state.api),
-                "labels": ["ubuntu-24.04"], "steps": job.steps.iter().map(|name| json!({ "name": name })).collect_vec(),
+                "labels": ["ubuntu-24.04"], "steps": job.steps.iter().enumerate().map(step).collect_vec(),
             }));
             let Some(bytes) = &job.artifact else { continue };
             state.blobs.insert(format!("/{artifact}"), bytes.clone());

@@ -62,6 +62,7 @@ fn no_job_that_may_hold_tests_passes_unseen() {
     let broken = shop.triage(shop.pipeline("main", &[built.clone(), skipped.clone()]));
     assert_has(&problems(&broken), &["no job left any evidence"]);
     assert_eq!(shop.triage(shop.pipeline("main", &[built.clone().ending("success")])).code, 1);
+    shop.commit("main", &[]);
     assert_eq!(shop.triage(shop.pipeline("main", &[built.ending("success"), skipped])).code, 0);
     assert_eq!(shop.check(), "neutral");
 }
@@ -241,7 +242,7 @@ fn a_superseded_commit_gets_its_check_and_nothing_else() {
 
     // A late verdict on an older run of the same commit does not cover the newer one's.
     let [older, newer] = [Job::passes(), Job::fails(WRONG)].map(|job| shop.pipeline("change", &[job]));
-    assert_eq!([shop.triage(newer).code, shop.triage(older).code], [1, 0]);
+    assert_eq!([shop.triage(newer).code, shop.triage(older).code], [1, 1]);
     assert_eq!(shop.check(), "failure");
     assert_has(&shop.verdict_on(pull), &["flakeward: red"]);
 }

@@ -144,3 +144,45 @@ fn a_flood_of_failures_stays_under_the_size_limit() {
     }
     assert_has(&shop.verdict_on(pull), &["too long for GitHub", "\"workflow\":5"]);
 }
+
+#[test]
+fn a_fork_cannot_bloat_the_history() {
+    let shop = Shop::new(&[]);
+    shop.open_pull("stranger:change", &[]);
+    // JSON spends six bytes on each of these.
+    let problems = vec![flakeward::report::Problem::broken_run("\u{1}".repeat(1 << 20))];
+    let executions = [flakeward::gate::Execution { problems, ..Default::default() }];
+    let record = serde_json::json!({ "format": 1, "executions": executions }).to_string();
+    let job = Job { artifact: Some(zip("a.flakeward.json", record.as_bytes())), ..Job::without_evidence() };
+    let run = shop.pipeline("stranger:change", &["a", "b", "c"].map(|name| job.clone().named(name)));
+    let told = super::shop::problems(&shop.triage(run));
+    assert!(told.contains("too much to keep") && told.lines().count() == 1, "{told:.300}");
+    let file = shop.state().remote.files(HISTORY, "runs").remove(0);
+    assert!(shop.read(HISTORY, &file).len() < 2_000);
+}
+
+#[test]
+fn an_artifacts_records_share_one_budget_whatever_size_they_claim() {
+    let claiming = |sizes: &[u32]| {
+        let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+        let record = serde_json::json!({ "format": 1, "executions": [flakeward::gate::Execution::default()] });
+        let stored = zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+        for index in 0..sizes.len() {
+            zip.start_file(format!("{index}.flakeward.json"), stored).unwrap();
+            serde_json::to_writer(&mut zip, &record).unwrap();
+        }
+        let mut bytes = zip.finish().unwrap().into_inner();
+        // Each entry of the central directory has its inflated size at offset 24.
+        let entries = bytes.windows(4).positions(|word| word == b"PK\x01\x02").collect_vec();
+        for (at, size) in entries.into_iter().zip(sizes) {
+            bytes[at + 24..at + 28].copy_from_slice(&size.to_le_bytes());
+        }
+        Job { artifact: Some(bytes), ..Job::without_evidence() }
+    };
+    let shop = Shop::new(&[]);
+    for sizes in [&[1 << 30; 3][..], &[1; 10_001][..]] {
+        let told = problems(&shop.on_main(claiming(sizes)));
+        assert!(told.contains("over 2 GiB once inflated, or over 10000") && told.lines().count() == 1, "{told:.300}");
+    }
+    assert_has(&problems(&shop.on_main(claiming(&[1]))), &["0.flakeward.json: File is larger than its declared"]);
+}
