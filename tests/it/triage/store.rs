@@ -121,3 +121,14 @@ fn backfill_takes_a_runs_time_from_its_reports_or_its_name_and_never_guesses() {
     let times = history["tests"][0]["outcomes"].as_array().unwrap().iter().map(|seen| &seen["at"]).collect_vec();
     assert_eq!(times, ["2026-06-01T09:30:00Z", "2026-06-02T08:00:00Z"]);
 }
+
+/// The fixture holds `with_flake`'s twenty runs. It is never made again: a new format adds a file.
+#[test]
+fn a_history_in_the_first_format_opens_whole() {
+    let sandbox = Sandbox::new();
+    sandbox.write(DB, std::fs::read(crate::support::fixture("history/format-1.db")).unwrap());
+    assert_eq!(runs(&sandbox), 20);
+    let ran = triage(&sandbox, &cart(CLASH), &[]);
+    assert_eq!(ran.failures()[0]["history"], "not your change: failed 2 of the last 20 runs on main, first on 18 Jun");
+    assert_eq!(ran.json()["incidents"][0]["new"], false);
+}
