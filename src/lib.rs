@@ -2,6 +2,7 @@
 //!
 //! `docs/architecture.md` shows how data flows through the modules.
 
+pub mod calendar;
 pub mod cli;
 pub mod config;
 pub mod evidence;

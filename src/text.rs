@@ -1,4 +1,4 @@
-//! Text as people and tools really save it.
+//! Reading, clipping and wording text.
 
 use std::path::Path;
 
@@ -39,11 +39,6 @@ pub(crate) fn pattern(source: &str) -> regex::Regex {
     regex::Regex::new(source).expect("a built-in pattern compiles")
 }
 
-/// "12 Dec", in UTC.
-pub fn day(at: jiff::Timestamp) -> String {
-    at.strftime("%-d %b").to_string()
-}
-
 /// "0.9%", "14%".
 pub fn percent(share: f64) -> String {
     format!("{:.*}%", usize::from(share < 0.0995), share * 100.0)
@@ -51,16 +46,4 @@ pub fn percent(share: f64) -> String {
 
 pub fn short_commit(commit: &str) -> &str {
     &commit[..commit.floor_char_boundary(10)]
-}
-
-pub fn utc_date(at: jiff::Timestamp) -> jiff::civil::Date {
-    jiff::tz::Offset::UTC.to_datetime(at).date()
-}
-
-pub fn days_after(date: jiff::civil::Date, days: i32) -> jiff::civil::Date {
-    date.saturating_add(jiff::SignedDuration::from_hours(24 * i64::from(days)))
-}
-
-pub fn days_before(now: jiff::Timestamp, days: u16) -> jiff::Timestamp {
-    now.checked_sub(jiff::SignedDuration::from_hours(24 * i64::from(days))).unwrap_or(jiff::Timestamp::MIN)
 }

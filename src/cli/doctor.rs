@@ -12,12 +12,13 @@ use serde::Serialize;
 use super::model::ModelOptions;
 use super::output::print;
 use super::places::{DbArgs, RepoArgs};
+use crate::calendar::utc_date;
 use crate::config::Config;
 use crate::judgement::Status;
 use crate::mask::Masker;
 use crate::project::{Project, load_list};
 use crate::render::{Format, escape, json};
-use crate::text::{count, utc_date};
+use crate::text::count;
 use crate::verdict::{Ending, Prompt, Source, Verdict};
 
 #[derive(clap::Args)]

@@ -8,13 +8,13 @@ use super::inputs::into_parts;
 use super::output::Output;
 use super::places::RepoArgs;
 use super::run_args::Now;
+use crate::calendar::utc_date;
 use crate::config::Config;
 use crate::gate::{Execution, own_status};
 use crate::mask::Masker;
 use crate::project::Project;
 use crate::render::escape;
 use crate::results::Run;
-use crate::text::utc_date;
 use crate::triage::gate;
 
 #[derive(clap::Args)]

@@ -8,8 +8,9 @@ use serde_json::json;
 use super::output::Output;
 use super::places::{DbArgs, RepoArgs};
 use super::run_args::Now;
+use crate::calendar::{days_before, utc_date};
 use crate::render::Page;
-use crate::text::{count, days_before, utc_date};
+use crate::text::count;
 
 #[derive(clap::Args)]
 pub struct Args {

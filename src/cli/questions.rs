@@ -12,10 +12,10 @@ use super::explain::failed_test_named;
 use super::output::Output;
 use super::places::{DbArgs, RepoArgs};
 use super::run_args::Now;
+use crate::calendar::days_before;
 use crate::insight::{self, Ledger};
 use crate::render::answers;
 use crate::store::Session;
-use crate::text::days_before;
 use crate::triage::ledger;
 
 #[derive(clap::Subcommand)]

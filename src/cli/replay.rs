@@ -12,11 +12,12 @@ use serde_json::json;
 use super::output::Output;
 use super::places::{DbArgs, RepoArgs};
 use super::run_args::Now;
+use crate::calendar::days_before;
 use crate::policy::{Action, Policy};
 use crate::quarantine::List;
 use crate::render::{Page, answers::minute};
 use crate::store::Store;
-use crate::text::{self, count, days_before};
+use crate::text::{self, count};
 use crate::triage::{Replay, Replayed, VerdictsFrom, replay};
 
 #[derive(clap::Args)]

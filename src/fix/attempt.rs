@@ -12,6 +12,7 @@ use super::proof::{Proof, passes_needed};
 use super::reproduce::{Before, Search};
 use super::scratch::{Patch, Scratch};
 use super::{Agent, Checkout, Outcome, Proposal};
+use crate::calendar::utc_date;
 use crate::evidence::source::Repository;
 use crate::evidence::{Evidence, gather};
 use crate::gate::Exit;
@@ -22,7 +23,6 @@ use crate::report::Test;
 use crate::results::{RunInfo, TestFailure, TestKey};
 use crate::store::Store;
 use crate::stress::{Budget, Kind, Lab, Setting, Suite, Tally, child};
-use crate::text::utc_date;
 use crate::verdict::{Cause, Classifier, Reuse, Verdict};
 
 /// The causes whose fix a run of passes can prove. A race that is only made rarer passes as well as one that is gone.

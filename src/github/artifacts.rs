@@ -12,13 +12,14 @@ use super::api::{Artifact, Job, WorkflowRun};
 use super::bulk::{Bulk, TooBulky};
 use super::client::{Client, Fault, optional};
 use super::jobs;
+use crate::calendar::utc_date;
 use crate::config::Config;
 use crate::gate::{self, Execution, Witness, folder};
 use crate::mask::Masker;
 use crate::quarantine::{Coverage, List};
 use crate::report::Problem;
 use crate::results::{Part, Slot};
-use crate::text::{clip, utc_date};
+use crate::text::clip;
 
 const LARGEST_ARTIFACT: usize = 512 << 20;
 

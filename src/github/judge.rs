@@ -12,6 +12,7 @@ use super::jobs;
 use super::journal::MOST_ATTEMPTS;
 use super::settings::{Settings, list_at};
 use super::subject::Subject;
+use crate::calendar::utc_date;
 use crate::evidence::Evidence;
 use crate::judgement::{JudgedFailure, Judgement};
 use crate::policy::{Acceptance, Policy, Rule};
@@ -19,7 +20,6 @@ use crate::quarantine::{Entry, Failures, TICKET_PLACEHOLDER};
 use crate::report::{Problem, Test};
 use crate::results::RunInfo;
 use crate::store::Store;
-use crate::text::utc_date;
 use crate::triage::{Docket, Recorded, triage};
 
 /// A run that is in the store, with all that is needed to judge it.

@@ -10,11 +10,11 @@ use super::journal::MOST_ATTEMPTS;
 use super::marker::{Concern, IncidentMarker, Marker};
 use super::settings::list_at;
 use super::{Visit, Worker, refusal, words};
+use crate::calendar::days_after;
 use crate::fix::guard::{Edit, Guard, LARGEST_FILE, MOST_FILES};
 use crate::fix::{FIXABLE, Proposal};
 use crate::mask::Masker;
 use crate::quarantine::DEFAULT_PATH;
-use crate::text::days_after;
 use crate::triage::Recorded;
 use crate::verdict::Verdict;
 

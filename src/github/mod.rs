@@ -36,8 +36,8 @@ use jiff::civil::Date;
 pub use client::{Client, Credentials, Fault, Pace, refusal};
 pub use publish::Triaged;
 
+use crate::calendar::utc_date;
 use crate::store::Store;
-use crate::text::utc_date;
 use crate::verdict::{Classifier, Prompt};
 use api::{Conclusion, Repository};
 use git::Git;

@@ -15,13 +15,13 @@ use super::sync::issue_number;
 use super::tickets::{is_about, issue_about};
 use super::words::answer;
 use super::{Visit, Worker};
+use crate::calendar::days_after;
 use crate::golden::Case;
 use crate::judgement::{Incident, JudgedFailure};
 use crate::mask::Masker;
 use crate::policy::Acceptance;
 use crate::quarantine::{self, Entry, List, Pattern};
 use crate::render::{self, Explanation, Format};
-use crate::text::days_after;
 use crate::verdict::Cause;
 
 /// Of one command's failures, at most so many are labelled, listed or explained.

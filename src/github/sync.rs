@@ -11,10 +11,10 @@ use super::marker::Marker;
 use super::rolling::{Proposed, change_key};
 use super::settings::Settings;
 use super::{Visit, words};
+use crate::calendar::days_after;
 use crate::insight::monday;
 use crate::quarantine::Entry;
 use crate::quarantine::health::{Health, Record, Trend};
-use crate::text::days_after;
 use crate::triage::{ledger, track_record};
 
 const REMINDER_DAYS: i32 = 3;

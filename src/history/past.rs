@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::blame::{Background, OwnRuns, blame, chance_of_repeating};
 use super::streaks::{BaseLine, STEADY, came_back, trailing};
 use super::{Observation, Reproduction, Stressed};
+use crate::calendar::days_before;
 use crate::report::Outcome;
 use crate::results::{RunInfo, TestFailure};
-use crate::text::days_before;
 
 const RECENT_OUTCOMES: usize = 20;
 

@@ -1,8 +1,9 @@
 //! The blame and its grounds, as a person would say them.
 
 use super::{Past, Standing};
+use crate::calendar::day;
 use crate::results::RunInfo;
-use crate::text::{count, day, percent, short_commit};
+use crate::text::{count, percent, short_commit};
 
 /// Whether it is the change's fault.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -8,7 +8,7 @@ use statrs::statistics::{Data, Median};
 
 use super::Ledger;
 use super::red_time::recoveries;
-use crate::text::{days_after, utc_date};
+use crate::calendar::{days_after, utc_date};
 
 #[derive(Debug, Serialize)]
 pub struct Week {

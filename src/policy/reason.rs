@@ -1,8 +1,9 @@
 //! Why a rule applied, in a sentence.
 
 use super::{Case, Listing, Policy, Rule};
+use crate::calendar::day;
 use crate::history::Standing;
-use crate::text::{count, day, percent, short_commit};
+use crate::text::{count, percent, short_commit};
 use crate::verdict::Cause;
 
 pub fn reason(rule: Rule, case: &Case, policy: &Policy) -> String {

@@ -5,10 +5,11 @@ use jiff::SignedDuration;
 
 use super::Page;
 use super::view::glyph;
+use crate::calendar::day;
 use crate::insight::{Estimate, FlakyTest, IncidentSummary, RedTime, Repeats, TestHistory, Week};
 use crate::report::Outcome;
 use crate::store::Sighting;
-use crate::text::{clip, count, day, percent, short_commit};
+use crate::text::{clip, count, percent, short_commit};
 
 const LONGEST_TITLE: usize = 90;
 const LONGEST_STRIP: usize = 80;

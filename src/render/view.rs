@@ -2,11 +2,12 @@
 
 use itertools::Itertools;
 
+use crate::calendar::day;
 use crate::history::Fault;
 use crate::judgement::{Incident, JudgedFailure, Judgement, Status};
 use crate::policy::{Action, Rule};
 use crate::report::Outcome;
-use crate::text::{clip, count, day};
+use crate::text::{clip, count};
 use crate::verdict::{Cause, Verdict};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

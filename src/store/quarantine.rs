@@ -6,7 +6,7 @@ use jiff::civil::Date;
 
 use super::Session;
 use super::sql::values;
-use crate::text::utc_date;
+use crate::calendar::utc_date;
 
 impl Session {
     /// Takes each entry as its line and its last day.

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::Recorded;
 use super::grouping::{Group, group, usable_patterns};
 use super::listing::{self, Proposals};
+use crate::calendar::utc_date;
 use crate::evidence::{Evidence, gather};
 use crate::fingerprint::Fingerprint;
 use crate::golden;
@@ -21,7 +22,6 @@ use crate::quarantine::List;
 use crate::report::Outcome;
 use crate::results::{RunInfo, TestFailure};
 use crate::store::{Advice, Seen, Session, Store};
-use crate::text::utc_date;
 use crate::verdict::{Cause, Identity, Source, Verdict, built_in};
 
 /// Past this many incidents something wholesale has happened, and their source is not looked up.

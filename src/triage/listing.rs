@@ -7,6 +7,7 @@ use jiff::civil::Date;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use crate::calendar::{days_after, utc_date};
 use crate::fingerprint::Fingerprint;
 use crate::fingerprint::trace::Trace;
 use crate::incident::title;
@@ -15,7 +16,7 @@ use crate::quarantine::health::{Record, WINDOW};
 use crate::quarantine::{Coverage, List, proposal};
 use crate::results::{Run, RunInfo, TestFailure};
 use crate::store::{Session, Store};
-use crate::text::{clip, days_after, utc_date};
+use crate::text::clip;
 
 const LONGEST_REASON: usize = 60;
 const WAYS_A_LINE: usize = 8;

@@ -12,6 +12,7 @@ use jiff::civil::Date;
 
 use super::api::shapes::Test;
 use super::app::{Repository, off_thread};
+use crate::calendar::{days_before, utc_date};
 use crate::insight::{self, Estimate, IncidentSummary, Ledger, LedgerRun, Occurrence, Week};
 use crate::policy::Policy;
 use crate::quarantine::health::Health;
@@ -19,7 +20,6 @@ use crate::quarantine::{Entry, List};
 use crate::report::Outcome;
 use crate::results::{RunInfo, TestKey};
 use crate::store::{Seen, Session};
-use crate::text::{days_before, utc_date};
 use crate::triage::{ledger, track_record};
 
 pub const DAYS: u16 = 90;

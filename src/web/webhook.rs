@@ -17,10 +17,11 @@ use super::app::{App, Repository};
 use super::jobs::Task;
 use super::refusal::{Refusal, Reply};
 use super::results;
+use crate::calendar::utc_date;
 use crate::github::{Client, Credentials, Pace, Triaged, Worker, is_command};
 use crate::judgement::Judgement;
 use crate::store::RepositoryName;
-use crate::text::{clip, utc_date};
+use crate::text::clip;
 
 /// GitHub sends none larger.
 pub const LARGEST_DELIVERY: usize = 25 << 20;

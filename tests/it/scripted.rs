@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use flakeward::text::{days_after, utc_date};
+use flakeward::calendar::{days_after, utc_date};
 use jiff::Timestamp;
 
 use crate::support::{Ran, Sandbox};

@@ -4,11 +4,11 @@ use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 
 use super::{Expiry, file};
+use crate::calendar::utc_date;
 use crate::cli::output::print;
 use crate::cli::places::RepoArgs;
 use crate::quarantine::{Entry, List};
 use crate::render::escape;
-use crate::text::utc_date;
 
 #[derive(clap::Args)]
 pub struct Selection {

@@ -12,6 +12,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::file;
+use crate::calendar::utc_date;
 use crate::cli::ci::variable;
 use crate::cli::output::print;
 use crate::cli::places::RepoArgs;
@@ -21,7 +22,7 @@ use crate::judgement::Status;
 use crate::project::load_list;
 use crate::quarantine::{Finding, List, Severity, marker};
 use crate::render::{self, Format, escape};
-use crate::text::{self, count, utc_date};
+use crate::text::{self, count};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -7,6 +7,7 @@ use jiff::civil::Date;
 use serde::Serialize;
 use serde_json::json;
 
+use crate::calendar::utc_date;
 use crate::cli::output::print;
 use crate::cli::places::{DbArgs, RepoArgs};
 use crate::cli::run_args::Now;
@@ -14,7 +15,6 @@ use crate::project::load_list;
 use crate::quarantine::health::{Health, Record};
 use crate::quarantine::{Entry, List};
 use crate::render::{self, Format, escape};
-use crate::text::utc_date;
 use crate::triage::track_record;
 
 #[derive(clap::Args)]

@@ -12,9 +12,9 @@ use anyhow::{Result, ensure};
 use jiff::civil::Date;
 
 use super::run_args::Now;
+use crate::calendar::{days_after, utc_date};
 use crate::project::Project;
 use crate::quarantine::MAX_DAYS_AHEAD;
-use crate::text::{days_after, utc_date};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -11,13 +11,14 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use crate::calendar::utc_date;
 use crate::fingerprint::Fingerprint;
 use crate::github::artifacts::Attempt;
 use crate::incident::IncidentId;
 use crate::report::{Failure, Problem, Test};
 use crate::results::{FailureRecord, Part, Roster, RunInfo, Slot, TestKey};
 use crate::store::Advice;
-use crate::text::{clip, utc_date};
+use crate::text::clip;
 use crate::verdict::Verdict;
 
 /// Raised whenever an older flakeward could misread a file.

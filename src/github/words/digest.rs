@@ -4,13 +4,14 @@ use itertools::Itertools;
 
 use super::issue::{commit, forbidden};
 use super::{addressed, bullets, lines, name, short_date, ticket};
+use crate::calendar::day;
 use crate::github::api::Repository;
 use crate::github::rolling::Proposed;
 use crate::github::sync::Finding;
 use crate::insight::{self, Ledger};
 use crate::quarantine::Entry;
 use crate::render::answers::span;
-use crate::text::{count, day};
+use crate::text::count;
 
 pub const TITLE: &str = "flakeward: weekly digest";
 

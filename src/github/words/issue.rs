@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::{PULL_SETTING, addressed, lines, name};
+use crate::calendar::day;
 use crate::evidence::Evidence;
 use crate::github::api::{Repository, WorkflowRun};
 use crate::github::judge::Hearing;
@@ -11,7 +12,7 @@ use crate::judgement::Incident;
 use crate::policy::Action;
 use crate::quarantine::{DEFAULT_PATH, Entry};
 use crate::render::escape::{code_block, line, markdown};
-use crate::text::{clip, day, short_commit};
+use crate::text::{clip, short_commit};
 
 pub fn title(concern: Concern, incident: &Incident, base: &str) -> String {
     let kind = match concern {

@@ -7,9 +7,9 @@ use jiff::civil::Date;
 
 use super::frame::{Frame, Number, Visit, encoded};
 use super::html;
+use crate::calendar::utc_date;
 use crate::quarantine::Entry;
 use crate::quarantine::health::{Health, Trend};
-use crate::text::utc_date;
 use crate::web::refusal::Reply;
 
 const SOON_DAYS: usize = 3;

@@ -60,7 +60,7 @@ fn cart(ends: Ends) -> String {
 }
 
 fn days_ahead(days: i32) -> jiff::civil::Date {
-    flakeward::text::days_after(flakeward::text::utc_date(jiff::Timestamp::now()), days)
+    flakeward::calendar::days_after(flakeward::calendar::utc_date(jiff::Timestamp::now()), days)
 }
 
 fn hours_ago(hours: i64) -> jiff::Timestamp {
