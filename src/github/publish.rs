@@ -59,7 +59,8 @@ impl Visit<'_> {
             return Ok(Triaged::StillRunning);
         }
         if self.skipped_its_tests(hearing).await? {
-            self.check(hearing.subject.check(Conclusion::Neutral, words::NO_TESTS, words::NO_TESTS)).await?;
+            let check = hearing.subject.check(Conclusion::Neutral, words::NO_TESTS, words::NO_TESTS);
+            self.check(Check { cleared: vec![run.id], ..check }).await?;
             return Ok(Triaged::NoTests);
         }
 

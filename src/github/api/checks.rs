@@ -24,7 +24,7 @@ pub struct Check {
     pub conclusion: Conclusion,
     pub title: String,
     pub summary: String,
-    /// The commit's other runs whose red checks no longer hold.
+    /// The commit's runs whose red checks no longer hold.
     pub cleared: Vec<u64>,
 }
 
@@ -60,8 +60,9 @@ impl Client {
         let is_red = check.conclusion == Conclusion::Failure;
         self.exactly_once(|| async {
             let published = self.published_checks(&check.commit, &check.name).await?;
-            let holds =
-                |other: &Published| other.is_red && other.run != check.run && !check.cleared.contains(&other.run);
+            // Nor does neutral replace a run's own red: its author can retarget a change at a branch that only observes.
+            let is_rival = |other: &Published| other.run != check.run || check.conclusion == Conclusion::Neutral;
+            let holds = |other: &Published| other.is_red && is_rival(other) && !check.cleared.contains(&other.run);
             if !is_red && published.iter().any(holds) {
                 return Ok(());
             }

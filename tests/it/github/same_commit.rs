@@ -14,11 +14,13 @@ fn red() -> (Shop, u64, u64) {
 
 #[test]
 fn a_neutral_check_never_covers_another_runs_failure() {
-    let (shop, _, _) = red();
+    let (shop, _, first) = red();
     shop.test("change", Job::skipped("test"));
     assert_eq!(shop.check(), "failure");
     shop.commit("main", &[(CONFIG, "observe = true")]);
     shop.test("change", Job::passes());
+    assert_eq!(shop.check(), "failure");
+    shop.triage(first);
     assert_eq!(shop.check(), "failure");
 }
 
