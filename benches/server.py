@@ -30,7 +30,8 @@ ERRORS = [
 
 
 def case(shard: int, test: int, body: str = "") -> str:
-    return f'<testcase classname="shop.m{shard}.Feature{test // 25}Test" name="scenario{test}" time="0.1">{body}</testcase>'
+    home = f"shop.m{shard}.Feature{test // 25}Test"
+    return f'<testcase classname="{home}" name="scenario{test}" time="0.1">{body}</testcase>'
 
 
 def trace(shard: int, test: int, kind: str, message: str) -> str:

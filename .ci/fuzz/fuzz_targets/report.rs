@@ -3,10 +3,10 @@
 #![no_main]
 
 #[allow(dead_code, unused_imports)]
-#[path = "../../src/report/mod.rs"]
+#[path = "../../../src/report/mod.rs"]
 mod report;
 #[allow(dead_code)]
-#[path = "../../src/text.rs"]
+#[path = "../../../src/text.rs"]
 mod text;
 
 use report::Outcome;
