@@ -97,6 +97,7 @@ fn measure_start_up_after_a_year_of_runs() {
         files.iter().map(|it| it.1.len()).sum::<usize>() / files.len()
     );
     for failures in [&[][..], &[("adds", PORT)]] {
+        shop.commit("main", &[]);
         let run = shop.pipeline("main", &[Job::tests(&[suite(failures, 0)])]);
         let started = std::time::Instant::now();
         assert_eq!(shop.triage(run).code, failures.len() as i32);
