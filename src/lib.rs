@@ -22,6 +22,7 @@ pub mod quarantine;
 pub mod render;
 pub mod report;
 pub mod results;
+pub mod server;
 pub mod store;
 pub mod stress;
 #[cfg(test)]
@@ -29,4 +30,3 @@ mod testing;
 pub mod text;
 pub mod triage;
 pub mod verdict;
-pub mod web;

@@ -11,8 +11,8 @@ use crate::text::pattern;
 pub const MASK: &str = "[secret]";
 
 /// Shorter values, such as `true` or `root`, would blank out ordinary words.
-const SHORTEST_SECRET: usize = 6;
-const LONGEST_PLAIN_WORD: usize = 10;
+const MIN_SECRET_LEN: usize = 6;
+const MAX_PLAIN_WORD_LEN: usize = 10;
 
 /// Credentials that can be told by their shape.
 static TOKENS: LazyLock<Regex> = LazyLock::new(|| {
@@ -73,7 +73,7 @@ impl Masker {
         // Line by line, because output is often re-wrapped or masked as it streams.
         let lines = |secret: String| secret.lines().map(|line| line.trim().to_owned()).collect::<Vec<_>>();
         let values: Vec<String> =
-            secrets.into_iter().flat_map(lines).filter(|line| line.len() >= SHORTEST_SECRET).collect();
+            secrets.into_iter().flat_map(lines).filter(|line| line.len() >= MIN_SECRET_LEN).collect();
         let searcher = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&values);
         Self { values: (!values.is_empty()).then(|| searcher().expect("an environment is too small to overflow it")) }
     }
@@ -100,7 +100,7 @@ impl Masker {
 fn without_values(values: &AhoCorasick, text: &str) -> String {
     let mut masked = String::with_capacity(text.len());
     values.replace_all_with(text, &mut masked, |found, value, masked| {
-        let is_plain_word = value.len() <= LONGEST_PLAIN_WORD && value.bytes().all(|byte| byte.is_ascii_lowercase());
+        let is_plain_word = value.len() <= MAX_PLAIN_WORD_LEN && value.bytes().all(|byte| byte.is_ascii_lowercase());
         let joins = |c: char| c.is_alphanumeric() || c == '_';
         let (before, after) = (&text[..found.start()], &text[found.end()..]);
         let is_in_a_name = before.strip_suffix('.').unwrap_or(before).ends_with(joins)

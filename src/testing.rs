@@ -25,6 +25,6 @@ pub fn failure(outcome: Outcome) -> TestFailure {
         fingerprint: String::from("v1-aaaaaaaaaaaa").into(),
         text: Failure::default(),
         tries: 1,
-        witnessed: false,
+        has_exit_and_log: false,
     }
 }

@@ -19,7 +19,7 @@ use crate::mask::Masker;
 use crate::project::{Project, load_list};
 use crate::render::{Format, escape, json};
 use crate::text::count;
-use crate::verdict::{Ending, Prompt, Source, Verdict};
+use crate::verdict::{Prompt, ReplyStatus, Source, Verdict};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -103,11 +103,11 @@ impl Args {
     }
 }
 
-fn model(verdict: &Verdict, ending: Ending, address: Option<&str>, asked: Instant) -> Result<String> {
+fn model(verdict: &Verdict, ending: ReplyStatus, address: Option<&str>, asked: Instant) -> Result<String> {
     if verdict.source == Source::BuiltIn {
         return Ok("none is named (--model or FLAKEWARD_MODEL), so the built-in classifier answers".into());
     }
-    ensure!(ending == Ending::Answered, "{}", verdict.evidence);
+    ensure!(ending == ReplyStatus::Answered, "{}", verdict.evidence);
     let (served, address) = (verdict.model.as_deref().unwrap_or_default(), address.unwrap_or_default());
     let seconds = asked.elapsed().as_secs_f64();
     Ok(format!("{served} at {address} called a sample port clash {} in {seconds:.1} s", verdict.cause))

@@ -9,7 +9,7 @@ use super::output::print;
 use super::places::{DbArgs, RepoArgs};
 use crate::render::{self, Explanation, Format};
 use crate::store::Session;
-use crate::triage::{Docket, Recorded};
+use crate::triage::{Docket, RecordedRun};
 
 const SUGGESTIONS: usize = 10;
 
@@ -41,7 +41,7 @@ impl Args {
                 .await?
                 .with_context(|| format!("the history has no failure of {test}"))?,
         };
-        let recorded = Recorded::load(&mut session, key, info).await?;
+        let recorded = RecordedRun::load(&mut session, key, info).await?;
         drop(session);
 
         let docket = Docket::prepare(&store, &recorded, &recorded.info, &project).await?;

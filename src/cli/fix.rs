@@ -138,7 +138,7 @@ impl Args {
             outcome.notes.push("The checkout's uncommitted changes were left out.".into());
         }
         tokio::select! {
-            ended = attempt.carry_out(&mut outcome) => ended?,
+            ended = attempt.run(&mut outcome) => ended?,
             () = signals.request_to_stop() => outcome.reason = "Interrupted.".into(),
         }
         if let Some(store) = store {

@@ -14,14 +14,14 @@ use super::places::{DbArgs, RepoArgs};
 use super::run_args::parse_time;
 use super::saved;
 use crate::github::marker::fit;
-use crate::github::{Client, Credentials, Pace, Triaged, Worker};
+use crate::github::{Client, Credentials, Timing, Triaged, Worker};
 use crate::render::Format;
 use crate::render::escape::printable;
 use crate::store::Store;
 use crate::text::count;
 
 /// GitHub drops a step's summary that is over 1 MiB.
-const LONGEST_SUMMARY: usize = 500_000;
+const MAX_SUMMARY_LEN: usize = 500_000;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -97,17 +97,17 @@ pub struct ApiArgs {
     #[arg(long, value_name = "URL", env = "GITHUB_API_URL", default_value = "https://api.github.com")]
     pub api_url: String,
     /// The longest wait for one answer from GitHub
-    #[arg(long, value_name = "SECONDS", env = "FLAKEWARD_GITHUB_TIMEOUT", default_value_t = Pace::default().timeout.as_secs())]
+    #[arg(long, value_name = "SECONDS", env = "FLAKEWARD_GITHUB_TIMEOUT", default_value_t = Timing::default().timeout.as_secs())]
     #[arg(value_parser = clap::value_parser!(u64).range(1..=600))]
     github_timeout: u64,
     /// The pause between two writes, which GitHub's secondary limits ask for
-    #[arg(long, value_name = "MS", env = "FLAKEWARD_GITHUB_PAUSE", default_value_t = Pace::default().pause.as_millis() as u16)]
+    #[arg(long, value_name = "MS", env = "FLAKEWARD_GITHUB_PAUSE", default_value_t = Timing::default().pause.as_millis() as u16)]
     github_pause: u16,
 }
 
 impl ApiArgs {
-    pub fn pace(&self) -> Pace {
-        Pace {
+    pub fn pace(&self) -> Timing {
+        Timing {
             timeout: Duration::from_secs(self.github_timeout),
             pause: Duration::from_millis(self.github_pause.into()),
         }
@@ -202,7 +202,7 @@ fn comment_of_event() -> Option<u64> {
 fn add_to_job_summary(markdown: &str) -> Result<()> {
     let Some(path) = variable(&["GITHUB_STEP_SUMMARY"]) else { return Ok(()) };
     let file = std::fs::File::options().create(true).append(true).open(&path);
-    let written = file.and_then(|mut file| writeln!(file, "{}", fit(markdown, LONGEST_SUMMARY)));
+    let written = file.and_then(|mut file| writeln!(file, "{}", fit(markdown, MAX_SUMMARY_LEN)));
     written.with_context(|| format!("cannot write the job summary {path}"))
 }
 
@@ -238,7 +238,7 @@ impl WorkerArgs {
         let worker = Worker {
             client: if self.dry_run { client.dry_run() } else { client },
             store,
-            classifier: Box::new(move |prompt| model.classifier(prompt, ModelOptions::CALLS_A_RUN)),
+            classifier: Box::new(move |prompt| model.classifier(prompt, ModelOptions::CALLS_PER_RUN)),
             at: self.at,
         };
         let ended = work(&worker).await;

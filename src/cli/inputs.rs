@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::run_args::SlotArgs;
 use crate::config::Config;
-use crate::gate::{self, CommandLine, Execution, Exit, Log, Witness, folder};
+use crate::gate::{self, CommandLine, Execution, Exit, Log, Observed, folder};
 use crate::mask::Masker;
 use crate::report::{self, Outcome, Problem, Report};
 use crate::results::Part;
@@ -63,16 +63,16 @@ impl Inputs {
             }
         }
         if !contents.reports.is_empty() {
-            let (witness, mut problems) = self.witness(&contents.reports, config);
-            gate::discard_doubtful_passes(&mut contents.reports, &witness);
-            problems.extend(gate::inspect(&contents.reports, &witness, config).into_problems());
-            let (exit, witnessed) = (witness.exit, witness.is_complete());
-            executions.push(Execution { slot: given, exit, witnessed, reports: contents.reports, problems });
+            let (observed, mut problems) = self.observed(&contents.reports, config);
+            gate::discard_doubtful_passes(&mut contents.reports, &observed);
+            problems.extend(gate::inspect(&contents.reports, &observed, config).into_problems());
+            let (exit, has_exit_and_log) = (observed.exit, observed.is_complete());
+            executions.push(Execution { slot: given, exit, has_exit_and_log, reports: contents.reports, problems });
         }
         Ok(executions)
     }
 
-    fn witness(&self, reports: &[Report], config: &Config) -> (Witness, Vec<Problem>) {
+    fn observed(&self, reports: &[Report], config: &Config) -> (Observed, Vec<Problem>) {
         let read = |path: &PathBuf| {
             let problem = |why: &str| Problem::unreadable(format!("{}: {why}", path.display()));
             let log = File::open(path).and_then(|file| Log::read(file, &config.harmless_log_lines));
@@ -88,7 +88,7 @@ impl Inputs {
             Err(problem) => (None, vec![problem]),
         };
         let (exit, command) = (self.exit_code.map(Exit::Code), CommandLine::new(&self.runner_command));
-        (Witness { exit, log, command }, problems)
+        (Observed { exit, log, command }, problems)
     }
 
     /// Names a run by its reports' bytes, so that looking twice records once.

@@ -13,7 +13,7 @@ use crate::render::{Page, answers};
 use crate::report::Failure;
 use crate::triage::{Match, match_failure};
 
-const LONGEST_TRACE: u64 = 1 << 20;
+const MAX_TRACE_LEN: u64 = 1 << 20;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -50,8 +50,8 @@ impl Args {
             None => ("standard input".into(), Box::new(std::io::stdin())),
         };
         let mut bytes = Vec::new();
-        input.take(LONGEST_TRACE + 1).read_to_end(&mut bytes).with_context(|| format!("cannot read {name}"))?;
-        ensure!(bytes.len() as u64 <= LONGEST_TRACE, "{name} is over 1 MiB: give one failure, not a whole log");
+        input.take(MAX_TRACE_LEN + 1).read_to_end(&mut bytes).with_context(|| format!("cannot read {name}"))?;
+        ensure!(bytes.len() as u64 <= MAX_TRACE_LEN, "{name} is over 1 MiB: give one failure, not a whole log");
         let text = encoding_rs::UTF_8.decode(&bytes).0;
         ensure!(!text.trim().is_empty(), "{name} is empty: give a failure's message and trace");
         Ok(text.lines().map(|line| strip_ansi_escapes::strip_str(line.replace('\t', "    ")) + "\n").collect())

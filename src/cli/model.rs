@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::verdict::{Classifier, Limits, Prompt, built_in};
 
-const MOST_SECONDS: f64 = 86_400.0;
+const MAX_SECONDS: f64 = 86_400.0;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Model")]
@@ -25,7 +25,7 @@ pub struct ModelOptions {
 }
 
 impl ModelOptions {
-    pub const CALLS_A_RUN: usize = 25;
+    pub const CALLS_PER_RUN: usize = 25;
 
     /// `calls` is the cap unless the user gave one.
     pub fn classifier(&self, prompt: &Prompt, calls: usize) -> Classifier {
@@ -43,6 +43,6 @@ impl ModelOptions {
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {
-    let seconds = text.trim().parse().ok().filter(|&seconds| seconds > 0.0 && seconds <= MOST_SECONDS);
-    seconds.map(Duration::from_secs_f64).ok_or(format!("give a number of seconds, above 0 and up to {MOST_SECONDS}"))
+    let seconds = text.trim().parse().ok().filter(|&seconds| seconds > 0.0 && seconds <= MAX_SECONDS);
+    seconds.map(Duration::from_secs_f64).ok_or(format!("give a number of seconds, above 0 and up to {MAX_SECONDS}"))
 }

@@ -13,7 +13,7 @@ use super::output::Output;
 use super::places::{DbArgs, RepoArgs};
 use super::run_args::Now;
 use crate::calendar::days_before;
-use crate::insight::{self, Ledger};
+use crate::insight::{self, Period};
 use crate::render::answers;
 use crate::store::Session;
 use crate::triage::ledger;
@@ -89,7 +89,7 @@ impl<const DAYS: u16> Scope<DAYS> {
         answer
     }
 
-    async fn ledger(&self) -> Result<Ledger> {
+    async fn ledger(&self) -> Result<Period> {
         let known = self.repo.project()?.known;
         self.ask(async |session| ledger(session, self.period(), &known).await).await
     }

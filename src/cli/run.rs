@@ -61,7 +61,7 @@ impl Args {
             config: &job.config,
             masker: &job.masker,
         };
-        let attempts = (0..).zip(plan.carry_out().await?);
+        let attempts = (0..).zip(plan.run().await?);
         let mut executions: Vec<_> =
             attempts.map(|(retry, attempt)| Execution::of(attempt, Slot { retry, ..slot.clone() })).collect();
         if let Some(record) = record {

@@ -14,9 +14,9 @@ use super::github::ApiArgs;
 use super::model::ModelOptions;
 use super::places::{DbArgs, RepoArgs};
 use crate::render::escape;
+use crate::server::{self, Access, App, GitHubApp, Options, Token};
 use crate::store::Store;
 use crate::text;
-use crate::web::{self, Access, App, GitHubApp, Options, Token};
 
 #[derive(clap::Args)]
 #[command(after_help = "FLAKEWARD_TOKEN is the token that clients send. Without one, only loopback is served.")]
@@ -102,7 +102,7 @@ impl Args {
         ensure!(is_shared || self.worker.jobs > 0, "with --jobs 0 nothing would judge a SQLite history's uploads");
         let app = self.worker.app(database).await?;
         anstream::eprintln!("Listening on http://{}", listener.local_addr()?);
-        Ok(ended(web::run(app, Some((listener, access))).await))
+        Ok(ended(server::run(app, Some((listener, access))).await))
     }
 }
 
@@ -116,7 +116,7 @@ impl WorkerArgs {
         let database = self.database().await?;
         let app = self.app(database).await?;
         anstream::eprintln!("Waiting for jobs");
-        Ok(ended(web::run(app, None).await))
+        Ok(ended(server::run(app, None).await))
     }
 
     async fn database(&self) -> Result<Store> {
@@ -134,7 +134,7 @@ impl WorkerArgs {
             checkout: self.repo.repo,
             list: self.repo.quarantine,
             checkouts: self.checkouts,
-            classifier: Arc::new(move |prompt| model.classifier(prompt, ModelOptions::CALLS_A_RUN)),
+            classifier: Arc::new(move |prompt| model.classifier(prompt, ModelOptions::CALLS_PER_RUN)),
             github: self.github.app()?,
             jobs: self.jobs.into(),
             tries: self.tries.get(),

@@ -14,7 +14,7 @@ use super::{ci, saved};
 use crate::config::Config;
 use crate::gate::Signals;
 use crate::history::Series;
-use crate::stress::{Campaign, Lab, Plan};
+use crate::stress::{Plan, Repeater, StressRun};
 
 const DEFAULT_RUNS: u32 = 20;
 
@@ -61,21 +61,21 @@ impl Args {
             trials: self.suite.trials,
             is_committed: &|| !ci::git_has_edits(&self.repo.repo),
         };
-        let lab = Lab::new(self.suite.suite(&config, &project.masker));
-        let mut campaign = Campaign::new(lab, self.series((plan.is_committed)()));
+        let repeater = Repeater::new(self.suite.suite(&config, &project.masker));
+        let mut stress_run = StressRun::new(repeater, self.series((plan.is_committed)()));
         let ended = tokio::select! {
-            ended = campaign.carry_out(&plan, &store) => Some(ended),
+            ended = stress_run.run(&plan, &store) => Some(ended),
             () = signals.request_to_stop() => None,
         };
-        campaign.save(&plan, &store).await?;
+        stress_run.save(&plan, &store).await?;
         let interrupted = ended.transpose()?.is_none();
-        campaign.consult(&store, &project.policy).await?;
+        stress_run.find_correlates(&store, &project.policy).await?;
         store.close().await;
 
-        let summary = campaign.summary(interrupted);
+        let summary = stress_run.summary(interrupted);
         self.output.answer(&summary, |most| summary.page(most))?;
         if let Some(path) = &self.save {
-            saved::write(path, &campaign.series)?;
+            saved::write(path, &stress_run.series)?;
         }
         Ok(summary.status.into())
     }
@@ -83,7 +83,7 @@ impl Args {
     fn series(&self, is_committed: bool) -> Series {
         let mut run = self.run.info(&self.repo.repo, || "local".into());
         // One pipeline run may hold several series, beside its ordinary results.
-        run.id = format!("{}{}{:08x}", run.id, Series::IN_ITS_ID, fastrand::u32(..));
+        run.id = format!("{}{}{:08x}", run.id, Series::ID_INFIX, fastrand::u32(..));
         Series { run, cell: self.cell.trim().into(), is_committed, repeats: 0, findings: Vec::new() }
     }
 }

@@ -33,7 +33,7 @@ impl Args {
         let parts = self.inputs.parts(&self.repo.repo, &project.masker)?;
         let run = self.run.info(&self.repo.repo, || self.inputs.content_id());
         let store = self.db.open(&self.repo).await?;
-        let classifier = self.model.classifier(&project.prompt, ModelOptions::CALLS_A_RUN);
+        let classifier = self.model.classifier(&project.prompt, ModelOptions::CALLS_PER_RUN);
         let judgement = triage(&store, &run, &parts, &project, &classifier).await?;
         store.close().await;
         self.output.judgement(&judgement)?;

@@ -18,10 +18,10 @@ use super::run_args::RunArgs;
 use crate::config::Config;
 use crate::render::{self, Format, escape};
 use crate::results::RunInfo;
+use crate::server::settings::Files;
+use crate::server::{EXIT_STATUS, bundle};
 use crate::store::RepositoryName;
 use crate::text::clip;
-use crate::web::settings::Files;
-use crate::web::{EXIT_STATUS, bundle};
 
 const POLL: Duration = Duration::from_millis(500);
 

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::source::Repository;
 use super::{Evidence, useful_lines};
 use crate::fingerprint::trace::Trace;
-use crate::history::{Mark, Past, Standing};
+use crate::history::{FailureHistory, FailurePattern, Mark};
 use crate::mask::Masker;
 use crate::report::Outcome;
 use crate::results::TestFailure;
@@ -22,24 +22,29 @@ const STATE: usize = 800;
 const DIFF: usize = 2_000;
 
 /// Without a repository, the bundle has no source.
-pub fn gather(failure: &TestFailure, past: &Past, repository: Option<&Repository>, masker: &Masker) -> Evidence {
+pub fn gather(
+    failure: &TestFailure,
+    history: &FailureHistory,
+    repository: Option<&Repository>,
+    masker: &Masker,
+) -> Evidence {
     let trace = Trace::parse(&failure.text);
     let mut evidence = Evidence {
         test: clip(failure.test.id(), NAME),
         kind: clip(&trace.error.kind, NAME),
         message: clip(&failure.text.message, MESSAGE),
         trace: useful_lines(&failure.text.trace, &trace),
-        history: past.recent.iter().map(outcome_line).join("\n"),
-        reproduction: past.reproduction.as_ref().map(|it| clip(&it.to_string(), REPRODUCTION)).unwrap_or_default(),
+        history: history.recent.iter().map(outcome_line).join("\n"),
+        reproduction: history.reproduction.as_ref().map(|it| clip(&it.to_string(), REPRODUCTION)).unwrap_or_default(),
         passed_on_retry: if failure.outcome == Outcome::Flaky {
             Some(true)
         } else {
             (failure.tries > 1).then_some(false)
         },
-        known_flake: match past.standing {
-            Standing::KnownFlake { .. } | Standing::Repeating { .. } => Some(true),
-            Standing::New { .. } | Standing::BrokenOnBase { .. } => Some(false),
-            Standing::NoHistory => None,
+        known_flake: match history.pattern {
+            FailurePattern::KnownFlake { .. } | FailurePattern::Repeating { .. } => Some(true),
+            FailurePattern::New { .. } | FailurePattern::BrokenOnBase { .. } => Some(false),
+            FailurePattern::NoHistory => None,
         },
         ..Evidence::default()
     };

@@ -6,9 +6,9 @@ use rustc_hash::FxHashMap;
 use crate::fingerprint::trace::{Origin, Trace};
 use crate::text::clip;
 
-const MOST_LINES: usize = 40;
-const LONGEST_LINE: usize = 240;
-const MOST_BYTES: usize = 3_800;
+const MAX_LINES: usize = 40;
+const MAX_LINE_LEN: usize = 240;
+const MAX_BYTES: usize = 3_800;
 
 /// A trace opens with its error, and each error's stack with the frames that explain it.
 const OPENING_LINES: usize = 6;
@@ -47,14 +47,14 @@ pub fn useful_lines(text: &str, trace: &Trace) -> String {
     let (errors, others): (Vec<_>, Vec<_>) =
         lines.filter(|line| line.0 != Worth::None).sorted().partition(|line| line.0 == Worth::Error);
     let (first, last) = errors.split_at(errors.len() / 2);
-    let errors = first.iter().interleave(last.iter().rev()).take(MOST_LINES / 2);
-    let mut room = MOST_BYTES;
+    let errors = first.iter().interleave(last.iter().rev()).take(MAX_LINES / 2);
+    let mut room = MAX_BYTES;
     let fitting = errors.chain(&others).filter_map(|&(_, index, line)| {
-        let line = clip(line.trim_end(), LONGEST_LINE);
+        let line = clip(line.trim_end(), MAX_LINE_LEN);
         room = room.checked_sub(line.len() + 1)?;
         Some((index, line))
     });
-    fitting.take(MOST_LINES).sorted().map(|(_, line)| line).join("\n")
+    fitting.take(MAX_LINES).sorted().map(|(_, line)| line).join("\n")
 }
 
 fn states_an_error(line: &str) -> bool {

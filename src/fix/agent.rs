@@ -20,7 +20,7 @@ use crate::mask::Masker;
 use crate::results::TestFailure;
 use crate::stress::child;
 use crate::text::{clip, pattern};
-use crate::verdict::{Classifier, Form, Verdict};
+use crate::verdict::{Classifier, ResponseFormat, Verdict};
 
 const INSTRUCTIONS: &str = include_str!("../../prompts/fix.md");
 const HOW_TO_ANSWER: &str = "Answer with edits to the files that you are shown. `find` is text that occurs exactly once \
@@ -138,7 +138,7 @@ impl Agent<'_> {
         });
         let question = [brief.text.clone()].into_iter().chain(files).join("\n");
         let instructions = [INSTRUCTIONS, HOW_TO_ANSWER].join("\n");
-        let form = Form::of::<Answer>("edits", instructions, ANSWER_TOKENS);
+        let form = ResponseFormat::of::<Answer>("edits", instructions, ANSWER_TOKENS);
         let answer: Answer = classifier.fill(&form, &question, (self.timeout, "--agent-timeout")).await?;
         answer.edits.iter().try_for_each(|edit| edit.apply(root))
     }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use itertools::Itertools;
 
 use super::agent::Brief;
-use super::guard::{Guard, MOST_FILES};
+use super::guard::{Guard, MAX_FILES};
 use super::proof::{Proof, passes_needed};
 use super::reproduce::{Before, Search};
 use super::scratch::{Patch, Scratch};
@@ -16,21 +16,21 @@ use crate::calendar::utc_date;
 use crate::evidence::source::Repository;
 use crate::evidence::{Evidence, gather};
 use crate::gate::Exit;
-use crate::history::{History, Past, Reproduction, Stressed};
+use crate::history::{FailureHistory, History, Reproduction, StressEvidence};
 use crate::project::Project;
 use crate::quarantine::List;
 use crate::report::Test;
 use crate::results::{RunInfo, TestFailure, TestKey};
 use crate::store::Store;
-use crate::stress::{Budget, Kind, Lab, Setting, Suite, Tally, child};
+use crate::stress::{Budget, Kind, Repeater, Setting, Suite, Tally, child};
 use crate::verdict::{Cause, Classifier, Reuse, Verdict};
 
 /// The causes whose fix a run of passes can prove. A race that is only made rarer passes as well as one that is gone.
 pub const FIXABLE: [Cause; 3] = [Cause::SharedTestState, Cause::TimeZoneOrClock, Cause::ResourceCollision];
 
 /// The commonest so many ways in which the test failed get a verdict.
-const MOST_VERDICTS: usize = 3;
-const MOST_REFUSALS_SHOWN: usize = 5;
+const MAX_VERDICTS: usize = 3;
+const MAX_REFUSALS_SHOWN: usize = 5;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Limits {
@@ -70,12 +70,12 @@ struct Case {
 
 impl<'a> Attempt<'a> {
     /// Fills in `outcome`. An error is a fault of the set-up, never a finding about the test or the patch.
-    pub async fn carry_out(&self, outcome: &mut Outcome) -> Result<()> {
-        let (mut scratch, mut lab) = self.prepare(&self.checkout.head).await?.map_err(anyhow::Error::msg)?;
-        outcome.reason = match self.diagnose(&scratch, &mut lab, outcome).await? {
+    pub async fn run(&self, outcome: &mut Outcome) -> Result<()> {
+        let (mut scratch, mut repeater) = self.prepare(&self.checkout.head).await?.map_err(anyhow::Error::msg)?;
+        outcome.reason = match self.diagnose(&scratch, &mut repeater, outcome).await? {
             Ok(case) => {
                 scratch.note_litter()?;
-                self.mend(case, &scratch, &mut lab, outcome).await?
+                self.patch_until_proven(case, &scratch, &mut repeater, outcome).await?
             }
             Err(reason) => reason,
         };
@@ -83,7 +83,7 @@ impl<'a> Attempt<'a> {
     }
 
     /// A fresh tree of `commit`, set up, or why the set-up failed.
-    async fn prepare(&self, commit: &str) -> Result<Result<(Scratch<'a>, Lab<'a>), String>> {
+    async fn prepare(&self, commit: &str) -> Result<Result<(Scratch<'a>, Repeater<'a>), String>> {
         let scratch = Scratch::of(self.checkout, commit)?;
         if let Some(line) = self.setup {
             let (mut command, folder) = (child::shell(line), scratch.root.join(&self.folder));
@@ -97,38 +97,38 @@ impl<'a> Attempt<'a> {
                 return Ok(Err(format!("--setup {how}\n{}", ended.tail(self.suite.masker)?)));
             }
         }
-        let lab = Lab::new(scratch.suite(&self.suite, &self.folder));
-        Ok(Ok((scratch, lab)))
+        let repeater = Repeater::new(scratch.suite(&self.suite, &self.folder));
+        Ok(Ok((scratch, repeater)))
     }
 
     async fn diagnose(
         &self,
         scratch: &Scratch<'_>,
-        lab: &mut Lab<'_>,
+        repeater: &mut Repeater<'_>,
         outcome: &mut Outcome,
     ) -> Result<Result<Case, String>> {
         let budget = Budget { runs: Some(self.limits.runs_to_reproduce), until: None };
-        lab.begin("reproducing the failure, in a scratch copy of the last commit", budget);
+        repeater.begin("reproducing the failure, in a scratch copy of the last commit", budget);
         let mut ordinary = Tally::default();
-        let found = lab.find_test(self.name, &mut ordinary).await;
+        let found = repeater.find_test(self.name, &mut ordinary).await;
         let test = found.context("in a scratch copy, which has only what is committed (--setup can add the rest)")?;
         let key = TestKey::of(&test);
         outcome.test = self.project.masker.mask(test.id());
 
-        let (history, known) = self.recall(key).await?;
+        let (history, known) = self.load_history(key).await?;
         let (given, kinds, trials) = (self.under.clone(), self.kinds, self.limits.trials);
         let search = Search { test: &test, given, known, kinds, trials, as_typed: &self.suite };
-        let before = search.carry_out(lab, ordinary).await?;
+        let before = search.run(repeater, ordinary).await?;
         let (count, command) = (before.tally.count(key), self.suite.line(&before.setting));
         (outcome.before, outcome.command) = (Some(count), Some(command.clone()));
 
-        let ways = before
+        let modes = before
             .tally
-            .ways_of(key)
-            .sorted_by_key(|way| Reverse(way.runs.len()))
-            .map(|way| &way.failure)
+            .modes_of(key)
+            .sorted_by_key(|mode| Reverse(mode.runs.len()))
+            .map(|mode| &mode.failure)
             .collect_vec();
-        let Some(&commonest) = ways.first() else {
+        let Some(&commonest) = modes.first() else {
             let broken = before.tally.problems.keys().next().map(|it| format!(" Some runs broke: {}.", it.text));
             return Ok(Err(format!(
                 "Not reproduced: it failed {count} {}, and no condition brought it out.{} \
@@ -143,7 +143,7 @@ impl<'a> Attempt<'a> {
 
         let source = Repository::open(&scratch.root);
         let bundle = |failure: &&TestFailure| self.evidence(failure, &history, before.reproduction.as_ref(), &source);
-        let evidence = ways.iter().take(MOST_VERDICTS).map(bundle).collect_vec();
+        let evidence = modes.iter().take(MAX_VERDICTS).map(bundle).collect_vec();
         let verdicts = self.classifier.classify_with(&evidence, self.store, Reuse::Any).await.verdicts;
         let threshold = self.project.trust(&self.classifier.identity(), &verdicts).fix;
         let objection = verdicts.iter().find_map(|verdict| Some((verdict, why_not(verdict, threshold)?)));
@@ -157,7 +157,7 @@ impl<'a> Attempt<'a> {
         let brief = Brief::new(&evidence[0], verdict, fix_pattern, &command).with_files(commonest, &source);
         let proposal = Proposal {
             test: outcome.test.clone(),
-            fingerprints: ways.iter().map(|failure| failure.fingerprint.clone()).collect(),
+            fingerprints: modes.iter().map(|failure| failure.fingerprint.clone()).collect(),
             verdict: verdict.clone(),
             parent: self.checkout.head.clone(),
             files: Default::default(),
@@ -170,7 +170,7 @@ impl<'a> Attempt<'a> {
     }
 
     /// The test's past, and the latest condition that `stress` found for it.
-    async fn recall(&self, test: TestKey) -> Result<(History, Option<Reproduction>)> {
+    async fn load_history(&self, test: TestKey) -> Result<(History, Option<Reproduction>)> {
         let Some(store) = self.store else { return Ok(Default::default()) };
         let (mut session, period) =
             (store.read().await?, self.project.policy.windows.proof_starts(self.run.at)..=self.run.at);
@@ -186,19 +186,25 @@ impl<'a> Attempt<'a> {
         reproduction: Option<&Reproduction>,
         source: &Repository,
     ) -> Evidence {
-        let stressed = Stressed { came_and_went: Some(self.run.at), reproduction };
-        let past =
-            Past::of(failure, 0, &self.run, &history.timeline(failure.key), stressed, self.project.policy.windows);
+        let stressed = StressEvidence { came_and_went: Some(self.run.at), reproduction };
+        let failure_history = FailureHistory::of(
+            failure,
+            0,
+            &self.run,
+            &history.timeline(failure.key),
+            stressed,
+            self.project.policy.windows,
+        );
         // It has just been seen to fail and to pass on this very commit.
-        Evidence { known_flake: Some(true), ..gather(failure, &past, Some(source), &self.project.masker) }
+        Evidence { known_flake: Some(true), ..gather(failure, &failure_history, Some(source), &self.project.masker) }
     }
 
     /// Rounds of patch, guard and proof. Gives the reason that they ended.
-    async fn mend(
+    async fn patch_until_proven(
         &self,
         mut case: Case,
         scratch: &Scratch<'_>,
-        lab: &mut Lab<'_>,
+        repeater: &mut Repeater<'_>,
         outcome: &mut Outcome,
     ) -> Result<String> {
         let (masker, before) = (&self.project.masker, case.proposal.before);
@@ -210,7 +216,7 @@ impl<'a> Attempt<'a> {
                     "Too rare to prove: after failing {before}, it needs over {most} passes. Raise --runs or --max-passes."
                 ));
             };
-            lab.say(&format!("asking for a patch, round {round} of {}", self.limits.rounds));
+            repeater.say(&format!("asking for a patch, round {round} of {}", self.limits.rounds));
             let worked = self.agent.work(&case.brief, &scratch.root).await?;
             let patch = scratch.patch()?;
             if worked.is_ok() && trees.contains(&patch.tree) {
@@ -245,21 +251,21 @@ impl<'a> Attempt<'a> {
         let named = paths.filter_map(|path| self.checkout.relative(Path::new(&path))).collect_vec();
         match patch.edits.len() + patch.refusals.len() {
             0 => return Some("it changes nothing".into()),
-            files if files > MOST_FILES => return Some(format!("it touches more than {MOST_FILES} files")),
+            files if files > MAX_FILES => return Some(format!("it touches more than {MAX_FILES} files")),
             _ => {}
         }
         let refusals = Guard { named_by_command: &named, masker: &self.project.masker }.check(&patch.edits);
-        let refusals = patch.refusals.iter().chain(&refusals).take(MOST_REFUSALS_SHOWN).join("\n");
+        let refusals = patch.refusals.iter().chain(&refusals).take(MAX_REFUSALS_SHOWN).join("\n");
         (!refusals.is_empty()).then_some(refusals)
     }
 
     /// In a tree of its own, so that nothing but the patch comes along from the agent's.
     async fn prove(&self, case: &Case, patch: &Patch, passes_needed: u32, passes: &mut u32) -> Result<Option<String>> {
-        let (_scratch, mut lab) = match self.prepare(&self.checkout.commit(&patch.tree, "Try a patch")?).await? {
+        let (_scratch, mut repeater) = match self.prepare(&self.checkout.commit(&patch.tree, "Try a patch")?).await? {
             Ok(prepared) => prepared,
             Err(objection) => return Ok(Some(objection)),
         };
-        lab.begin(format!("proving the patch: {passes_needed} passes {}", case.before.setting), Budget::default());
+        repeater.begin(format!("proving the patch: {passes_needed} passes {}", case.before.setting), Budget::default());
         let is_quarantined = |failure: &TestFailure| {
             let covers = |entry: &crate::quarantine::Entry| {
                 entry.names(&failure.test) && entry.failures.include(failure.fingerprint.as_str())
@@ -267,7 +273,7 @@ impl<'a> Attempt<'a> {
             self.project.list.entries().iter().filter(|entry| !entry.has_expired(utc_date(self.run.at))).any(covers)
         };
         let proof = Proof { test: &case.test, before: &case.before, passes_needed, is_quarantined: &is_quarantined };
-        proof.carry_out(&mut lab, passes).await
+        proof.run(&mut repeater, passes).await
     }
 
     fn keep(&self, mut proposal: Proposal, patch: Patch, scratch: &Scratch, outcome: &mut Outcome) -> Result<()> {

@@ -7,10 +7,10 @@ use crate::history::Count;
 use crate::report::Test;
 use crate::results::{TestFailure, TestKey};
 use crate::stress::statistics::{LEVEL, chance_of_gap};
-use crate::stress::{Lab, Repeat, Setting, Tally};
+use crate::stress::{Repeat, Repeater, Setting, Tally};
 use crate::text::count;
 
-const FEWEST_PASSES: u32 = 25;
+const MIN_PASSES: u32 = 25;
 /// After a proof in an altered setting, these show that the patch holds in the ordinary one too.
 const ORDINARY_RUNS: u32 = 3;
 
@@ -20,7 +20,7 @@ const ORDINARY_RUNS: u32 = 3;
 /// chance for luck, so the `nth` proof, from 1, gets only its halved share of the level.
 pub fn passes_needed(before: Count, nth: u32, most: u32) -> Option<u32> {
     let level = LEVEL / 2f64.powf(nth.into());
-    (FEWEST_PASSES..=most).find(|&runs| chance_of_gap(before, Count { failures: 0, runs }) < level)
+    (MIN_PASSES..=most).find(|&runs| chance_of_gap(before, Count { failures: 0, runs }) < level)
 }
 
 pub struct Proof<'a> {
@@ -33,17 +33,17 @@ pub struct Proof<'a> {
 
 impl Proof<'_> {
     /// Counts into `passes`, and gives the objection, if there is one.
-    pub async fn carry_out(&self, lab: &mut Lab<'_>, passes: &mut u32) -> Result<Option<String>> {
+    pub async fn run(&self, repeater: &mut Repeater<'_>, passes: &mut u32) -> Result<Option<String>> {
         let Before { setting, tally, ordinary, .. } = self.before;
-        match (self.hold(lab, setting, tally, self.passes_needed, passes).await?, ordinary) {
-            (None, Some(ordinary)) => self.hold(lab, &Setting::default(), ordinary, ORDINARY_RUNS, &mut 0).await,
+        match (self.hold(repeater, setting, tally, self.passes_needed, passes).await?, ordinary) {
+            (None, Some(ordinary)) => self.hold(repeater, &Setting::default(), ordinary, ORDINARY_RUNS, &mut 0).await,
             (objection, _) => Ok(objection),
         }
     }
 
     async fn hold(
         &self,
-        lab: &mut Lab<'_>,
+        repeater: &mut Repeater<'_>,
         setting: &Setting,
         before: &Tally,
         runs: u32,
@@ -51,7 +51,7 @@ impl Proof<'_> {
     ) -> Result<Option<String>> {
         let mut after = Tally::default();
         while after.runs < runs {
-            let Some(repeat) = lab.run(setting).await? else { return Ok(Some("the proof was cut short".into())) };
+            let Some(repeat) = repeater.run(setting).await? else { return Ok(Some("the proof was cut short".into())) };
             after.add(&repeat);
             if let Some(objection) = self.objection(&repeat, before) {
                 return Ok(Some(format!("in run {} of {runs} {setting}, {objection}", after.runs)));
@@ -63,9 +63,9 @@ impl Proof<'_> {
             let (now, then) = (after.count(test), before.count(test));
             chance_of_gap(now, then) < LEVEL || now.failures == now.runs && then.failures < then.runs
         };
-        let worse = after.failed_tests().find(is_worse).and_then(|test| after.ways_of(test).next());
-        Ok(worse.map(|way| {
-            let (name, key) = (way.failure.test.id(), way.failure.key);
+        let worse = after.failed_tests().find(is_worse).and_then(|test| after.modes_of(test).next());
+        Ok(worse.map(|mode| {
+            let (name, key) = (mode.failure.test.id(), mode.failure.key);
             format!("{name} now fails {}, against {} before", after.count(key), before.count(key))
         }))
     }
@@ -102,7 +102,7 @@ mod tests {
     fn a_rarer_flake_and_a_later_patch_need_more() {
         let needed = |failures, runs, nth| passes_needed(Count { failures, runs }, nth, 1000);
         println!("{:?}", [5, 10, 25, 50, 100, 200].map(|runs| (needed(5, runs, 1), needed(5, runs, 2))));
-        assert_eq!(needed(5, 5, 1), Some(FEWEST_PASSES));
+        assert_eq!(needed(5, 5, 1), Some(MIN_PASSES));
         assert!(needed(5, 100, 1) >= Some(59) && needed(5, 100, 2) > needed(5, 100, 1));
         assert_eq!(needed(1, 200, 1), None);
     }

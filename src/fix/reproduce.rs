@@ -5,14 +5,14 @@ use anyhow::Result;
 use crate::history::{Count, Reproduction};
 use crate::report::Test;
 use crate::results::TestKey;
-use crate::stress::{Condition, Design, Experiments, Kind, Lab, Setting, Suite, Tally};
+use crate::stress::{Condition, Design, Experiments, Kind, Repeater, Setting, Suite, Tally};
 
 /// With fewer, the rate is so uncertain that a proof would take thousands of runs.
 const ENOUGH_FAILURES: u32 = 5;
 /// A setting that has shown nothing in so many runs gives way to the next thing to try.
-const PATIENCE: u32 = 10;
+const MAX_RUNS_WITHOUT_FAILURE: u32 = 10;
 /// So many runs that all broke will not be followed by better ones.
-const HOPELESS: u32 = 3;
+const MAX_BROKEN_RUNS: u32 = 3;
 
 pub struct Search<'a> {
     pub test: &'a Test,
@@ -39,11 +39,11 @@ pub struct Before {
 
 impl Search<'_> {
     /// `ordinary` holds the runs so far.
-    pub async fn carry_out(&self, lab: &mut Lab<'_>, mut ordinary: Tally) -> Result<Before> {
+    pub async fn run(&self, repeater: &mut Repeater<'_>, mut ordinary: Tally) -> Result<Before> {
         let key = TestKey::of(self.test);
         // Two runs tell the tests that always run from those whose names change.
-        self.repeat(lab, &Setting::default(), &mut ordinary, |tally| tally.runs >= 2).await?;
-        let mut before = match self.altered(lab, &mut ordinary).await? {
+        self.repeat(repeater, &Setting::default(), &mut ordinary, |tally| tally.runs >= 2).await?;
+        let mut before = match self.altered(repeater, &mut ordinary).await? {
             Some((setting, tally, reproduction)) => {
                 Before { setting, tally, ordinary: Some(ordinary), reproduction, seen_to_pass: false }
             }
@@ -58,16 +58,16 @@ impl Search<'_> {
                 }
             }
         };
-        self.repeat(lab, &before.setting, &mut before.tally, |tally| tally.count(key).failures >= ENOUGH_FAILURES)
+        self.repeat(repeater, &before.setting, &mut before.tally, |tally| tally.count(key).failures >= ENOUGH_FAILURES)
             .await?;
 
         let shows_a_pass = |tally: &Tally| {
             let Count { failures, runs } = tally.count(key);
-            failures < runs || tally.ways_of(key).any(|way| tally.recovered(way))
+            failures < runs || tally.modes_of(key).any(|mode| tally.recovered(mode))
         };
         before.seen_to_pass = [&before.tally].into_iter().chain(&before.ordinary).any(shows_a_pass);
         if !before.seen_to_pass {
-            self.look_for_a_pass(lab, &mut before).await?;
+            self.look_for_a_pass(repeater, &mut before).await?;
         }
         Ok(before)
     }
@@ -75,30 +75,30 @@ impl Search<'_> {
     /// The altered setting to work in, if the test needs one.
     async fn altered(
         &self,
-        lab: &mut Lab<'_>,
+        repeater: &mut Repeater<'_>,
         ordinary: &mut Tally,
     ) -> Result<Option<(Setting, Tally, Option<Reproduction>)>> {
         if let Some(setting) = &self.given {
             return Ok(Some((setting.clone(), Tally::default(), None)));
         }
         let key = TestKey::of(self.test);
-        let has_told = |tally: &Tally| tally.count(key).failures > 0 || tally.runs >= PATIENCE;
+        let has_told = |tally: &Tally| tally.count(key).failures > 0 || tally.runs >= MAX_RUNS_WITHOUT_FAILURE;
         let known = self.known.as_ref().and_then(|known| Setting::of(known, self.test));
-        if let Some(setting) = known.filter(|setting| !setting.is_ordinary() && lab.suite.can_run(setting)) {
+        if let Some(setting) = known.filter(|setting| !setting.is_ordinary() && repeater.suite.can_run(setting)) {
             let mut tally = Tally::default();
-            self.repeat(lab, &setting, &mut tally, has_told).await?;
+            self.repeat(repeater, &setting, &mut tally, has_told).await?;
             if tally.count(key).failures > 0 {
                 return Ok(Some((setting, tally, self.known.clone())));
             }
         }
-        self.repeat(lab, &Setting::default(), ordinary, has_told).await?;
+        self.repeat(repeater, &Setting::default(), ordinary, has_told).await?;
         if ordinary.count(key).failures > 0 {
             return Ok(None);
         }
         let (mut experiments, base) = (Experiments::default(), &Setting::default());
         let design =
             Design { kinds: self.kinds, trials: self.trials, base, baseline: ordinary, focus: Some(self.test) };
-        experiments.carry_out(lab, &design).await?;
+        experiments.run(repeater, &design).await?;
         Ok(experiments.triggers.pop().and_then(|trigger| {
             let (tally, reproduction) =
                 (experiments.tallies.remove(&trigger.setting)?, trigger.reproduction(self.as_typed));
@@ -107,11 +107,11 @@ impl Search<'_> {
     }
 
     /// A test that fails every time here may be a flake all the same, if this machine is its unlucky case.
-    async fn look_for_a_pass(&self, lab: &mut Lab<'_>, before: &mut Before) -> Result<()> {
+    async fn look_for_a_pass(&self, repeater: &mut Repeater<'_>, before: &mut Before) -> Result<()> {
         let key = TestKey::of(self.test);
         let others = [Condition::TimeZone("UTC".into())].into_iter().chain((1..=3).map(Condition::Shuffled));
         for other in [Setting::alone(self.test)].into_iter().chain(others.map(Setting::under)) {
-            if lab.suite.can_run(&other) && lab.run(&other).await?.is_some_and(|repeat| repeat.passed(key)) {
+            if repeater.suite.can_run(&other) && repeater.run(&other).await?.is_some_and(|repeat| repeat.passed(key)) {
                 before.seen_to_pass = true;
                 before.reproduction.get_or_insert(Reproduction {
                     under: before.setting.condition.as_ref().map(ToString::to_string),
@@ -127,13 +127,13 @@ impl Search<'_> {
 
     async fn repeat(
         &self,
-        lab: &mut Lab<'_>,
+        repeater: &mut Repeater<'_>,
         setting: &Setting,
         tally: &mut Tally,
         is_done: impl Fn(&Tally) -> bool,
     ) -> Result<()> {
-        let is_hopeless = |tally: &Tally| tally.runs >= HOPELESS && tally.broken == tally.runs;
-        while !is_done(tally) && !is_hopeless(tally) && lab.run_into(setting, tally).await? {}
+        let keeps_breaking = |tally: &Tally| tally.runs >= MAX_BROKEN_RUNS && tally.broken == tally.runs;
+        while !is_done(tally) && !keeps_breaking(tally) && repeater.run_into(setting, tally).await? {}
         Ok(())
     }
 }

@@ -11,7 +11,7 @@ use itertools::Itertools;
 use tempfile::TempDir;
 
 use super::checkout::{Checkout, Git};
-use super::guard::{Edit, Guard, LARGEST_FILE, MOST_FILES, Offence, Refusal};
+use super::guard::{Edit, Guard, MAX_FILE_BYTES, MAX_FILES, Offence, Refusal};
 use crate::stress::Suite;
 
 pub struct Scratch<'a> {
@@ -77,7 +77,7 @@ impl<'a> Scratch<'a> {
         let listing = self.git().run(&["diff-tree", "-r", "-z", "--no-renames", &self.checkout.head, &tree])?;
 
         let mut patch = Patch { tree, edits: Vec::new(), refusals: Vec::new() };
-        for (facts, path) in listing.split('\0').tuples().take(MOST_FILES + 1) {
+        for (facts, path) in listing.split('\0').tuples().take(MAX_FILES + 1) {
             let (old_mode, new_mode, old, new, _) =
                 facts[1..].split(' ').collect_tuple().context("git's listing is odd")?;
             let is_plain = matches!((old_mode, new_mode), ("000000", "100644") | ("100644" | "100755", "000000"))
@@ -123,7 +123,7 @@ impl<'a> Scratch<'a> {
             return Some(None);
         }
         let size: usize = self.git().run(&["cat-file", "-s", blob]).ok()?.parse().ok()?;
-        let bytes = (size <= LARGEST_FILE).then(|| self.git().bytes(&["cat-file", "blob", blob], b""))?.ok()?;
+        let bytes = (size <= MAX_FILE_BYTES).then(|| self.git().bytes(&["cat-file", "blob", blob], b""))?.ok()?;
         String::from_utf8(bytes).ok().map(Some)
     }
 

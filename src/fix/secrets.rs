@@ -24,7 +24,7 @@ static MODEL_KEY: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Shorter values are in other variables by chance.
-const SHORTEST_SECRET: usize = 12;
+const MIN_SECRET_LEN: usize = 12;
 
 pub struct Withheld {
     pub from_agent: Vec<OsString>,
@@ -48,7 +48,7 @@ impl Withheld {
 fn with_copies(is_secret: impl Fn(&str, &str) -> bool) -> Vec<OsString> {
     let all = || std::env::vars_os().map(|(name, value)| (name, value.to_string_lossy().trim().to_owned()));
     let secrets: Vec<_> = all().filter(|(name, value)| is_secret(&name.to_string_lossy(), value)).collect();
-    let is_telling = |secret: &str| secret.len() >= SHORTEST_SECRET && !std::path::Path::new(secret).exists();
+    let is_telling = |secret: &str| secret.len() >= MIN_SECRET_LEN && !std::path::Path::new(secret).exists();
     let holds = |name: &OsString, value: &str| {
         secrets.iter().any(|(its_name, secret)| its_name == name || is_telling(secret) && value.contains(secret))
     };

@@ -9,10 +9,10 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 
 use super::freshness::{self, Watch};
-use super::inspect::{self, Findings};
+use super::inspect::{self, RunProblems};
 use super::process::{Echo, Process};
 use super::signals::Signals;
-use super::{CommandLine, Exit, Witness, narrow};
+use super::{CommandLine, Exit, Observed, narrow};
 use crate::config::Config;
 use crate::mask::Masker;
 use crate::report::{Outcome, Problem, Report};
@@ -38,12 +38,12 @@ pub struct Plan<'a> {
 pub struct Attempt {
     pub exit: Exit,
     pub reports: Vec<Report>,
-    pub findings: Findings,
+    pub problems: RunProblems,
 }
 
 impl Plan<'_> {
     /// Gives at least one attempt.
-    pub async fn carry_out(&self) -> Result<Vec<Attempt>> {
+    pub async fn run(&self) -> Result<Vec<Attempt>> {
         let mut signals = Signals::listen().context("cannot listen for signals")?;
         let mut watch = Watch::start(self.reports);
         let mut attempts = Vec::new();
@@ -57,15 +57,15 @@ impl Plan<'_> {
         }
 
         if signals.asked_to_stop() {
-            last.findings
+            last.problems
                 .broken
                 .push(Problem::broken_run("flakeward was told to stop, so the tests may not have ended"));
         }
         if !last.reports.is_empty() {
             let unmatched = watch.unmatched();
             let any_failure = attempts.iter().chain([&last]).any(Attempt::has_failures);
-            last.findings.broken.extend(unmatched.iter().map(|path| no_report(std::slice::from_ref(path))));
-            last.findings.broken.extend(any_failure.then(|| freshness::stale(&watch.left_over())).flatten());
+            last.problems.broken.extend(unmatched.iter().map(|path| no_report(std::slice::from_ref(path))));
+            last.problems.broken.extend(any_failure.then(|| freshness::stale(&watch.left_over())).flatten());
         }
         attempts.push(last);
         Ok(attempts)
@@ -110,18 +110,18 @@ impl Plan<'_> {
                 return Attempt {
                     exit,
                     reports: Vec::new(),
-                    findings: Findings { broken: vec![problem], unrun: Vec::new() },
+                    problems: RunProblems { broken: vec![problem], unrun: Vec::new() },
                 };
             }
         };
         let mut reports = watch.read_new();
-        let witness = Witness { exit: Some(exit), log: Some(log), command: self.command_line() };
-        inspect::discard_doubtful_passes(&mut reports, &witness);
-        let mut findings = inspect::inspect(&reports, &witness, self.config);
+        let observed = Observed { exit: Some(exit), log: Some(log), command: self.command_line() };
+        inspect::discard_doubtful_passes(&mut reports, &observed);
+        let mut problems = inspect::inspect(&reports, &observed, self.config);
         if reports.is_empty() {
-            findings.broken.push(no_report(self.reports));
+            problems.broken.push(no_report(self.reports));
         }
-        Attempt { exit, reports, findings }
+        Attempt { exit, reports, problems }
     }
 
     fn command_line(&self) -> CommandLine {
@@ -144,11 +144,11 @@ pub(crate) fn no_report(paths: &[PathBuf]) -> Problem {
 
 impl Attempt {
     fn is_broken(&self) -> bool {
-        !self.findings.broken.is_empty() || inspect::have_problems(&self.reports)
+        !self.problems.broken.is_empty() || inspect::have_problems(&self.reports)
     }
 
     fn is_sound(&self) -> bool {
-        !self.is_broken() && self.findings.unrun.is_empty()
+        !self.is_broken() && self.problems.unrun.is_empty()
     }
 
     fn has_failures(&self) -> bool {
@@ -162,14 +162,14 @@ impl Attempt {
 
     /// A retry of the whole command answers for the tests that `earlier` left unrun, and must not run fewer itself.
     fn take_over_from(&mut self, earlier: &mut Self) {
-        earlier.findings.unrun.clear();
+        earlier.problems.unrun.clear();
         let ran = |report: &Report| report.results.iter().filter(|result| result.outcome != Outcome::Skipped).count();
         // A build tool leaves the reports of up-to-date modules alone.
         let rewritten: HashSet<&str> = self.reports.iter().map(|report| report.origin.as_str()).collect();
         let before: usize = earlier.reports.iter().filter(|it| rewritten.contains(it.origin.as_str())).map(ran).sum();
         let now: usize = self.reports.iter().map(ran).sum();
         if now < before && self.is_sound() {
-            self.findings.unrun.push(Problem::broken_run(format!(
+            self.problems.unrun.push(Problem::broken_run(format!(
                 "a retry ran {} where the attempt before it ran {before}, so it stopped early",
                 count(now, "test")
             )));
@@ -185,7 +185,7 @@ mod tests {
     fn attempt(origin: &str, outcomes: &[Outcome]) -> Attempt {
         let mut reports = report(&outcomes.iter().map(|&outcome| (outcome, 0)).collect_vec());
         reports[0].origin = origin.into();
-        Attempt { exit: Exit::Code(1), reports, findings: Findings::default() }
+        Attempt { exit: Exit::Code(1), reports, problems: RunProblems::default() }
     }
 
     #[test]

@@ -13,7 +13,8 @@ pub struct Execution {
     pub slot: Slot,
     pub exit: Option<Exit>,
     /// Whether both the exit status and the log were seen.
-    pub witnessed: bool,
+    #[serde(rename = "witnessed")]
+    pub has_exit_and_log: bool,
     pub reports: Vec<Report>,
     /// Those that the reports do not show.
     pub problems: Vec<Problem>,
@@ -21,12 +22,12 @@ pub struct Execution {
 
 impl Execution {
     pub fn of(attempt: Attempt, slot: Slot) -> Self {
-        let Attempt { exit, reports, findings } = attempt;
-        Self { slot, exit: Some(exit), witnessed: true, reports, problems: findings.into_problems() }
+        let Attempt { exit, reports, problems } = attempt;
+        Self { slot, exit: Some(exit), has_exit_and_log: true, reports, problems: problems.into_problems() }
     }
 
     pub fn part(&self, masker: &Masker) -> Part {
-        Part::new(self.slot.clone(), &self.reports, self.problems.clone(), self.witnessed, masker)
+        Part::new(self.slot.clone(), &self.reports, self.problems.clone(), self.has_exit_and_log, masker)
     }
 
     pub fn mask(&mut self, masker: &Masker) {

@@ -28,8 +28,8 @@ pub const SUFFIX: &str = ".flakeward.json";
 const FORMAT: u32 = 1;
 
 /// For one record, and for all that is in one zip. Room for several attempts at a million tests.
-const MOST_BYTES: u64 = 2 << 30;
-const MOST_RECORDS_A_ZIP: usize = 10_000;
+const MAX_BYTES: u64 = 2 << 30;
+const MAX_RECORDS_PER_ZIP: usize = 10_000;
 
 /// Between them, these change with every job on the common CI systems.
 const JOB_VARIABLES: [&str; 10] = [
@@ -189,10 +189,10 @@ fn records_in_zip(origin: &str, bytes: impl Read + Seek) -> Result<Vec<Execution
         zip.file_names().flatten().map(String::from).filter(|name| is_record(Path::new(name))).sorted().collect_vec();
     let sizes = (0..zip.len()).map(|index| zip.by_index_raw(index).map_or(0, |entry| entry.size()));
     ensure!(
-        names.is_empty() || names.len() <= MOST_RECORDS_A_ZIP && sizes.fold(0, u64::saturating_add) <= MOST_BYTES,
-        "the zip holds over {} GiB once inflated, or over {MOST_RECORDS_A_ZIP} records; split it, or put the evidence \
+        names.is_empty() || names.len() <= MAX_RECORDS_PER_ZIP && sizes.fold(0, u64::saturating_add) <= MAX_BYTES,
+        "the zip holds over {} GiB once inflated, or over {MAX_RECORDS_PER_ZIP} records; split it, or put the evidence \
          in it alone",
-        MOST_BYTES >> 30
+        MAX_BYTES >> 30
     );
     let read = |name: &String| read_record(&format!("{origin}/{name}"), zip.by_name(name).map_err(Into::into));
     Ok(names.iter().flat_map(read).collect())
@@ -202,7 +202,7 @@ fn records_in_zip(origin: &str, bytes: impl Read + Seek) -> Result<Vec<Execution
 fn read_record(origin: &str, input: Result<impl Read>) -> Vec<Execution> {
     let read = || {
         let mut bytes = Vec::new();
-        input?.take(MOST_BYTES).read_to_end(&mut bytes)?;
+        input?.take(MAX_BYTES).read_to_end(&mut bytes)?;
         parse(&bytes)
     };
     read().unwrap_or_else(|error| unreadable(origin, error))

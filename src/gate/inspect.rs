@@ -13,7 +13,7 @@ use crate::report::{Outcome, Problem, Report, TestResult};
 use crate::text::count;
 
 /// A longer line is not quoted at all: clipping it could cut a secret short of what the masker knows.
-const LONGEST_QUOTE: usize = 400;
+const MAX_QUOTE_LEN: usize = 400;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -24,14 +24,14 @@ pub enum Exit {
 
 /// What was seen of the command, beside its reports.
 #[derive(Debug, Clone, Default)]
-pub struct Witness {
+pub struct Observed {
     pub exit: Option<Exit>,
     pub log: Option<Log>,
     pub command: CommandLine,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Findings {
+pub struct RunProblems {
     /// Faults that no retry undoes.
     pub broken: Vec<Problem>,
     /// Tests were left unrun, which a retry of the whole command can make up for.
@@ -59,7 +59,7 @@ impl fmt::Display for Exit {
     }
 }
 
-impl Witness {
+impl Observed {
     /// Whether enough was seen to excuse a test that never passed.
     pub fn is_complete(&self) -> bool {
         self.exit.is_some() && self.log.is_some()
@@ -77,7 +77,7 @@ impl Witness {
     }
 }
 
-impl Findings {
+impl RunProblems {
     pub fn into_problems(self) -> Vec<Problem> {
         [self.broken, self.unrun].concat()
     }
@@ -97,44 +97,44 @@ pub(super) fn have_problems(reports: &[Report]) -> bool {
 
 /// Takes out the passes of a runner that stopped early and gives unrun tests as passed. Left in, they would label a
 /// broken test flaky.
-pub fn discard_doubtful_passes(reports: &mut [Report], witness: &Witness) {
-    if witness.clues().any(|(runner, clue, _)| runner.passes_unrun_tests && matches!(clue, Clue::RollCall)) {
+pub fn discard_doubtful_passes(reports: &mut [Report], observed: &Observed) {
+    if observed.clues().any(|(runner, clue, _)| runner.passes_unrun_tests && matches!(clue, Clue::RollCall)) {
         reports.iter_mut().for_each(|report| report.results.retain(|result| result.outcome != Outcome::Passed));
     }
 }
 
 /// The problems that the reports alone do not show.
-pub fn inspect(reports: &[Report], witness: &Witness, config: &Config) -> Findings {
+pub fn inspect(reports: &[Report], observed: &Observed, config: &Config) -> RunProblems {
     let a_test_failed = failed(reports).next().is_some();
-    let mut broken = breaks(witness);
-    broken.extend(foreign_exit(witness, config));
+    let mut broken = breaks(observed);
+    broken.extend(foreign_exit(observed, config));
     // These say only that something is amiss, which adds nothing once the cause is known.
     if broken.is_empty() && !have_problems(reports) {
-        broken.extend(unreported_failures(reports, witness));
+        broken.extend(unreported_failures(reports, observed));
         if a_test_failed {
-            broken.extend(missing_summaries(witness));
-        } else if let Some(exit) = witness.exit.filter(|&exit| exit != Exit::SUCCESS) {
+            broken.extend(missing_summaries(observed));
+        } else if let Some(exit) = observed.exit.filter(|&exit| exit != Exit::SUCCESS) {
             broken.push(format!("the command {exit}, but its reports name no failed test: the cause is in its output"));
         }
     }
-    let unrun = if a_test_failed { early_stops(witness) } else { Vec::new() };
+    let unrun = if a_test_failed { early_stops(observed) } else { Vec::new() };
     let problems = |texts: Vec<String>| texts.into_iter().map(Problem::broken_run).collect();
-    Findings { broken: problems(broken), unrun: problems(unrun) }
+    RunProblems { broken: problems(broken), unrun: problems(unrun) }
 }
 
-fn breaks(witness: &Witness) -> Vec<String> {
+fn breaks(observed: &Observed) -> Vec<String> {
     let describe = |(_, clue, sighting)| match clue {
         Clue::Break(sign) => Some(format!("{}{}", sign.means, quote(sighting))),
         _ => None,
     };
-    witness.clues().filter_map(describe).collect()
+    observed.clues().filter_map(describe).collect()
 }
 
 /// An ending that no runner here uses for failed tests.
-fn foreign_exit(witness: &Witness, config: &Config) -> Option<String> {
-    let exit = witness.exit?;
+fn foreign_exit(observed: &Observed, config: &Config) -> Option<String> {
+    let exit = observed.exit?;
     let Exit::Code(code) = exit else { return Some(format!("the command {exit}")) };
-    let runners = witness.runners();
+    let runners = observed.runners();
     let is_usual = match &runners[..] {
         [] => code == 1,
         known => known.iter().any(|runner| runner.failure_codes.contains(&code)),
@@ -155,7 +155,7 @@ fn foreign_exit(witness: &Witness, config: &Config) -> Option<String> {
 }
 
 /// Failures that the runner counted and no report holds, as when the path misses one module's reports.
-fn unreported_failures(reports: &[Report], witness: &Witness) -> Vec<String> {
+fn unreported_failures(reports: &[Report], observed: &Observed) -> Vec<String> {
     let compare = |(runner, clue, sighting): (&Runner, Clue, &Sighting)| {
         let Clue::Tally(tally) = clue else { return None };
         let reported = match tally.counts {
@@ -172,13 +172,13 @@ fn unreported_failures(reports: &[Report], witness: &Witness) -> Vec<String> {
             )
         })
     };
-    witness.clues().filter_map(compare).collect()
+    observed.clues().filter_map(compare).collect()
 }
 
-fn missing_summaries(witness: &Witness) -> Vec<String> {
+fn missing_summaries(observed: &Observed) -> Vec<String> {
     let describe = |runner: &'static Runner| {
-        let summary = runner.summary.as_ref().filter(|_| witness.log.is_some())?;
-        if witness.clues().any(|(owner, clue, _)| owner.name == runner.name && matches!(clue, Clue::Summary)) {
+        let summary = runner.summary.as_ref().filter(|_| observed.log.is_some())?;
+        if observed.clues().any(|(owner, clue, _)| owner.name == runner.name && matches!(clue, Clue::Summary)) {
             return None;
         }
         let flag = summary.hidden_by.as_ref().map(|flag| format!(", and do not use {flag}")).unwrap_or_default();
@@ -188,13 +188,13 @@ fn missing_summaries(witness: &Witness) -> Vec<String> {
             runner.name
         ))
     };
-    witness.runners().into_iter().filter_map(describe).collect()
+    observed.runners().into_iter().filter_map(describe).collect()
 }
 
 /// One message a runner, as its several signs have one remedy.
-fn early_stops(witness: &Witness) -> Vec<String> {
-    let command = &witness.command;
-    let in_log = witness.clues().filter_map(|(runner, clue, sighting)| {
+fn early_stops(observed: &Observed) -> Vec<String> {
+    let command = &observed.command;
+    let in_log = observed.clues().filter_map(|(runner, clue, sighting)| {
         let what = match clue {
             Clue::Stop(Stop { unless_command: Some(safe), .. }) if command.has(safe) => return None,
             Clue::Stop(Stop { unless_command: Some(_), .. }) if command.runner().is_none() => {
@@ -210,18 +210,18 @@ fn early_stops(witness: &Witness) -> Vec<String> {
         };
         Some((runner, what))
     });
-    let in_command = witness.runners().into_iter().filter_map(|runner| {
+    let in_command = observed.runners().into_iter().filter_map(|runner| {
         let flag = command.word_matching(runner.stopping_flag.as_ref()?)?;
         Some((runner, format!("was told to stop at a failure ({flag}), so tests may be unrun:")))
     });
     let stops = in_command.chain(in_log).unique_by(|(runner, _)| &runner.name);
     let mut texts = stops.map(|(runner, what)| format!("{} {what} {}", runner.name, runner.keep_going)).collect_vec();
-    if command.goes_on_after_the_runner() && witness.exit != Some(Exit::SUCCESS) {
+    if command.goes_on_after_the_runner() && observed.exit != Some(Exit::SUCCESS) {
         texts.push("a failed test may hide what became of the next command: wrap each command by itself".to_owned());
     }
     texts
 }
 
 fn quote(sighting: &Sighting) -> String {
-    if sighting.line.len() > LONGEST_QUOTE { String::new() } else { format!(" (\"{}\")", sighting.line) }
+    if sighting.line.len() > MAX_QUOTE_LEN { String::new() } else { format!(" (\"{}\")", sighting.line) }
 }

@@ -10,7 +10,7 @@ use regex::bytes::{Regex, RegexSet, RegexSetBuilder};
 use super::runners::{self, Break, Rule, Runner, Stop, Tally};
 
 /// Runners' own messages are far shorter. Only the start of a longer line is looked at.
-const LONGEST_LINE: usize = 64 * 1024;
+const MAX_LINE_LEN: usize = 64 * 1024;
 
 /// What a line can tell of a runner.
 #[derive(Debug, Clone, Copy)]
@@ -132,7 +132,7 @@ impl<'a> Scanner<'a> {
     }
 
     fn extend_line(&mut self, bytes: &[u8]) {
-        self.line.extend_from_slice(&bytes[..bytes.len().min(LONGEST_LINE - self.line.len())]);
+        self.line.extend_from_slice(&bytes[..bytes.len().min(MAX_LINE_LEN - self.line.len())]);
     }
 
     fn end_line(&mut self) {

@@ -20,7 +20,7 @@ pub use command::CommandLine;
 pub use execution::{Execution, own_status};
 pub(crate) use freshness::Watch;
 pub use freshness::older_than_log;
-pub use inspect::{Exit, Findings, Witness, discard_doubtful_passes, inspect};
+pub use inspect::{Exit, Observed, RunProblems, discard_doubtful_passes, inspect};
 pub use log::Log;
 pub(crate) use narrow::{Invocation, Narrowing};
 pub use process::Echo;

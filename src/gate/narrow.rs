@@ -13,7 +13,7 @@ use super::command::runner_called;
 use crate::report::{Outcome, Report, Test};
 
 /// What cmd.exe allows a whole command line, less room for the rest of it.
-const LONGEST_FILTER: usize = 6_000;
+const MAX_FILTER_LEN: usize = 6_000;
 
 /// Gradle's `--tests` binds to one task, and fails in each project that has no such test. This script has neither fault.
 pub const GRADLE_SCRIPT: &str = include_str!("only-failed.gradle");
@@ -72,7 +72,7 @@ impl<'a> Invocation<'a> {
             Narrowing::Jest | Narrowing::Vitest => vec![format!("--testNamePattern={}", script_pattern(tests)?)],
             Narrowing::Nextest => nextest(tests)?,
         };
-        (filter.iter().map(String::len).sum::<usize>() <= LONGEST_FILTER).then(|| self.with(filter))
+        (filter.iter().map(String::len).sum::<usize>() <= MAX_FILTER_LEN).then(|| self.with(filter))
     }
 
     pub fn with(&self, arguments: impl IntoIterator<Item = String>) -> Vec<OsString> {
@@ -235,7 +235,7 @@ mod tests {
 
     #[test]
     fn what_no_filter_can_express_is_retried_whole() {
-        let (plain, long) = ([("shop.Cart", "adds")], "a".repeat(LONGEST_FILTER));
+        let (plain, long) = ([("shop.Cart", "adds")], "a".repeat(MAX_FILTER_LEN));
         for (command, failed) in [
             ("npm test", plain),
             ("sh -c pytest", plain),

@@ -21,7 +21,7 @@ use crate::mask::Masker;
 const PATIENCE: Duration = Duration::from_millis(200);
 
 /// An unfinished line is passed on at this length.
-const LONGEST_HELD: usize = 1 << 20;
+const MAX_PARTIAL_LINE_LEN: usize = 1 << 20;
 
 /// How long, after the command has ended, to wait for what it started to close the output. A daemon never does.
 const GRACE: Duration = Duration::from_secs(2);
@@ -124,7 +124,9 @@ impl Process<'_> {
 fn take_lines(held: &mut Vec<u8>, more: &[u8]) -> Vec<u8> {
     let whole = match memchr::memrchr2(b'\n', b'\r', more) {
         Some(end) => end + 1,
-        None if held.len() >= LONGEST_HELD => more.iter().rposition(u8::is_ascii_whitespace).unwrap_or(more.len()),
+        None if held.len() >= MAX_PARTIAL_LINE_LEN => {
+            more.iter().rposition(u8::is_ascii_whitespace).unwrap_or(more.len())
+        }
         None => {
             held.extend_from_slice(more);
             return Vec::new();

@@ -17,13 +17,13 @@ fn one_failure() -> Vec<Report> {
     report(&[(Outcome::Failed, 1), (Outcome::Passed, 0)])
 }
 
-fn witness(command: &str, code: i64, log: &str) -> Witness {
+fn observed(command: &str, code: i64, log: &str) -> Observed {
     let log = Log::read(log.as_bytes(), &Config::default().harmless_log_lines).unwrap();
-    Witness { exit: Some(Exit::Code(code)), log: Some(log), command: CommandLine::new([command]) }
+    Observed { exit: Some(Exit::Code(code)), log: Some(log), command: CommandLine::new([command]) }
 }
 
-fn problems(reports: &[Report], witness: &Witness) -> String {
-    let problems = inspect(reports, witness, &Config::default()).into_problems();
+fn problems(reports: &[Report], observed: &Observed) -> String {
+    let problems = inspect(reports, observed, &Config::default()).into_problems();
     problems.into_iter().map(|problem| problem.text + "\n").collect()
 }
 
@@ -62,8 +62,8 @@ const ORDINARY: [(&str, i64, &str); 11] = [
 #[test]
 fn a_failed_test_alone_is_no_problem() {
     for (command, code, log) in ORDINARY {
-        assert_eq!(problems(&one_failure(), &witness(command, code, log)), "", "{command}");
-        assert_eq!(problems(&one_failure(), &witness(command, 0, log)), "", "{command}, exit status lost");
+        assert_eq!(problems(&one_failure(), &observed(command, code, log)), "", "{command}");
+        assert_eq!(problems(&one_failure(), &observed(command, 0, log)), "", "{command}, exit status lost");
     }
 }
 
@@ -71,10 +71,10 @@ fn a_failed_test_alone_is_no_problem() {
 fn any_other_exit_status_is() {
     for (command, usual, log) in ORDINARY {
         for code in [-1, 1, 2, 3, 100, 101, 124, 127, 137, 256].into_iter().filter(|&code| code != usual) {
-            let found = problems(&one_failure(), &witness(command, code, log));
+            let found = problems(&one_failure(), &observed(command, code, log));
             assert!(found.contains(&format!("exited with status {code}")), "{command}: {found}");
         }
-        let killed = Witness { exit: Some(Exit::Signal(9)), ..witness(command, usual, log) };
+        let killed = Observed { exit: Some(Exit::Signal(9)), ..observed(command, usual, log) };
         assert!(problems(&one_failure(), &killed).contains("killed by signal 9"));
     }
 }
@@ -82,22 +82,22 @@ fn any_other_exit_status_is() {
 #[test]
 fn a_configured_exit_status_means_failed_tests() {
     let config = Config::parse("failure-exit-codes = [8]").unwrap();
-    let broken = |code| inspect(&one_failure(), &witness("ctest", code, "done"), &config).broken.len();
+    let broken = |code| inspect(&one_failure(), &observed("ctest", code, "done"), &config).broken.len();
     assert_eq!([8, 9].map(broken), [0, 1]);
 }
 
 #[test]
 fn a_failed_command_has_to_name_a_test_that_never_passed() {
     let recovered = report(&[(Outcome::Flaky, 1), (Outcome::Skipped, 0)]);
-    assert!(problems(&recovered, &witness("", 1, "done")).contains("name no failed test"));
-    assert_eq!(problems(&recovered, &witness("", 0, "done")), "");
-    assert_eq!(problems(&recovered, &Witness::default()), "");
+    assert!(problems(&recovered, &observed("", 1, "done")).contains("name no failed test"));
+    assert_eq!(problems(&recovered, &observed("", 0, "done")), "");
+    assert_eq!(problems(&recovered, &Observed::default()), "");
 }
 
 #[test]
 fn a_report_that_gives_the_cause_needs_no_vaguer_problem() {
     let reports = [Report { problems: vec![Problem::broken_run("a file did not load")], ..Report::default() }];
-    assert_eq!(problems(&reports, &witness("", 1, "done")), "");
+    assert_eq!(problems(&reports, &observed("", 1, "done")), "");
 }
 
 #[test]
@@ -130,8 +130,8 @@ fn a_break_counts_even_when_the_exit_status_was_lost() {
         ("error: could not compile `shop` (lib test) due to 1 previous error", "did not compile"),
     ] {
         for (reports, code) in [(one_failure(), 1), (report(&[(Outcome::Passed, 0)]), 0)] {
-            let findings = inspect(&reports, &witness("", code, &format!("before\n{line}")), &Config::default());
-            assert!(findings.broken.iter().any(|problem| problem.text.contains(meaning)), "{line}: {findings:?}");
+            let problems = inspect(&reports, &observed("", code, &format!("before\n{line}")), &Config::default());
+            assert!(problems.broken.iter().any(|problem| problem.text.contains(meaning)), "{line}: {problems:?}");
         }
     }
 }
@@ -141,7 +141,7 @@ fn a_harmless_line_hides_no_other() {
     let config = Config::parse("harmless-log-lines = ['^Sample']").unwrap();
     let broken = |log: &str| {
         let log = Log::read(log.as_bytes(), &config.harmless_log_lines).ok();
-        inspect(&one_failure(), &Witness { log, ..Witness::default() }, &config).broken.len()
+        inspect(&one_failure(), &Observed { log, ..Observed::default() }, &config).broken.len()
     };
     assert_eq!(["Sample.cs: error CS0103: x", "Sample.cs: error CS0103: x\nA.cs: error CS0103: x"].map(broken), [0, 1]);
 }
@@ -173,9 +173,9 @@ fn tests_left_unrun_come_with_the_flag_that_runs_them() {
         ("pytest unit || exit 1; ./migrate", 1, PYTEST.into(), "each command"),
         ("sh -c 'pytest unit&&pytest slow'", 1, PYTEST.into(), "each command"),
     ] {
-        let findings = inspect(&one_failure(), &witness(command, code, &log), &Config::default());
-        assert_eq!((findings.broken.len(), findings.unrun.len()), (0, 1), "{command}: {findings:?}");
-        assert!(findings.unrun[0].text.contains(flag), "{command}: {findings:?}");
+        let problems = inspect(&one_failure(), &observed(command, code, &log), &Config::default());
+        assert_eq!((problems.broken.len(), problems.unrun.len()), (0, 1), "{command}: {problems:?}");
+        assert!(problems.unrun[0].text.contains(flag), "{command}: {problems:?}");
     }
 }
 
@@ -183,7 +183,7 @@ fn tests_left_unrun_come_with_the_flag_that_runs_them() {
 fn vitest_passes_count_only_when_every_test_ran() {
     let kept = |log| {
         let mut reports = one_failure();
-        discard_doubtful_passes(&mut reports, &witness("", 1, log));
+        discard_doubtful_passes(&mut reports, &observed("", 1, log));
         reports[0].results.iter().map(|result| result.outcome).collect::<Vec<_>>()
     };
     assert_eq!(kept("      Tests  1 failed (2)"), [Outcome::Failed]);
@@ -192,7 +192,7 @@ fn vitest_passes_count_only_when_every_test_ran() {
 
 #[test]
 fn a_flag_that_stops_at_a_failure_is_harmless_without_one() {
-    assert_eq!(problems(&report(&[(Outcome::Passed, 0)]), &witness("go test -failfast && lint", 0, "ok")), "");
+    assert_eq!(problems(&report(&[(Outcome::Passed, 0)]), &observed("go test -failfast && lint", 0, "ok")), "");
 }
 
 #[test]
@@ -200,20 +200,20 @@ fn every_failure_that_the_runner_counted_has_to_be_in_a_report() {
     for (command, code, log) in
         ORDINARY.into_iter().filter(|(_, _, log)| log.contains("1 failed") || log.contains(": "))
     {
-        let twice = problems(&one_failure(), &witness(command, code, &log.repeat(2)));
+        let twice = problems(&one_failure(), &observed(command, code, &log.repeat(2)));
         assert_eq!(twice.contains("counted 2 failures, but the reports hold 1"), code != 2, "{command}: {twice}");
     }
     // One test that fails and then errs in its teardown is two failures to pytest; retries are none to Maven.
     let (two_tries, log) =
         (report(&[(Outcome::Failed, 2)]), "FAILED a.py::t\nERROR a.py::t - OSError\nSUBFAILED(i=1) a.py::t");
-    assert_eq!(problems(&two_tries, &witness("", 1, log)), "");
-    assert!(problems(&one_failure(), &witness("", 1, log)).contains("counted 2"));
-    assert!(problems(&two_tries, &witness("mvn test", 1, &MAVEN.repeat(2))).contains("counted 2"));
+    assert_eq!(problems(&two_tries, &observed("", 1, log)), "");
+    assert!(problems(&one_failure(), &observed("", 1, log)).contains("counted 2"));
+    assert!(problems(&two_tries, &observed("mvn test", 1, &MAVEN.repeat(2))).contains("counted 2"));
 }
 
 #[test]
 fn a_tally_is_the_sum_of_its_numbers() {
-    let after = |line| problems(&one_failure(), &witness("", 1, line));
+    let after = |line| problems(&one_failure(), &observed("", 1, line));
     assert!(after("[ERROR] Tests run: 9, Failures: 1, Errors: 2, Skipped: 4").contains("counted 3 failures"));
     assert_eq!(after(&"[INFO] Tests run: 9, Failures: 0, Errors: 0, Skipped: 0\n".repeat(2)), "");
 }
@@ -221,7 +221,7 @@ fn a_tally_is_the_sum_of_its_numbers() {
 #[test]
 fn a_long_line_is_searched_but_not_quoted() {
     let log = format!("{}.cs: error CS0103: {}", "a/".repeat(10_000), "x".repeat(100_000));
-    assert_eq!(problems(&one_failure(), &witness("", 1, &log)), "a project did not build\n");
+    assert_eq!(problems(&one_failure(), &observed("", 1, &log)), "a project did not build\n");
 }
 
 #[test]
@@ -230,16 +230,16 @@ fn a_log_without_its_summary_proves_nothing() {
     for (command, log) in
         [("", "> Task :cart:test FAILED"), ("npm test", "> jest"), ("mvn -q test", "."), ("", &other_summary)]
     {
-        assert!(problems(&one_failure(), &witness(command, 1, log)).contains("closing summary"), "{log}");
+        assert!(problems(&one_failure(), &observed(command, 1, log)).contains("closing summary"), "{log}");
     }
 }
 
 #[test]
 fn only_exit_status_and_log_together_are_a_witness() {
-    let whole = witness("", 1, "done");
+    let whole = observed("", 1, "done");
     assert!(whole.is_complete());
-    assert!(!Witness { exit: None, ..whole.clone() }.is_complete());
-    assert!(!Witness { log: None, ..whole }.is_complete());
+    assert!(!Observed { exit: None, ..whole.clone() }.is_complete());
+    assert!(!Observed { log: None, ..whole }.is_complete());
 }
 
 #[test]
@@ -252,7 +252,7 @@ fn no_failed_command_has_status_zero() {
 fn a_log_reads_the_same_however_it_is_encoded_or_split() {
     let config = Config::default();
     let text = format!("{}\n{GRADLE}  ● Test suite failed to run\r\n", "x".repeat(200_000));
-    let judge = |log| problems(&one_failure(), &Witness { log: Some(log), ..witness("gradle --continue", 1, "") });
+    let judge = |log| problems(&one_failure(), &Observed { log: Some(log), ..observed("gradle --continue", 1, "") });
     let utf16: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let latin1 = [b"caf\xe9\n", text.as_bytes()].concat();
     let mut logs = [utf16, latin1].map(|bytes| Log::read(&bytes[..], &config.harmless_log_lines).unwrap()).to_vec();

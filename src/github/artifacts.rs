@@ -10,18 +10,18 @@ use sha2::{Digest, Sha256};
 
 use super::api::{Artifact, Job, WorkflowRun};
 use super::bulk::{Bulk, TooBulky};
-use super::client::{Client, Fault, optional};
+use super::client::{Client, ForgeError, optional};
 use super::jobs;
 use crate::calendar::utc_date;
 use crate::config::Config;
-use crate::gate::{self, Execution, Witness, folder};
+use crate::gate::{self, Execution, Observed, folder};
 use crate::mask::Masker;
 use crate::quarantine::{Coverage, List};
 use crate::report::Problem;
 use crate::results::{Part, Slot};
 use crate::text::clip;
 
-const LARGEST_ARTIFACT: usize = 512 << 20;
+const MAX_ARTIFACT_BYTES: usize = 512 << 20;
 
 pub struct Attempt {
     pub number: u32,
@@ -128,15 +128,17 @@ impl Collector<'_> {
     /// that is gone.
     async fn read(&self, artifact: &Artifact) -> Result<Option<Vec<Execution>>> {
         let unreadable = |why: &str| Ok(Some(vec![troubled(Problem::unreadable(format!("{}: {why}", artifact.name)))]));
-        let too_large = format!("the artifact is over {} MiB; upload the evidence alone", LARGEST_ARTIFACT >> 20);
-        if artifact.size_in_bytes > LARGEST_ARTIFACT as u64 {
+        let too_large = format!("the artifact is over {} MiB; upload the evidence alone", MAX_ARTIFACT_BYTES >> 20);
+        if artifact.size_in_bytes > MAX_ARTIFACT_BYTES as u64 {
             return unreadable(&too_large);
         }
         let route = format!("actions/artifacts/{}/zip", artifact.id);
         let found =
-            if artifact.expired { Ok(None) } else { optional(self.client.download(&route, LARGEST_ARTIFACT).await) };
+            if artifact.expired { Ok(None) } else { optional(self.client.download(&route, MAX_ARTIFACT_BYTES).await) };
         let bytes = match found {
-            Err(error) if matches!(error.downcast_ref(), Some(Fault::TooLarge(_))) => return unreadable(&too_large),
+            Err(error) if matches!(error.downcast_ref(), Some(ForgeError::TooLarge(_))) => {
+                return unreadable(&too_large);
+            }
             found => found?,
         };
         let Some(bytes) = bytes else { return Ok(None) };
@@ -165,7 +167,7 @@ impl Collector<'_> {
         contents.drop_recorded_reports(self.masker);
         let (mut executions, reports) = (contents.executions, contents.reports);
         if !reports.is_empty() {
-            let problems = gate::inspect(&reports, &Witness::default(), self.config).into_problems();
+            let problems = gate::inspect(&reports, &Observed::default(), self.config).into_problems();
             executions.push(Execution { reports, problems, ..Execution::default() });
         }
         for Execution { problems, reports, .. } in &mut executions {

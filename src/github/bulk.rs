@@ -8,17 +8,17 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::results::Part;
 
 /// Room for some 30,000 failures, or for two million different tests.
-const MOST_BYTES: usize = 16 << 20;
+const MAX_BYTES: usize = 16 << 20;
 /// Cells that run the same tests share them in the history, but not in memory.
-const MOST_RESULTS: usize = 50_000_000;
+const MAX_RESULTS: usize = 50_000_000;
 /// What a part or a failure takes beside its names: field names, hashes and the start of a message.
 const OVERHEAD: usize = 300;
 
 #[derive(Debug, thiserror::Error)]
 #[error(
     "its evidence is too much to keep (over {} MiB of failures, problems and tests, or {} million results)",
-    MOST_BYTES >> 20,
-    MOST_RESULTS / 1_000_000
+    MAX_BYTES >> 20,
+    MAX_RESULTS / 1_000_000
 )]
 pub struct TooBulky;
 
@@ -36,12 +36,12 @@ impl Bulk {
         for failure in &part.failures {
             self.bytes += OVERHEAD + serde_json::to_vec(&(&failure.test, &failure.text.kind))?.len();
         }
-        for roster in [&part.ran, &part.skipped] {
-            self.results += roster.keys().len();
-            let new = roster.chunks().into_iter().filter(|chunk| self.chunks.insert(xxh3_64(chunk)));
+        for test_set in [&part.ran, &part.skipped] {
+            self.results += test_set.keys().len();
+            let new = test_set.chunks().into_iter().filter(|chunk| self.chunks.insert(xxh3_64(chunk)));
             self.bytes += new.map(|chunk| chunk.len()).sum::<usize>();
         }
-        ensure!(self.bytes <= MOST_BYTES && self.results <= MOST_RESULTS, TooBulky);
+        ensure!(self.bytes <= MAX_BYTES && self.results <= MAX_RESULTS, TooBulky);
         Ok(())
     }
 }

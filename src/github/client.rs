@@ -19,15 +19,15 @@ use tokio::sync::OnceCell;
 
 use crate::text::clip;
 
-const LARGEST_REPLY: usize = 64 << 20;
-const LONGEST_DOWNLOAD: Duration = Duration::from_secs(600);
-const MOST_PAGES: usize = 200;
+const MAX_REPLY_BYTES: usize = 64 << 20;
+const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(600);
+const MAX_PAGES: usize = 200;
 const RETRIES: usize = 4;
 
 /// What GitHub asks for when it names a secondary limit but no time.
 const SECONDARY_LIMIT_WAIT: Duration = Duration::from_secs(60);
 /// A job does not wait for a limit that lifts later than this.
-const LONGEST_LIMIT_WAIT: Duration = Duration::from_secs(65);
+const MAX_RATE_LIMIT_WAIT: Duration = Duration::from_secs(65);
 
 pub enum Credentials {
     Token(String),
@@ -40,21 +40,21 @@ pub enum Credentials {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub struct Pace {
+pub struct Timing {
     /// For one try of one call. Retries stop after two of these.
     pub timeout: Duration,
     /// Between two writes, and before the first retry.
     pub pause: Duration,
 }
 
-impl Default for Pace {
+impl Default for Timing {
     fn default() -> Self {
         Self { timeout: Duration::from_secs(15), pause: Duration::from_secs(1) }
     }
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum Fault {
+pub enum ForgeError {
     /// A write may or may not have happened.
     #[error("GitHub is not answering ({0}); run this again later")]
     Down(String),
@@ -69,7 +69,7 @@ pub enum Fault {
 /// The status with which GitHub refused a call, if that is what went wrong.
 pub fn refusal(error: &anyhow::Error) -> Option<u16> {
     match error.downcast_ref() {
-        Some(Fault::Refused { status, .. }) => Some(status.as_u16()),
+        Some(ForgeError::Refused { status, .. }) => Some(status.as_u16()),
         _ => None,
     }
 }
@@ -88,7 +88,7 @@ pub struct Client {
     repository: String,
     identity: Identity,
     login: OnceCell<String>,
-    pace: Pace,
+    pace: Timing,
     last_write: tokio::sync::Mutex<Option<Instant>>,
     /// In a dry run, the writes that were left out.
     withheld: Option<Mutex<Vec<String>>>,
@@ -118,7 +118,7 @@ struct Call<'a> {
 impl Client {
     /// `repository` is `owner/name`, and `api` is `https://api.github.com` or an Enterprise server's `…/api/v3`.
     /// Call it inside a Tokio runtime.
-    pub fn new(api: &str, repository: &str, credentials: Credentials, pace: Pace) -> Result<Self> {
+    pub fn new(api: &str, repository: &str, credentials: Credentials, pace: Timing) -> Result<Self> {
         let api = Url::parse(api.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let api = api.context("GitHub's API address is not a URL; it looks like https://HOST/api/v3")?;
         let repository = repository.trim();
@@ -167,7 +167,7 @@ impl Client {
         self.repository.split('/').next().unwrap_or_default()
     }
 
-    pub fn pace(&self) -> Pace {
+    pub fn pace(&self) -> Timing {
         self.pace
     }
 
@@ -177,7 +177,7 @@ impl Client {
             Identity::Token(token) => Ok(token.clone()),
             Identity::App(_) => {
                 let token = self.crab.installation_token_with_buffer(jiff::SignedDuration::from_mins(10)).await;
-                Ok(token.map_err(Fault::from).context("cannot sign in as the App")?.expose_secret().into())
+                Ok(token.map_err(ForgeError::from).context("cannot sign in as the App")?.expose_secret().into())
             }
         }
     }
@@ -232,7 +232,7 @@ impl Client {
     ) -> Result<Vec<T>> {
         let mut url = self.url(route, &[query, &[("per_page", "100")]].concat());
         let mut items = Vec::new();
-        for _ in 0..MOST_PAGES {
+        for _ in 0..MAX_PAGES {
             let reply = self.send(self.call(&Method::GET, &url, None)).await?;
             let page = reply.json()?;
             items.extend(decode::<Vec<T>>(&url, field.map_or(&page, |field| &page[field]).clone())?);
@@ -241,12 +241,12 @@ impl Client {
                 None => return Ok(items),
             }
         }
-        bail!("{} has more than {MOST_PAGES} pages", url.path())
+        bail!("{} has more than {MAX_PAGES} pages", url.path())
     }
 
     pub async fn download(&self, route: &str, largest: usize) -> Result<Vec<u8>> {
         let url = self.url(route, &[]);
-        Ok(self.send(Call { largest, timeout: LONGEST_DOWNLOAD, ..self.call(&Method::GET, &url, None) }).await?.body)
+        Ok(self.send(Call { largest, timeout: DOWNLOAD_TIMEOUT, ..self.call(&Method::GET, &url, None) }).await?.body)
     }
 
     /// `None` in a dry run. A `POST` that goes unanswered is not repeated: see [`Self::exactly_once`].
@@ -278,7 +278,7 @@ impl Client {
     }
 
     fn call<'a>(&self, method: &'a Method, url: &'a Url, body: Option<&'a Value>) -> Call<'a> {
-        Call { method, url, body, largest: LARGEST_REPLY, timeout: self.pace.timeout }
+        Call { method, url, body, largest: MAX_REPLY_BYTES, timeout: self.pace.timeout }
     }
 
     async fn send(&self, call: Call<'_>) -> Result<Reply> {
@@ -287,19 +287,19 @@ impl Client {
 
     async fn send_as(&self, crab: &Octocrab, call: Call<'_>) -> Result<Reply> {
         let (started, is_post) = (Instant::now(), call.method == Method::POST);
-        let wait = |fault: &Fault, usual: Option<Duration>| match fault {
-            Fault::Down(_) => usual.filter(|usual| !is_post && started.elapsed() + *usual < self.pace.timeout * 2),
-            Fault::RateLimited(wait) => {
-                usual.map(|usual| usual.max(*wait)).filter(|wait| started.elapsed() + *wait <= LONGEST_LIMIT_WAIT)
+        let wait = |fault: &ForgeError, usual: Option<Duration>| match fault {
+            ForgeError::Down(_) => usual.filter(|usual| !is_post && started.elapsed() + *usual < self.pace.timeout * 2),
+            ForgeError::RateLimited(wait) => {
+                usual.map(|usual| usual.max(*wait)).filter(|wait| started.elapsed() + *wait <= MAX_RATE_LIMIT_WAIT)
             }
-            Fault::Refused { .. } | Fault::TooLarge(_) => None,
+            ForgeError::Refused { .. } | ForgeError::TooLarge(_) => None,
         };
         let once = || async {
             let timed = tokio::time::timeout(call.timeout, exchange(crab, call)).await;
-            timed.unwrap_or_else(|_| Err(Fault::Down("timed out".into())))
+            timed.unwrap_or_else(|_| Err(ForgeError::Down("timed out".into())))
         };
         let reply = once.retry(self.back_off()).adjust(wait).await.map_err(|fault| match fault {
-            Fault::Down(_) if is_post => anyhow::Error::from(fault).context(Unconfirmed),
+            ForgeError::Down(_) if is_post => anyhow::Error::from(fault).context(Unconfirmed),
             fault => fault.into(),
         });
         reply.with_context(|| format!("{} {}", call.method, call.url.path()))
@@ -310,19 +310,19 @@ impl Client {
 #[error("the write was not confirmed")]
 struct Unconfirmed;
 
-async fn exchange(crab: &Octocrab, call: Call<'_>) -> Result<Reply, Fault> {
+async fn exchange(crab: &Octocrab, call: Call<'_>) -> Result<Reply, ForgeError> {
     let request = http::Request::builder().method(call.method).uri(call.url.as_str());
     let request = crab.build_request(request.header("accept", "application/vnd.github+json"), call.body)?;
     let (head, body) = crab.execute(request).await?.into_parts();
     let body = Limited::new(body, call.largest).collect().await.map_err(|error| {
         let is_too_large = error.is::<http_body_util::LengthLimitError>();
-        if is_too_large { Fault::TooLarge(call.largest) } else { Fault::Down("the reply broke off".into()) }
+        if is_too_large { ForgeError::TooLarge(call.largest) } else { ForgeError::Down("the reply broke off".into()) }
     })?;
     let reply = Reply { headers: head.headers, body: body.to_bytes().into() };
     if head.status.is_success() { Ok(reply) } else { Err(reply.fault(head.status)) }
 }
 
-impl From<octocrab::Error> for Fault {
+impl From<octocrab::Error> for ForgeError {
     fn from(error: octocrab::Error) -> Self {
         match error {
             octocrab::Error::GitHub { source, .. } if source.status_code.is_client_error() => {
@@ -351,15 +351,15 @@ impl Reply {
         next.split_once('>')?.0.parse().ok()
     }
 
-    fn fault(&self, status: StatusCode) -> Fault {
+    fn fault(&self, status: StatusCode) -> ForgeError {
         let json = self.json().unwrap_or_default();
         let details = json["errors"].as_array().into_iter().flatten();
         let messages: Vec<_> = [&json].into_iter().chain(details).filter_map(|it| it["message"].as_str()).collect();
         let message = if messages.is_empty() { "no reason given".into() } else { clip(&messages.join(": "), 400) };
         match (status.as_u16(), self.limit_lifts_in(status, &message)) {
-            (403 | 429, Some(wait)) => Fault::RateLimited(wait),
-            (500.., _) => Fault::Down(status.to_string()),
-            _ => Fault::Refused { status, message },
+            (403 | 429, Some(wait)) => ForgeError::RateLimited(wait),
+            (500.., _) => ForgeError::Down(status.to_string()),
+            _ => ForgeError::Refused { status, message },
         }
     }
 

@@ -7,7 +7,7 @@ use crate::render::escape::code;
 use crate::text::clip;
 use crate::verdict::Cause;
 
-const LONGEST_REASON: usize = 300;
+const MAX_REASON_LEN: usize = 300;
 
 /// The last field of most is a part of a test's id, which narrows the command; it may be empty.
 #[derive(Debug, PartialEq, Eq)]
@@ -38,7 +38,7 @@ impl Command {
             "accept" if rest.is_empty() => {
                 Self::Help(Some("`accept` needs a reason, which goes on the record.".into()))
             }
-            "accept" => Self::Accept { reason: clip(rest, LONGEST_REASON) },
+            "accept" => Self::Accept { reason: clip(rest, MAX_REASON_LEN) },
             "quarantine" => Self::Quarantine(test(rest)),
             "not-flaky" => Self::NotFlaky(test(rest)),
             "label" => {

@@ -20,7 +20,7 @@ use super::client::Client;
 use crate::text::{clip, count};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
-const FILES_A_FETCH: usize = 5_000;
+const FILES_PER_FETCH: usize = 5_000;
 const AUTHOR: &str = "flakeward <flakeward@invalid>";
 
 pub struct Git<'a> {
@@ -40,7 +40,7 @@ pub type Edits = BTreeMap<String, Option<Vec<u8>>>;
 /// Someone else moved the branch first.
 #[derive(Debug, thiserror::Error)]
 #[error("the branch {0} keeps being changed by others")]
-pub struct Overtaken(String);
+pub struct PushConflict(String);
 
 #[derive(Debug, thiserror::Error)]
 #[error("GitHub refused the push to {0}: the token needs `contents: write`, and no rule may protect that branch")]
@@ -111,7 +111,7 @@ impl<'a> Git<'a> {
     pub async fn read(&self, blobs: &[&Blob], largest: u64) -> Result<Vec<Option<Vec<u8>>>> {
         let lines = |blobs: &mut dyn Iterator<Item = &&Blob>| blobs.map(|blob| format!("{}\n", blob.0)).join("");
         let mut contents = Vec::new();
-        for blobs in blobs.chunks(FILES_A_FETCH) {
+        for blobs in blobs.chunks(FILES_PER_FETCH) {
             let all = lines(&mut blobs.iter());
             self.fetch(&["--stdin"], all.as_bytes()).await?;
             let sizes =
@@ -165,7 +165,7 @@ impl<'a> Git<'a> {
         let target = format!("refs/made:refs/heads/{branch}");
         match self.run(&["push", "--quiet", "--no-thin", &lease, "origin", &target], b"").await {
             Ok(_) => Ok(()),
-            Err(_) if self.fetch_branch(branch).await?.as_deref() != expected => bail!(Overtaken(branch.into())),
+            Err(_) if self.fetch_branch(branch).await?.as_deref() != expected => bail!(PushConflict(branch.into())),
             Err(error) if ["remote rejected", "error: 403"].iter().any(|sign| error.to_string().contains(sign)) => {
                 Err(error.context(Rejected(branch.into())))
             }
@@ -173,14 +173,14 @@ impl<'a> Git<'a> {
         }
     }
 
-    /// Runs `fetch_and_push` until it is not [`Overtaken`].
+    /// Runs `fetch_and_push` until it is not [`PushConflict`].
     pub async fn until_pushed<T, F>(&self, fetch_and_push: impl FnMut() -> F) -> Result<T>
     where
         F: Future<Output = Result<T>>,
     {
         let pause = self.client.pace().pause;
         let turns = ExponentialBuilder::new().with_min_delay(pause / 4).with_max_delay(pause * 4).with_max_times(30);
-        fetch_and_push.retry(turns.with_jitter()).when(anyhow::Error::is::<Overtaken>).await
+        fetch_and_push.retry(turns.with_jitter()).when(anyhow::Error::is::<PushConflict>).await
     }
 
     async fn text(&self, args: &[&str]) -> Result<String> {

@@ -44,7 +44,7 @@ pub fn shortfall(job: &Job, parts: &[Part], is_quarantined: bool, prefix: &str, 
         }
         _ if job.was_cut_short() => "was cancelled or timed out, and may have left tests unrun: re-run it".into(),
         _ => {
-            let passes_gate = is_quarantined && !config.observe && parts.iter().all(|part| part.witnessed);
+            let passes_gate = is_quarantined && !config.observe && parts.iter().all(|part| part.has_exit_and_log);
             fails_beside_tests(job, passes_gate)
                 .then_some("failed in a step that its tests' failures do not explain: its log has the cause")?
                 .into()

@@ -9,7 +9,7 @@ use super::Visit;
 use super::artifacts::Collector;
 use super::client::optional;
 use super::jobs;
-use super::journal::MOST_ATTEMPTS;
+use super::journal::MAX_ATTEMPTS;
 use super::settings::{Settings, list_at};
 use super::subject::Subject;
 use crate::calendar::utc_date;
@@ -20,13 +20,13 @@ use crate::quarantine::{Entry, Failures, TICKET_PLACEHOLDER};
 use crate::report::{Problem, Test};
 use crate::results::RunInfo;
 use crate::store::Store;
-use crate::triage::{Docket, Recorded, triage};
+use crate::triage::{Docket, RecordedRun, triage};
 
 /// A run that is in the store, with all that is needed to judge it.
 pub struct Hearing {
     pub subject: Subject,
     pub settings: Settings,
-    pub recorded: Recorded,
+    pub recorded: RecordedRun,
     /// The run as of now, which is what the list's dates and the history's windows go by.
     now: RunInfo,
 }
@@ -69,7 +69,7 @@ impl Visit<'_> {
     }
 
     pub(super) async fn recall(&mut self, policy: &Policy) -> Result<()> {
-        self.journal.recall_since(utc_date(policy.windows.proof_starts(self.now)), MOST_ATTEMPTS).await.map(drop)
+        self.journal.recall_since(utc_date(policy.windows.proof_starts(self.now)), MAX_ATTEMPTS).await.map(drop)
     }
 
     async fn read_change(&self, subject: &Subject, settings: &mut Settings) -> Result<()> {
@@ -166,10 +166,10 @@ impl Visit<'_> {
     }
 }
 
-async fn load(store: &Store, run: &RunInfo) -> Result<Option<Recorded>> {
+async fn load(store: &Store, run: &RunInfo) -> Result<Option<RecordedRun>> {
     let mut session = store.read().await?;
     let Some((key, info)) = session.run_named(&run.id).await? else { return Ok(None) };
-    Recorded::load(&mut session, key, info).await.map(Some)
+    RecordedRun::load(&mut session, key, info).await.map(Some)
 }
 
 impl Hearing {

@@ -6,7 +6,7 @@ const OPEN: &str = "<!-- flakeward ";
 const CLOSE: &str = " -->";
 
 /// GitHub refuses a body of more than 65,536 characters. Bytes are counted here, which errs on the safe side.
-pub const LONGEST_BODY: usize = 60_000;
+pub const MAX_BODY_LEN: usize = 60_000;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "is", rename_all = "kebab-case")]
@@ -67,7 +67,7 @@ impl Marker {
     pub fn with(&self, markdown: &str) -> String {
         let json = serde_json::to_string(self).expect("a marker has string keys only").replace('>', "\\u003e");
         let text = markdown.replace(OPEN, "<!--\u{200b} flakeward ");
-        format!("{OPEN}{json}{CLOSE}\n{}", fit(&text, LONGEST_BODY.saturating_sub(json.len())))
+        format!("{OPEN}{json}{CLOSE}\n{}", fit(&text, MAX_BODY_LEN.saturating_sub(json.len())))
     }
 
     /// Workers that race may give one incident two names, but find the same fingerprints in it.

@@ -6,16 +6,16 @@ use jiff::SignedDuration;
 
 use super::api::{NewPull, Pull};
 use super::git::Edits;
-use super::journal::MOST_ATTEMPTS;
+use super::journal::MAX_ATTEMPTS;
 use super::marker::{Concern, IncidentMarker, Marker};
 use super::settings::list_at;
 use super::{Visit, Worker, refusal, words};
 use crate::calendar::days_after;
-use crate::fix::guard::{Edit, Guard, LARGEST_FILE, MOST_FILES};
+use crate::fix::guard::{Edit, Guard, MAX_FILE_BYTES, MAX_FILES};
 use crate::fix::{FIXABLE, Proposal};
 use crate::mask::Masker;
 use crate::quarantine::DEFAULT_PATH;
-use crate::triage::Recorded;
+use crate::triage::RecordedRun;
 use crate::verdict::Verdict;
 
 /// For this long after its pull request is closed or merged, a test gets no other.
@@ -26,7 +26,7 @@ impl Worker {
     /// A test with an open issue, a cause that can be fixed, and no pull request yet.
     pub async fn next_to_fix(&self) -> Result<Option<String>> {
         let mut visit = self.visit().await?;
-        visit.journal.recall_since(days_after(visit.today(), -DAYS_RECALLED), MOST_ATTEMPTS).await?;
+        visit.journal.recall_since(days_after(visit.today(), -DAYS_RECALLED), MAX_ATTEMPTS).await?;
         let mut tests = Vec::new();
         for (marker, issue) in self.client.own_issues().await? {
             if let (Marker::Incident(marker), true) = (marker, issue.is_open()) {
@@ -58,7 +58,7 @@ impl Visit<'_> {
         let run = session.run_named(&marker.run.to_string()).await?;
         let Some((key, info)) = run.filter(|_| !marker.told.contains(&Concern::Bug)) else { return Ok(Vec::new()) };
         let verdicts = session.verdicts(key).await?;
-        let failures = Recorded::load(&mut session, key, info).await?.run.failures.into_iter().filter(|failure| {
+        let failures = RecordedRun::load(&mut session, key, info).await?.run.failures.into_iter().filter(|failure| {
             let verdict =
                 verdicts.get(&failure.fingerprint).and_then(|json| serde_json::from_str::<Verdict>(json).ok());
             marker.fingerprints.iter().any(|it| it == failure.fingerprint.as_str())
@@ -111,10 +111,11 @@ impl Visit<'_> {
 
     /// The proposal comes from a job in which an agent ran, so the guard is applied to it again.
     async fn checked_edits(&self, proposal: &Proposal) -> Result<Edits> {
-        ensure!((1..=MOST_FILES).contains(&proposal.files.len()), "a fix touches from 1 to {MOST_FILES} files");
+        ensure!((1..=MAX_FILES).contains(&proposal.files.len()), "a fix touches from 1 to {MAX_FILES} files");
         let (committed, mut edits) = (self.git.files(&proposal.parent, &[]).await?, Vec::new());
         for (path, after) in &proposal.files {
-            let read = self.git.read(&committed.get(path).into_iter().collect_vec(), LARGEST_FILE as u64).await?.pop();
+            let read =
+                self.git.read(&committed.get(path).into_iter().collect_vec(), MAX_FILE_BYTES as u64).await?.pop();
             let text = |bytes: Option<Vec<u8>>| String::from_utf8(bytes?).ok();
             let before =
                 read.map(|bytes| text(bytes).with_context(|| format!("{path} cannot be compared"))).transpose()?;

@@ -33,7 +33,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use jiff::civil::Date;
 
-pub use client::{Client, Credentials, Fault, Pace, refusal};
+pub use client::{Client, Credentials, ForgeError, Timing, refusal};
 pub use publish::Triaged;
 
 use crate::calendar::utc_date;
@@ -69,7 +69,7 @@ impl Worker {
         };
         let triaged = visit.triage(run).await;
         // Someone who sees no check will press "Re-run all jobs", which puts the artifacts out of reach.
-        if triaged.as_ref().is_err_and(|error| !matches!(error.downcast_ref(), Some(Fault::Down(_))))
+        if triaged.as_ref().is_err_and(|error| !matches!(error.downcast_ref(), Some(ForgeError::Down(_))))
             && let Err(error) = visit.journal.save(&format!("Record run {run}")).await
         {
             tracing::warn!("cannot keep the run's evidence either: {error:#}");

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::api::{Check, Conclusion};
 use super::judge::{Hearing, with_ticket};
-use super::marker::{LONGEST_BODY, Marker, fit};
+use super::marker::{MAX_BODY_LEN, Marker, fit};
 use super::subject::Subject;
 use super::tickets::Filed;
 use super::{Visit, words};
@@ -14,7 +14,7 @@ use crate::policy::Rule;
 use crate::report::Problem;
 
 /// Room for three workflows' worth in the one comment.
-const LONGEST_SECTION: usize = LONGEST_BODY / 3 - 500;
+const MAX_SECTION_LEN: usize = MAX_BODY_LEN / 3 - 500;
 
 pub enum Triaged {
     /// Its finished attempts are recorded, and it is judged when it ends.
@@ -129,7 +129,7 @@ impl Visit<'_> {
         let (Some(pull), run) = (subject.current_pull(), &subject.run) else { return Ok(()) };
         let is_clean = judgement.incidents().is_empty() && judgement.problems().is_empty();
         let marker = Marker::Section { workflow: run.workflow_id, event: run.event.clone(), run: run.id };
-        let section = marker.with(&fit(text, LONGEST_SECTION));
+        let section = marker.with(&fit(text, MAX_SECTION_LEN));
         let revise = |body: Option<&str>| {
             let (mut others, mut replaces) = (Vec::new(), None);
             for (marker, piece) in Marker::split(body.unwrap_or_default()) {
@@ -149,7 +149,7 @@ impl Visit<'_> {
             }
             // Good news goes last, and is the first to make room.
             others.insert(if is_clean { others.len() } else { 0 }, section.trim_end());
-            let mut room = LONGEST_BODY;
+            let mut room = MAX_BODY_LEN;
             others.retain(|piece| room.checked_sub(piece.len() + 2).inspect(|left| room = *left).is_some());
             Some(Marker::Verdict.with("") + &others.iter().join("\n\n"))
         };

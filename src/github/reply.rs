@@ -25,9 +25,9 @@ use crate::render::{self, Explanation, Format};
 use crate::verdict::Cause;
 
 /// Of one command's failures, at most so many are labelled, listed or explained.
-const MOST_LABELS: usize = 20;
-const MOST_ENTRIES: usize = 50;
-const MOST_EXPLAINED: usize = 3;
+const MAX_LABELS: usize = 20;
+const MAX_ENTRIES: usize = 50;
+const MAX_EXPLAINED: usize = 3;
 
 /// Who asked, and where.
 struct Request {
@@ -191,7 +191,7 @@ impl Visit<'_> {
         let mut cases = Vec::new();
         for scope in scopes.iter() {
             let docket = scope.hearing.docket(&self.journal.store).await?;
-            cases.extend(scope.failures().unique_by(|failure| &failure.fingerprint).take(MOST_LABELS).map(|failure| {
+            cases.extend(scope.failures().unique_by(|failure| &failure.fingerprint).take(MAX_LABELS).map(|failure| {
                 Case {
                     id: failure.fingerprint.to_string(),
                     label: cause,
@@ -226,7 +226,7 @@ impl Visit<'_> {
         let mut entries = Vec::new();
         for Scope { hearing, incidents } in scopes {
             for incident in incidents.iter().filter(|it| it.failures.iter().any(|failure| !failure.quarantined)) {
-                if entries.len() >= MOST_ENTRIES {
+                if entries.len() >= MAX_ENTRIES {
                     break;
                 }
                 let own = self.client.own_issues().await?;
@@ -240,7 +240,7 @@ impl Visit<'_> {
                 entries.extend(proposed_entries(lined.iter(), &format!("#{number}")));
             }
         }
-        entries.truncate(MOST_ENTRIES);
+        entries.truncate(MAX_ENTRIES);
         let proposed =
             if entries.is_empty() { Proposed::Nothing } else { self.propose_entries(&entries, None).await? };
         Ok(answer::proposed("Quarantine", &entries, proposed))
@@ -289,7 +289,7 @@ impl Visit<'_> {
         let mut explanations = Vec::new();
         for Scope { hearing, incidents } in scopes {
             let docket = hearing.docket(&self.journal.store).await?;
-            for incident in incidents.iter().take(MOST_EXPLAINED.saturating_sub(explanations.len())) {
+            for incident in incidents.iter().take(MAX_EXPLAINED.saturating_sub(explanations.len())) {
                 let Some(failure) = incident.failures.first() else { continue };
                 let evidence = docket.evidence_of(failure).unwrap_or_default();
                 explanations.push(Explanation::new(&hearing.recorded.info, incident, failure, evidence));

@@ -17,10 +17,10 @@ use crate::project::Project;
 use crate::quarantine::{self, List};
 use crate::text;
 
-const LARGEST_SETTING: u64 = 3 << 20;
+const MAX_SETTING_BYTES: u64 = 3 << 20;
 /// Past either, the rest of a commit's source is left unread.
-const MOST_SOURCE_FILES: usize = 200_000;
-const MOST_SOURCE_BYTES: usize = 1 << 30;
+const MAX_SOURCE_FILES: usize = 200_000;
+const MAX_SOURCE_BYTES: usize = 1 << 30;
 const FILES_AT_A_TIME: usize = 5_000;
 
 pub struct Settings {
@@ -38,7 +38,7 @@ impl Settings {
         let files = git.files(&commit, &[&[".flakeward"], &codeowners::PATHS[..]].concat()).await?;
         let folder = tempfile::tempdir()?;
         let root = folder.path().join("base");
-        export(git, &files.iter().collect_vec(), LARGEST_SETTING, &root).await?;
+        export(git, &files.iter().collect_vec(), MAX_SETTING_BYTES, &root).await?;
         let owners = codeowners::PATHS.iter().find_map(|path| text::read(&root.join(path)).ok()).unwrap_or_default();
         let read = || anyhow::Ok((Project::load(&root, None)?, Config::load(&root)?));
         let (project, config) = read().with_context(|| format!("the settings on {branch} cannot be used"))?;
@@ -52,7 +52,7 @@ impl Settings {
             (is_manifest || Language::of_path(Path::new(path)).is_some()) && !path.contains("node_modules/")
         };
         let files = git.files(commit, &[]).await?;
-        let wanted = files.iter().filter(|(path, _)| is_wanted(path)).take(MOST_SOURCE_FILES).collect_vec();
+        let wanted = files.iter().filter(|(path, _)| is_wanted(path)).take(MAX_SOURCE_FILES).collect_vec();
         let root = self.folder.path().join("source");
         export(git, &wanted, MAX_FILE_BYTES, &root).await?;
         self.project.source = source::Repository::open(&root).with_diffs(diffs);
@@ -76,7 +76,7 @@ pub async fn observes(client: &Client, repository: &Repository, branch: &str) ->
 /// Empty when there is no such file.
 async fn text_at(git: &Git<'_>, commit: &str, path: &str) -> Result<String> {
     let files = git.files(commit, &[path]).await?;
-    let content = git.read(&files.get(path).into_iter().collect_vec(), LARGEST_SETTING).await?;
+    let content = git.read(&files.get(path).into_iter().collect_vec(), MAX_SETTING_BYTES).await?;
     Ok(text::decode(&content.into_iter().flatten().concat()))
 }
 
@@ -96,7 +96,7 @@ async fn export(git: &Git<'_>, files: &[(&String, &Blob)], largest: u64, root: &
                 anyhow::ensure!(!path.starts_with(".flakeward/"), "cannot write {}: {error}", target.display());
             }
         }
-        if written > MOST_SOURCE_BYTES {
+        if written > MAX_SOURCE_BYTES {
             break;
         }
     }

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::marker::Marker;
 use super::{Visit, Worker, words};
-use crate::history::{Finding, Series};
+use crate::history::{Series, SeriesFailure};
 
 impl Worker {
     /// Records the series, and gives the issues that it reopened.
@@ -14,7 +14,7 @@ impl Worker {
         ensure!(series.speaks_for(default), "only repeats of {default}, with nothing uncommitted, are recorded");
         visit.ensure_on_default_branch(&series.run.commit).await?;
         ensure!(
-            series.run.id.contains(Series::IN_ITS_ID) && series.run.at <= visit.now,
+            series.run.id.contains(Series::ID_INFIX) && series.run.at <= visit.now,
             "this is no series that has ended"
         );
         visit.journal.add_series(series).await?;
@@ -46,7 +46,8 @@ impl Visit<'_> {
         let notice = Marker::Notice { about: "reproduced".into() };
         for (marker, issue) in self.client.own_issues().await? {
             let Marker::Incident(marker) = marker else { continue };
-            let is_its = |finding: &&Finding| marker.fingerprints.iter().any(|it| it == finding.fingerprint.as_str());
+            let is_its =
+                |finding: &&SeriesFailure| marker.fingerprints.iter().any(|it| it == finding.fingerprint.as_str());
             let found =
                 series.findings.iter().filter(is_its).find_map(|it| Some((&it.test, it.reproduction.as_ref()?)));
             let Some((test, reproduction)) = found.filter(|_| issue.is_open() || issue.was_given_up()) else {

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::api::{Check, Conclusion, Pull, Repository, WorkflowRun};
 use super::client::{Client, optional};
-use super::marker::{LONGEST_BODY, fit};
+use super::marker::{MAX_BODY_LEN, fit};
 use crate::results::RunInfo;
 
 /// Under any other event, a run that names the default branch may be testing something else.
@@ -65,7 +65,7 @@ impl Subject {
 
     pub fn check(&self, conclusion: Conclusion, title: &str, summary: &str) -> Check {
         let (name, commit, run) = (self.check_name(), self.run.head_sha.clone(), self.run.id);
-        let (title, summary) = (title.into(), fit(summary, LONGEST_BODY));
+        let (title, summary) = (title.into(), fit(summary, MAX_BODY_LEN));
         Check { name, commit, run, conclusion, title, summary, cleared: Vec::new() }
     }
 

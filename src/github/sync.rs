@@ -14,14 +14,14 @@ use super::{Visit, words};
 use crate::calendar::days_after;
 use crate::insight::monday;
 use crate::quarantine::Entry;
-use crate::quarantine::health::{Health, Record, Trend};
+use crate::quarantine::health::{Health, TrackRecord, Trend};
 use crate::triage::{ledger, track_record};
 
 const REMINDER_DAYS: i32 = 3;
 
 /// Something about an entry that its owner should hear, once.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Finding {
+pub enum EntryAlert {
     /// With the first commit of the streak.
     Broken(String),
     Recovered,
@@ -68,7 +68,8 @@ impl Visit<'_> {
             return Ok(digest);
         }
 
-        let recovered = found.iter().filter(|(finding, ..)| *finding == Finding::Recovered).flat_map(|found| &found.1);
+        let recovered =
+            found.iter().filter(|(finding, ..)| *finding == EntryAlert::Recovered).flat_map(|found| &found.1);
         let proposed = self.propose_release(&recovered.copied().collect_vec()).await?;
         for (finding, entries, issue) in &found {
             if let Some(issue) = issue {
@@ -79,14 +80,14 @@ impl Visit<'_> {
         Ok(digest)
     }
 
-    fn findings(&self, entry: &Entry, record: &Record, ticket: Option<&Issue>) -> Vec<Finding> {
+    fn findings(&self, entry: &Entry, record: &TrackRecord, ticket: Option<&Issue>) -> Vec<EntryAlert> {
         if matches!(record.health(entry), Some(Health { trend: Trend::Recovering, .. })) {
-            return vec![Finding::Recovered];
+            return vec![EntryAlert::Recovered];
         }
         let findings = [
-            record.broken_since(entry).map(|run| Finding::Broken(run.commit.clone())),
-            ticket.is_some_and(|issue| !issue.is_open()).then_some(Finding::TicketClosed),
-            (entry.expires <= days_after(self.today(), REMINDER_DAYS)).then_some(Finding::Expires(entry.expires)),
+            record.broken_since(entry).map(|run| EntryAlert::Broken(run.commit.clone())),
+            ticket.is_some_and(|issue| !issue.is_open()).then_some(EntryAlert::TicketClosed),
+            (entry.expires <= days_after(self.today(), REMINDER_DAYS)).then_some(EntryAlert::Expires(entry.expires)),
         ];
         findings.into_iter().flatten().collect()
     }
@@ -102,7 +103,7 @@ impl Visit<'_> {
         .await
     }
 
-    async fn tell(&self, issue: &Issue, finding: &Finding, entries: &[&Entry], proposed: Proposed) -> Result<()> {
+    async fn tell(&self, issue: &Issue, finding: &EntryAlert, entries: &[&Entry], proposed: Proposed) -> Result<()> {
         let assigned = issue.assignees.iter().flatten().map(|user| format!("@{}", user.login)).collect_vec();
         let owners = match self.client.marker_of(issue).await? {
             Some(Marker::Incident(marker)) if assigned.is_empty() => marker.owners,
@@ -110,10 +111,10 @@ impl Visit<'_> {
         };
         let about = match finding {
             // A streak's first commit moves on once it is older than the window.
-            Finding::Broken(_) => format!("broken until {}", entries[0].expires),
-            Finding::Recovered => format!("recovered {}", change_key('-', entries[0])),
-            Finding::TicketClosed => format!("closed {}", issue.closed_at.unwrap_or_default()),
-            Finding::Expires(date) => format!("expires {date}"),
+            EntryAlert::Broken(_) => format!("broken until {}", entries[0].expires),
+            EntryAlert::Recovered => format!("recovered {}", change_key('-', entries[0])),
+            EntryAlert::TicketClosed => format!("closed {}", issue.closed_at.unwrap_or_default()),
+            EntryAlert::Expires(date) => format!("expires {date}"),
         };
         self.notice(issue.number, about, &words::digest::notice(finding, entries, &owners, proposed, &self.repository))
             .await

@@ -16,9 +16,9 @@ use crate::judgement::{Incident, JudgedFailure, Judgement};
 use crate::policy::{Action, Rule};
 use crate::quarantine::Entry;
 
-const MOST_FINGERPRINTS: usize = 50;
+const MAX_FINGERPRINTS: usize = 50;
 /// One run touches at most so many issues, the most urgent.
-const MOST_ISSUES: usize = 10;
+const MAX_ISSUES: usize = 10;
 
 /// What was done about a run, for its comment to tell.
 #[derive(Default)]
@@ -94,7 +94,7 @@ impl Visit<'_> {
         };
         let mut allowance = config.github.new_issues_a_day.saturating_sub(own.iter().filter(is_recent).count());
         let mut entries = Vec::new();
-        for (concern, incident) in due.into_iter().sorted_by_key(|(concern, _)| *concern).take(MOST_ISSUES) {
+        for (concern, incident) in due.into_iter().sorted_by_key(|(concern, _)| *concern).take(MAX_ISSUES) {
             let existing = issue_about(&own, incident);
             if existing.is_none() {
                 let Some(left) = allowance.checked_sub(1) else {
@@ -128,7 +128,7 @@ impl Visit<'_> {
         let fingerprints = earlier.iter().flat_map(|it| it.fingerprints.clone()).chain(fingerprints).unique();
         let marker = IncidentMarker {
             incident: earlier.map_or_else(|| incident.id.to_string(), |it| it.incident.clone()),
-            fingerprints: fingerprints.take(MOST_FINGERPRINTS).collect(),
+            fingerprints: fingerprints.take(MAX_FINGERPRINTS).collect(),
             run: run.id,
             owners: hearing.owners(&incident.failures),
             told: earlier.iter().flat_map(|it| it.told.clone()).chain([concern]).unique().collect(),

@@ -10,7 +10,7 @@ use super::calibration::Trust;
 use super::score::{Graded, Score};
 use crate::project::Project;
 use crate::store::Store;
-use crate::verdict::{Cause, Classifier, Ending, Reuse, Usage, Verdict, Verdicts};
+use crate::verdict::{Cause, Classifier, ReplyStatus, Reuse, Usage, Verdict, Verdicts};
 
 #[derive(Debug, Serialize)]
 pub struct Evaluation {
@@ -37,12 +37,12 @@ pub struct Answer {
     pub label: Cause,
     pub right: bool,
     pub verdict: Verdict,
-    pub ending: Ending,
+    pub ending: ReplyStatus,
 }
 
 /// What an evaluation runs in.
 #[derive(Clone, Copy)]
-pub struct Bench<'a> {
+pub struct EvalInput<'a> {
     pub cases: &'a [Case],
     pub project: &'a Project,
     pub cache: Option<&'a Store>,
@@ -52,15 +52,15 @@ pub struct Bench<'a> {
 }
 
 impl Evaluation {
-    pub async fn run(classifier: &Classifier, bench: Bench<'_>) -> Self {
-        let evidence = bench.cases.iter().map(|case| case.evidence.clone()).collect_vec();
+    pub async fn run(classifier: &Classifier, input: EvalInput<'_>) -> Self {
+        let evidence = input.cases.iter().map(|case| case.evidence.clone()).collect_vec();
         let start = Instant::now();
-        let Verdicts { verdicts, endings, usage } = classifier.classify_with(&evidence, bench.cache, bench.reuse).await;
+        let Verdicts { verdicts, endings, usage } = classifier.classify_with(&evidence, input.cache, input.reuse).await;
         let seconds = start.elapsed().as_secs_f64();
 
         let identity = classifier.identity();
-        let trust = bench.project.trust(&identity, &verdicts);
-        let threshold = bench.threshold.unwrap_or(trust.act);
+        let trust = input.project.trust(&identity, &verdicts);
+        let threshold = input.threshold.unwrap_or(trust.act);
         let answer = |((case, verdict), &ending): ((&Case, &Verdict), _)| Answer {
             id: case.id.clone(),
             label: case.label,
@@ -68,23 +68,23 @@ impl Evaluation {
             verdict: verdict.clone(),
             ending,
         };
-        let cases = bench.cases.iter().zip(&verdicts).zip(&endings).map(answer).collect_vec();
+        let cases = input.cases.iter().zip(&verdicts).zip(&endings).map(answer).collect_vec();
         Self {
             classifier: trust,
             prompt: identity.prompt,
             served: verdicts.iter().filter_map(|verdict| verdict.model.clone()).unique().collect(),
             usage,
             seconds,
-            invalid: endings.iter().filter(|&&ending| ending == Ending::Invalid).count(),
-            unanswered: endings.iter().filter(|&&ending| ending == Ending::Unanswered).count(),
+            invalid: endings.iter().filter(|&&ending| ending == ReplyStatus::Invalid).count(),
+            unanswered: endings.iter().filter(|&&ending| ending == ReplyStatus::Unanswered).count(),
             threshold,
-            score: Score::new(&graded(bench.cases, &cases), threshold),
+            score: Score::new(&graded(input.cases, &cases), threshold),
             cases,
         }
     }
 
     /// The reason given for the first case that ended in this way.
-    pub fn reason(&self, ending: Ending) -> Option<&str> {
+    pub fn reason(&self, ending: ReplyStatus) -> Option<&str> {
         self.cases.iter().find(|answer| answer.ending == ending).map(|answer| answer.verdict.evidence.as_str())
     }
 }

@@ -8,19 +8,19 @@ use super::share::{Share, shows_at_least};
 
 pub const FOLDS: usize = 5;
 /// Fewer verdicts than this are not even a hint.
-const FEWEST_VERDICTS: usize = 5;
+const MIN_VERDICTS: usize = 5;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 pub struct Fit {
     /// The precision that was asked for.
     pub target: f64,
     #[serde(flatten)]
-    pub finding: Finding,
+    pub result: FitResult,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(tag = "finding", rename_all = "kebab-case")]
-pub enum Finding {
+pub enum FitResult {
     Reached {
         threshold: f64,
         /// Precision on cases that the threshold was not chosen on.
@@ -42,26 +42,26 @@ impl Fit {
     pub fn new(graded: &[Graded], target: f64, floor: f64) -> Self {
         let steps = steps(graded.iter());
         let fewest = (1..).find(|&size| shows_at_least(size, size, target)).unwrap_or(usize::MAX);
-        let too_few = Finding::TooFewCases { fewest };
+        let too_few = FitResult::TooFewCases { fewest };
         let precision = graded.iter().filter(|one| one.excuses(0.0)).map(Graded::is_right).collect();
-        let promising = |step: &Step| step.of >= FEWEST_VERDICTS && step.hits as f64 >= target * step.of as f64;
+        let promising = |step: &Step| step.of >= MIN_VERDICTS && step.hits as f64 >= target * step.of as f64;
 
-        let finding = match lowest_threshold(&steps, target) {
+        let result = match lowest_threshold(&steps, target) {
             Some(threshold) => match cross_validate(graded, target) {
-                held_out if held_out.of < FEWEST_VERDICTS => too_few,
-                held_out if held_out.value < Some(target) => Finding::NotReached { precision },
-                _ if floor.is_infinite() => Finding::NotReached { precision },
-                cross_validated => Finding::Reached { threshold: threshold.max(floor), cross_validated },
+                held_out if held_out.of < MIN_VERDICTS => too_few,
+                held_out if held_out.value < Some(target) => FitResult::NotReached { precision },
+                _ if floor.is_infinite() => FitResult::NotReached { precision },
+                cross_validated => FitResult::Reached { threshold: threshold.max(floor), cross_validated },
             },
             None if graded.len() < fewest || steps.iter().any(promising) => too_few,
-            None => Finding::NotReached { precision },
+            None => FitResult::NotReached { precision },
         };
-        Self { target, finding }
+        Self { target, result }
     }
 
     pub fn threshold(&self) -> Option<f64> {
-        match self.finding {
-            Finding::Reached { threshold, .. } => Some(threshold),
+        match self.result {
+            FitResult::Reached { threshold, .. } => Some(threshold),
             _ => None,
         }
     }
@@ -112,10 +112,10 @@ mod tests {
     use super::*;
     use crate::evidence::Evidence;
     use crate::golden::Case;
-    use crate::verdict::{Cause, Ending, Source, Verdict};
+    use crate::verdict::{Cause, ReplyStatus, Source, Verdict};
 
     /// Fits 80% precision to bands of (confidence, right verdicts, wrong verdicts).
-    fn fit_with(bands: &[(f64, usize, usize)], test: &str) -> Finding {
+    fn fit_with(bands: &[(f64, usize, usize)], test: &str) -> FitResult {
         let labels = bands.iter().flat_map(|&(confidence, right, wrong)| {
             [vec![(confidence, Cause::AsyncTiming); right], vec![(confidence, Cause::ProductBug); wrong]].concat()
         });
@@ -127,37 +127,37 @@ mod tests {
         };
         let pairs = labels.enumerate().map(pair).collect_vec();
         Fit::new(
-            &pairs.iter().map(|(case, verdict)| Graded { case, verdict, ending: Ending::Answered }).collect_vec(),
+            &pairs.iter().map(|(case, verdict)| Graded { case, verdict, ending: ReplyStatus::Answered }).collect_vec(),
             0.8,
             0.0,
         )
-        .finding
+        .result
     }
 
-    fn fit(bands: &[(f64, usize, usize)]) -> Finding {
+    fn fit(bands: &[(f64, usize, usize)]) -> FitResult {
         fit_with(bands, "")
     }
 
     #[test]
     fn the_threshold_sits_where_verdicts_stop_being_right() {
         let finding = fit(&[(0.95, 200, 2), (0.85, 40, 3), (0.75, 2, 12)]);
-        assert!(matches!(finding, Finding::Reached { threshold: 0.85, .. }), "{finding:?}");
+        assert!(matches!(finding, FitResult::Reached { threshold: 0.85, .. }), "{finding:?}");
     }
 
     #[test]
     fn a_few_right_answers_show_nothing() {
-        assert_eq!(fit(&[(0.9, 10, 0)]), Finding::TooFewCases { fewest: 14 });
-        assert_eq!(fit(&[(0.9, 17, 3)]), Finding::TooFewCases { fewest: 14 });
+        assert_eq!(fit(&[(0.9, 10, 0)]), FitResult::TooFewCases { fewest: 14 });
+        assert_eq!(fit(&[(0.9, 17, 3)]), FitResult::TooFewCases { fewest: 14 });
     }
 
     #[test]
     fn many_cases_of_one_test_show_nothing() {
-        assert!(matches!(fit_with(&[(0.9, 60, 0)], "shop.CartTest.adds"), Finding::TooFewCases { .. }));
+        assert!(matches!(fit_with(&[(0.9, 60, 0)], "shop.CartTest.adds"), FitResult::TooFewCases { .. }));
     }
 
     #[test]
     fn confidence_without_skill_reaches_nothing() {
-        assert!(matches!(fit(&[(0.99, 30, 30), (0.9, 10, 30)]), Finding::NotReached { .. }));
+        assert!(matches!(fit(&[(0.99, 30, 30), (0.9, 10, 30)]), FitResult::NotReached { .. }));
     }
 
     proptest! {
@@ -165,7 +165,7 @@ mod tests {
 
         #[test]
         fn a_fitted_threshold_has_the_precision(bands in prop::collection::vec((0.0..=1.0, 0..40usize, 0..8usize), 0..6)) {
-            if let Finding::Reached { threshold, cross_validated } = fit(&bands) {
+            if let FitResult::Reached { threshold, cross_validated } = fit(&bands) {
                 let above = bands.iter().filter(|band| band.0 >= threshold);
                 let (right, wrong) = above.fold((0, 0), |sum, band| (sum.0 + band.1, sum.1 + band.2));
                 prop_assert!(right >= 4 * wrong && cross_validated.value >= Some(0.8));

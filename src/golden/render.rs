@@ -8,13 +8,13 @@ use strum::IntoEnumIterator;
 
 use super::calibration::Calibration;
 use super::evaluation::Evaluation;
-use super::fit::{FOLDS, Finding, Fit};
+use super::fit::{FOLDS, Fit, FitResult};
 use super::page::Page;
 use super::score::{Bin, Comparison, Score};
 use super::share::Share;
 use crate::render::{Format, json};
 use crate::text::count;
-use crate::verdict::{Cause, Ending, Usage};
+use crate::verdict::{Cause, ReplyStatus, Usage};
 
 const BUGS_SHOWN: usize = 20;
 const PLOT_WIDTH: usize = 21;
@@ -87,8 +87,8 @@ impl CalibrateReport<'_> {
         let earned = self.act.threshold().is_some();
         let outcome = if earned { "has earned" } else { "has not earned" };
         page.heading(&format!("On {}, {served} {outcome} the right to act", count(*cases, "case")));
-        let fix = if earned { finding(&self.fix) } else { "never, since it may not act.".into() };
-        page.lines([format!("act: {}", finding(&self.act)), format!("fix: {fix}")]);
+        let fix = if earned { describe(&self.fix) } else { "never, since it may not act.".into() };
+        page.lines([format!("act: {}", describe(&self.act)), format!("fix: {fix}")]);
         page.lines((self.invalid > 0).then(|| format!("{} of its answers were invalid.", self.invalid)));
         if earned {
             page.lines([match self.score.product_bugs {
@@ -109,21 +109,21 @@ impl CalibrateReport<'_> {
     }
 }
 
-fn finding(fit: &Fit) -> String {
+fn describe(fit: &Fit) -> String {
     let target = format!("{}% precision", (fit.target * 1000.0).round() / 10.0);
-    match fit.finding {
-        Finding::Reached { threshold, cross_validated } => format!(
+    match fit.result {
+        FitResult::Reached { threshold, cross_validated } => format!(
             "from a confidence of {threshold}, for {target}. In {FOLDS}-fold cross-validation: {}.",
             share(cross_validated)
         ),
-        Finding::TooFewCases { fewest } => format!(
+        FitResult::TooFewCases { fewest } => format!(
             "never. Too few cases to tell: showing {target} takes at least {fewest} flake verdicts on different \
              tests if all are right, and more for each that is wrong."
         ),
-        Finding::NotReached { precision } if precision.of == 0 => {
+        FitResult::NotReached { precision } if precision.of == 0 => {
             format!("never. No threshold reaches {target}: it gave no valid flake verdict.")
         }
-        Finding::NotReached { precision } => {
+        FitResult::NotReached { precision } => {
             format!("never. No threshold reaches {target}. Flake verdicts that were right: {}.", share(precision))
         }
     }
@@ -137,11 +137,11 @@ fn name(one: &Evaluation, all: &[&Evaluation]) -> String {
 }
 
 fn warnings(one: &Evaluation, name: &str) -> impl Iterator<Item = String> {
-    let unanswered = one.reason(Ending::Unanswered).map(|reason| {
+    let unanswered = one.reason(ReplyStatus::Unanswered).map(|reason| {
         let cases = count(one.unanswered, "case");
         format!("INCOMPLETE: {name} left {cases} unanswered; run this again to resume. {reason}")
     });
-    let invalid = one.reason(Ending::Invalid).map(|reason| {
+    let invalid = one.reason(ReplyStatus::Invalid).map(|reason| {
         format!("{name} gave {}, counted as wrong. The first: {reason}", count(one.invalid, "invalid answer"))
     });
     let mixed = (one.served.len() > 1)

@@ -7,7 +7,7 @@ use strum::IntoEnumIterator;
 
 use super::Case;
 use super::share::{Share, chance_of_split};
-use crate::verdict::{Cause, Ending, Verdict};
+use crate::verdict::{Cause, ReplyStatus, Verdict};
 
 const BINS: usize = 10;
 
@@ -16,13 +16,13 @@ const BINS: usize = 10;
 pub struct Graded<'a> {
     pub case: &'a Case,
     pub verdict: &'a Verdict,
-    pub ending: Ending,
+    pub ending: ReplyStatus,
 }
 
 impl Graded<'_> {
     /// A failure to answer is not a right `Unknown`.
     pub fn is_right(&self) -> bool {
-        self.ending == Ending::Answered && self.case.accepts(self.verdict.cause)
+        self.ending == ReplyStatus::Answered && self.case.accepts(self.verdict.cause)
     }
 
     /// Whether the policy would take this verdict as a flake, at this threshold.

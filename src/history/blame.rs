@@ -8,7 +8,7 @@ const BREAKS_ANEW: f64 = 0.01;
 /// The chance that a change breaks it so that it looks exactly like its known flake.
 const MIMICS_A_FLAKE: f64 = 0.001;
 /// How many failures a test that never failed is taken to have had.
-const UNSEEN_STRIKES: f64 = 0.02;
+const UNSEEN_FAILURES: f64 = 0.02;
 /// Flakes come in bursts, so one that has struck before is never taken to be rarer than this,
 const RAREST_FLAKE: f64 = 0.005;
 /// and is this much likelier in the run after a strike.
@@ -31,17 +31,17 @@ pub(super) enum Background {
 /// What the change's own runs showed.
 pub(super) struct OwnRuns {
     /// For each run, oldest first and ending with this one, whether it had the failure.
-    pub struck: Vec<bool>,
+    pub failed: Vec<bool>,
     /// Further tries and cells of this run that failed alike; `None` when the test passed in this run.
     pub repeats_in_run: Option<u32>,
 }
 
 /// The chance that a flake which has struck goes on for `more_runs` runs and `more_tries` tries.
 pub(super) fn chance_of_repeating(rate: f64, more_runs: usize, more_tries: u32) -> f64 {
-    after_a_strike(rate).powf(more_runs as f64) * AGAIN_IN_ONE_RUN.powf(more_tries.into())
+    after_a_failure(rate).powf(more_runs as f64) * AGAIN_IN_ONE_RUN.powf(more_tries.into())
 }
 
-fn after_a_strike(rate: f64) -> f64 {
+fn after_a_failure(rate: f64) -> f64 {
     rate + BURST * (1.0 - rate)
 }
 
@@ -50,17 +50,17 @@ pub(super) fn blame(background: Background, own: &OwnRuns) -> f64 {
         Background::Flake { rate } => (MIMICS_A_FLAKE, rate.clamp(RAREST_FLAKE, INHERITED)),
         Background::BrokenBase => return BREAKS_ANEW / (BREAKS_ANEW + INHERITED),
         Background::Steady { runs, seen_before } => {
-            (BREAKS_ANEW, (UNSEEN_STRIKES + if seen_before { 0.5 } else { 0.0 }) / (runs + 1) as f64)
+            (BREAKS_ANEW, (UNSEEN_FAILURES + if seen_before { 0.5 } else { 0.0 }) / (runs + 1) as f64)
         }
     };
-    let before = std::iter::once(&false).chain(&own.struck);
-    let anyway_in_runs = before.zip(&own.struck).map(|(&struck_before, &struck)| {
-        let chance = if struck_before { after_a_strike(rate) } else { rate };
-        if struck { chance } else { 1.0 - chance }
+    let before = std::iter::once(&false).chain(&own.failed);
+    let anyway_in_runs = before.zip(&own.failed).map(|(&struck_before, &failed)| {
+        let chance = if struck_before { after_a_failure(rate) } else { rate };
+        if failed { chance } else { 1.0 - chance }
     });
     // A change that causes the failure may do so at any rate, and more likely a high one.
-    let strikes = own.struck.iter().filter(|&&struck| struck).count();
-    let caused_in_runs = 2.0 * beta((strikes + 1) as f64, (own.struck.len() - strikes + 1) as f64);
+    let failures = own.failed.iter().filter(|&&failed| failed).count();
+    let caused_in_runs = 2.0 * beta((failures + 1) as f64, (own.failed.len() - failures + 1) as f64);
     let (caused_in_tries, anyway_in_tries) = match own.repeats_in_run {
         Some(repeats) => (1.0, AGAIN_IN_ONE_RUN.powf(repeats.into())),
         None => (CAUSED_YET_PASSES, 1.0 - AGAIN_IN_ONE_RUN),

@@ -1,17 +1,17 @@
 //! What a failure's own past says about it: whether it comes and goes, how often, and whose fault it probably is.
 
 mod blame;
-mod past;
+mod failure;
 mod sentence;
 mod series;
 mod streaks;
 mod timeline;
 
-pub use past::{Mark, Past, Rate, Standing, Windows};
-pub use sentence::Fault;
-pub use series::{Count, Finding, Reproduction, Series, Stressed};
+pub use failure::{FailureHistory, FailurePattern, Mark, Rate, Windows};
+pub use sentence::BlameLevel;
+pub use series::{Count, Reproduction, Series, SeriesFailure, StressEvidence};
 pub use streaks::{STEADY, came_back, flaky_failures};
-pub use timeline::{History, Observation, PastFailure, PastPart};
+pub use timeline::{History, Observation, RecordedFailure, RecordedPart};
 
 #[cfg(test)]
 mod tests;

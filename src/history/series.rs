@@ -20,12 +20,12 @@ pub struct Series {
     pub is_committed: bool,
     /// Those under ordinary conditions that gave outcomes.
     pub repeats: u32,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<SeriesFailure>,
 }
 
 /// One way in which one test failed.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Finding {
+pub struct SeriesFailure {
     pub test: Test,
     /// The test's key, which its masked name may not give.
     pub key: u64,
@@ -56,7 +56,7 @@ pub struct Count {
 
 /// What the series that a run may rely on say of one of its failures.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Stressed<'a> {
+pub struct StressEvidence<'a> {
     /// When it was first seen to come and go on the base branch.
     pub came_and_went: Option<Timestamp>,
     /// The latest that was found.
@@ -65,7 +65,7 @@ pub struct Stressed<'a> {
 
 impl Series {
     /// Keeps its run's id apart from that of any ordinary run.
-    pub const IN_ITS_ID: &str = "-stress-";
+    pub const ID_INFIX: &str = "-stress-";
 
     /// Anywhere else, what it shows may be a change's own doing.
     pub fn speaks_for(&self, base: &str) -> bool {
@@ -73,12 +73,12 @@ impl Series {
     }
 }
 
-impl<'a> Stressed<'a> {
+impl<'a> StressEvidence<'a> {
     /// `series` has the oldest first.
     pub fn of(failure: &TestFailure, run: &RunInfo, series: &'a [Series]) -> Self {
         let mut stressed = Self::default();
         for series in series {
-            let is_it = |found: &&Finding| found.key == failure.key.0 && found.fingerprint == failure.fingerprint;
+            let is_it = |found: &&SeriesFailure| found.key == failure.key.0 && found.fingerprint == failure.fingerprint;
             let Some(finding) = series.findings.iter().find(is_it) else { continue };
             let is_of_base = series.speaks_for(&run.base);
             if is_of_base && finding.recovered {

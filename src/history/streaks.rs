@@ -29,13 +29,13 @@ impl<'a> BaseLine<'a> {
     }
 
     /// For each run, and last for the one being judged, whether it had the failure.
-    pub fn struck(&self) -> Vec<bool> {
+    pub fn failed(&self) -> Vec<bool> {
         self.runs.iter().map(|seen| seen.shows(self.fingerprint)).chain([true]).collect()
     }
 
     /// For how many runs it has stayed away, if that is too many for its earlier rate.
     pub fn fixed_for(&self) -> Option<usize> {
-        unexplained_quiets(&self.struck()).last().flatten()
+        unexplained_quiets(&self.failed()).last().flatten()
     }
 
     /// The latest runs, as long as all of them failed in this way.
@@ -45,12 +45,12 @@ impl<'a> BaseLine<'a> {
 
     /// The runs that it struck as a flake. The open streak is left out, and so is any streak that is too long for its
     /// rate in the other runs.
-    pub fn strikes(&self) -> Vec<&'a Observation<'a>> {
+    pub fn failures(&self) -> Vec<&'a Observation<'a>> {
         const BY_CHANCE: f64 = 0.05;
         let closed = &self.runs[..self.runs.len() - self.open_streak().len()];
-        let struck = closed.iter().filter(|seen| seen.shows(self.fingerprint)).count();
+        let failed = closed.iter().filter(|seen| seen.shows(self.fingerprint)).count();
         let is_breakage = |streak: usize| {
-            let rate_elsewhere = || (struck - streak) as f64 / (closed.len() - streak).max(1) as f64;
+            let rate_elsewhere = || (failed - streak) as f64 / (closed.len() - streak).max(1) as f64;
             streak >= STEADY && closed.len() as f64 * rate_elsewhere().powf(streak as f64) < BY_CHANCE
         };
         let stretches = closed.chunk_by(|a, b| a.is_stuck_on(self.fingerprint) && b.is_stuck_on(self.fingerprint));
@@ -69,7 +69,7 @@ pub fn flaky_failures<'a>(on_base: &[&'a Observation<'a>]) -> usize {
     let lines =
         ways.map(|fingerprint| BaseLine { runs: on_base.to_vec(), fingerprint }).filter(BaseLine::came_and_went);
     lines
-        .flat_map(|line| line.strikes())
+        .flat_map(|line| line.failures())
         .filter(|seen| seen.outcome == Outcome::Failed)
         .unique_by(|seen| &seen.run.id)
         .count()
@@ -80,17 +80,17 @@ pub(super) fn trailing<T>(items: &[T], fits: impl Fn(&T) -> bool) -> usize {
     items.iter().rev().take_while(|item| fits(item)).count()
 }
 
-/// Whether it ever returned after a quiet that the rate before it cannot explain. `struck` says for each run, oldest
+/// Whether it ever returned after a quiet that the rate before it cannot explain. `failed` says for each run, oldest
 /// first, whether it had the failure.
-pub fn came_back(struck: &[bool]) -> bool {
-    unexplained_quiets(struck).any(|quiet| quiet.is_some())
+pub fn came_back(failed: &[bool]) -> bool {
+    unexplained_quiets(failed).any(|quiet| quiet.is_some())
 }
 
 /// For each gap between two strikes, its length if it is too long to be chance.
-fn unexplained_quiets(struck: &[bool]) -> impl Iterator<Item = Option<usize>> {
+fn unexplained_quiets(failed: &[bool]) -> impl Iterator<Item = Option<usize>> {
     const TOO_UNLIKELY: f64 = 0.001;
-    let first = struck.iter().position(|&hit| hit).unwrap_or(0);
-    struck.iter().positions(|&hit| hit).tuple_windows().enumerate().map(move |(earlier, (before, after))| {
+    let first = failed.iter().position(|&hit| hit).unwrap_or(0);
+    failed.iter().positions(|&hit| hit).tuple_windows().enumerate().map(move |(earlier, (before, after))| {
         let (rate, quiet) = (earlier as f64 / (before - first + 1) as f64, after - before - 1);
         ((1.0 - rate).powf(quiet as f64) < TOO_UNLIKELY).then_some(quiet)
     })

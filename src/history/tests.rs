@@ -38,7 +38,7 @@ impl Story {
         self
     }
 
-    fn weigh(&self, failure: &TestFailure, now: &RunInfo) -> Past {
+    fn weigh(&self, failure: &TestFailure, now: &RunInfo) -> FailureHistory {
         let other = Fingerprint::from(String::from("v1-bbbbbbbbbbbb"));
         let timeline = self.0.iter().map(|(run, cell, drawn)| {
             let (outcome, fingerprint) = match drawn {
@@ -49,16 +49,23 @@ impl Story {
             };
             Observation { run, cell, runner: "", outcome, fingerprints: fingerprint.into_iter().collect() }
         });
-        Past::of(failure, 0, now, &timeline.collect::<Vec<_>>(), super::Stressed::default(), Policy::default().windows)
+        FailureHistory::of(
+            failure,
+            0,
+            now,
+            &timeline.collect::<Vec<_>>(),
+            super::StressEvidence::default(),
+            Policy::default().windows,
+        )
     }
 
     /// Now the test fails on the branch `mine`.
-    fn past(&self) -> Past {
+    fn past(&self) -> FailureHistory {
         self.weigh(&failure(Outcome::Failed), &run(self.0.len(), "mine"))
     }
 
     fn proves(&self) -> bool {
-        matches!(self.past().standing, Standing::KnownFlake { .. })
+        matches!(self.past().pattern, FailurePattern::KnownFlake { .. })
     }
 }
 
@@ -101,29 +108,29 @@ fn a_flake_that_repeats_too_much_stops_being_proof() {
     assert!(!flaky().then("mine", "", "x.x.x.x.x.x.").proves());
     assert!(!flaky().then("main", "", "xx").proves());
 
-    let tried = |tries| flaky().weigh(&TestFailure { tries, ..failure(Outcome::Failed) }, &run(100, "mine")).standing;
-    assert!(matches!(tried(3), Standing::KnownFlake { .. }), "retries are not independent");
-    assert!(matches!(tried(8), Standing::Repeating { .. }));
+    let tried = |tries| flaky().weigh(&TestFailure { tries, ..failure(Outcome::Failed) }, &run(100, "mine")).pattern;
+    assert!(matches!(tried(3), FailurePattern::KnownFlake { .. }), "retries are not independent");
+    assert!(matches!(tried(8), FailurePattern::Repeating { .. }));
 }
 
 #[test]
 fn a_broken_base_names_its_first_bad_commit() {
     let past = main_had("....xxx").past();
     assert!(
-        matches!(past.standing, Standing::BrokenOnBase { runs: 3, ref since_commit, in_this_way: true, .. } if since_commit == "c4")
+        matches!(past.pattern, FailurePattern::BrokenOnBase { runs: 3, ref since_commit, in_this_way: true, .. } if since_commit == "c4")
     );
-    assert!(matches!(main_had("....ooo").past().standing, Standing::BrokenOnBase { in_this_way: false, .. }));
+    assert!(matches!(main_had("....ooo").past().pattern, FailurePattern::BrokenOnBase { in_this_way: false, .. }));
 }
 
 #[test]
 fn a_stray_failure_on_the_base_does_not_shield_a_new_one() {
-    assert!(matches!(main_had("....o").past().standing, Standing::New { .. }));
+    assert!(matches!(main_had("....o").past().pattern, FailurePattern::New { .. }));
 }
 
 #[test]
 fn a_stacked_change_goes_by_the_branch_that_is_built() {
     let stacked = RunInfo { base: "feature".into(), ..run(100, "mine") };
-    assert!(matches!(flaky().weigh(&failure(Outcome::Failed), &stacked).standing, Standing::KnownFlake { .. }));
+    assert!(matches!(flaky().weigh(&failure(Outcome::Failed), &stacked).pattern, FailurePattern::KnownFlake { .. }));
 }
 
 #[test]

@@ -5,25 +5,25 @@ use rustc_hash::FxHashMap;
 
 use crate::fingerprint::Fingerprint;
 use crate::report::Outcome;
-use crate::results::{Round, RunInfo, TestKey, Tried, seen_to_pass};
+use crate::results::{Round, RunInfo, TestKey, TryResult, seen_to_pass};
 
 /// Earlier runs, as far as they concern the tests that were asked about.
 #[derive(Debug, Default)]
 pub struct History {
     pub runs: Vec<RunInfo>,
     /// Oldest run first, and within a run by cell.
-    pub parts: Vec<PastPart>,
-    /// For each distinct roster, those of the tests that it holds, and how many namesakes of each.
-    pub rosters: Vec<FxHashMap<TestKey, usize>>,
-    pub failures: FxHashMap<TestKey, Vec<PastFailure>>,
+    pub parts: Vec<RecordedPart>,
+    /// For each distinct test set, those of the tests that it holds, and how many namesakes of each.
+    pub test_sets: Vec<FxHashMap<TestKey, usize>>,
+    pub failures: FxHashMap<TestKey, Vec<RecordedFailure>>,
 }
 
 #[derive(Debug)]
-pub struct PastPart {
+pub struct RecordedPart {
     /// An index into the runs.
     pub run: usize,
-    /// An index into the rosters.
-    pub roster: usize,
+    /// An index into the test sets.
+    pub test_set: usize,
     pub cell: String,
     pub round: Round,
     pub job: String,
@@ -31,7 +31,7 @@ pub struct PastPart {
 }
 
 #[derive(Debug)]
-pub struct PastFailure {
+pub struct RecordedFailure {
     /// An index into the parts.
     pub part: usize,
     pub fingerprint: Fingerprint,
@@ -64,28 +64,28 @@ impl Observation<'_> {
 impl History {
     /// Oldest first. A run that skipped the test, or did not have it, is left out.
     pub fn timeline(&self, test: TestKey) -> Vec<Observation<'_>> {
-        let mut failures = FxHashMap::<usize, Vec<&PastFailure>>::default();
+        let mut failures = FxHashMap::<usize, Vec<&RecordedFailure>>::default();
         for failure in self.failures.get(&test).into_iter().flatten() {
             failures.entry(failure.part).or_default().push(failure);
         }
-        let held = self.rosters.iter().map(|roster| roster.get(&test).copied().unwrap_or(0)).collect_vec();
-        let ran = self.parts.iter().enumerate().filter(|(_, part)| held[part.roster] > 0).collect_vec();
+        let held = self.test_sets.iter().map(|test_set| test_set.get(&test).copied().unwrap_or(0)).collect_vec();
+        let ran = self.parts.iter().enumerate().filter(|(_, part)| held[part.test_set] > 0).collect_vec();
         let together = ran.chunk_by(|(_, a), (_, b)| (a.run, &a.cell) == (b.run, &b.cell));
         together.map(|parts| self.observe(parts, &held, &failures)).collect()
     }
 
     fn observe<'a>(
         &'a self,
-        parts: &[(usize, &'a PastPart)],
+        parts: &[(usize, &'a RecordedPart)],
         held: &[usize],
-        failures: &FxHashMap<usize, Vec<&'a PastFailure>>,
+        failures: &FxHashMap<usize, Vec<&'a RecordedFailure>>,
     ) -> Observation<'a> {
         let failures_in = |index: &usize| failures.get(index).into_iter().flatten();
         let fingerprints = parts.iter().flat_map(|(index, _)| failures_in(index)).map(|f| &f.fingerprint).collect_vec();
-        let tried = |(index, part): &(usize, &'a PastPart)| Tried {
+        let tried = |(index, part): &(usize, &'a RecordedPart)| TryResult {
             round: part.round,
             job: &part.job,
-            tests: held[part.roster],
+            tests: held[part.test_set],
             passed: failures_in(index).all(|f| f.recovered),
         };
         let outcome = if fingerprints.is_empty() {

@@ -40,8 +40,8 @@ pub fn assign(
             .find_map(|member| known.get(&member.fingerprint).cloned())
             .or_else(|| members().find_map(&recall))
             .unwrap_or_else(|| IncidentId::founded_by(&signatures[group[0]].fingerprint));
-        let newcomers = members().filter(|member| !known.contains_key(&member.fingerprint));
-        newcomers.map(|member| (member.fingerprint.clone(), incident.clone())).collect::<Vec<_>>()
+        let new_failures = members().filter(|member| !known.contains_key(&member.fingerprint));
+        new_failures.map(|member| (member.fingerprint.clone(), incident.clone())).collect::<Vec<_>>()
     };
     cluster(&vectors).into_par_iter().flat_map_iter(place).collect()
 }

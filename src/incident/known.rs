@@ -9,7 +9,7 @@ use crate::fingerprint::trace::Trace;
 use crate::report::Failure;
 
 /// One outage can look several ways. A pattern that matches more kinds of failure than this is about none of them.
-const MOST_KINDS: usize = 5;
+const MAX_KINDS: usize = 5;
 const EXAMPLES: usize = 3;
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -49,7 +49,7 @@ impl KnownFailure {
         let traces =
             failures.into_iter().filter(|failure| self.matches(failure)).unique().map(Trace::parse).collect_vec();
         let kinds = cluster(&traces.iter().map(Features::of_root_cause).collect_vec());
-        (kinds.len() > MOST_KINDS).then(|| {
+        (kinds.len() > MAX_KINDS).then(|| {
             let examples = kinds.iter().take(EXAMPLES).map(|kind| format!("\"{}\"", title(&traces[kind[0]]))).join(", ");
             let (text, kinds) = (&self.text, kinds.len());
             format!("the known failure \"{text}\" is refused: it matches {kinds} unrelated incidents, such as {examples}. Make its text more specific")

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{Estimate, Ledger};
+use super::{Estimate, Period};
 use crate::fingerprint::Fingerprint;
 use crate::history::came_back;
 use crate::incident::IncidentId;
@@ -32,14 +32,14 @@ pub struct IncidentSummary<'a> {
 }
 
 /// The incidents of the period, the most frequent first.
-pub fn incidents(ledger: &Ledger) -> Vec<IncidentSummary<'_>> {
+pub fn incidents(period: &Period) -> Vec<IncidentSummary<'_>> {
     let mut struck = BTreeMap::<_, Vec<_>>::new();
-    for (index, run) in ledger.runs.iter().enumerate() {
+    for (index, run) in period.runs.iter().enumerate() {
         run.failures.iter().for_each(|failure| struck.entry(&failure.incident).or_default().push((index, failure)));
     }
-    let on_base = ledger.runs.iter().positions(|run| run.info.is_on_base()).collect_vec();
+    let on_base = period.runs.iter().positions(|run| run.info.is_on_base()).collect_vec();
     let summaries = struck.into_iter().filter_map(|(id, failures)| {
-        let (id, described) = ledger.incidents.get_key_value(id)?;
+        let (id, described) = period.incidents.get_key_value(id)?;
         let runs = failures.iter().map(|(index, _)| *index).dedup().collect_vec();
         let in_base_runs = || on_base.iter().map(|index| runs.binary_search(index).is_ok()).collect_vec();
         Some(IncidentSummary {
@@ -47,13 +47,13 @@ pub fn incidents(ledger: &Ledger) -> Vec<IncidentSummary<'_>> {
             title: &described.title,
             ticket: described.ticket.as_deref(),
             seen: &described.seen,
-            new: described.seen.first.at >= ledger.start,
+            new: described.seen.first.at >= period.start,
             came_back: runs.len() > 2 && came_back(&in_base_runs()),
-            rate: Estimate::of(runs.len(), ledger.runs.len()),
+            rate: Estimate::of(runs.len(), period.runs.len()),
             tests: failures.iter().map(|(_, failure)| failure.test.as_str()).collect(),
             cells: failures.iter().map(|(_, failure)| failure.cell.as_str()).filter(|cell| !cell.is_empty()).collect(),
             fingerprints: failures.iter().map(|(_, failure)| &failure.fingerprint).collect(),
-            runs: runs.iter().map(|&index| &ledger.runs[index].info).collect(),
+            runs: runs.iter().map(|&index| &period.runs[index].info).collect(),
         })
     });
     summaries.sorted_by_key(|one| std::cmp::Reverse((one.runs.len(), one.tests.len()))).collect()

@@ -6,11 +6,11 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Ledger, LedgerRun};
+use super::{Period, PeriodRun};
 use crate::incident::IncidentId;
 
 /// A branch that has had no run for this long was abandoned, and nobody is waiting for it.
-const LONGEST_WAIT_SECONDS: i64 = 24 * 60 * 60;
+const MAX_WAIT_SECONDS: i64 = 24 * 60 * 60;
 
 #[derive(Debug, Serialize)]
 pub struct RedTime<'a> {
@@ -21,13 +21,13 @@ pub struct RedTime<'a> {
 }
 
 /// The costliest incidents first. A red run's time is shared equally between its incidents.
-pub fn red_time(ledger: &Ledger) -> Vec<RedTime<'_>> {
+pub fn red_time(period: &Period) -> Vec<RedTime<'_>> {
     let mut costs = BTreeMap::<&IncidentId, (i64, usize)>::new();
-    for runs in branches(ledger) {
-        let next_starts = runs.iter().skip(1).map(|next| next.info.at).chain([ledger.end]);
+    for runs in branches(period) {
+        let next_starts = runs.iter().skip(1).map(|next| next.info.at).chain([period.end]);
         for (run, next) in runs.iter().zip(next_starts) {
             let until = if run.ended_green() { run.ended } else { next };
-            let seconds = until.duration_since(run.info.at).as_secs().clamp(0, LONGEST_WAIT_SECONDS);
+            let seconds = until.duration_since(run.info.at).as_secs().clamp(0, MAX_WAIT_SECONDS);
             let at_fault = run.failures.iter().filter(|f| f.failed_a_job).map(|f| &f.incident).unique().collect_vec();
             for &incident in &at_fault {
                 let (total, runs) = costs.entry(incident).or_default();
@@ -36,15 +36,15 @@ pub fn red_time(ledger: &Ledger) -> Vec<RedTime<'_>> {
         }
     }
     let named = costs.into_iter().filter_map(|(incident, (red_seconds, red_runs))| {
-        Some(RedTime { incident, title: &ledger.incidents.get(incident)?.title, red_seconds, red_runs })
+        Some(RedTime { incident, title: &period.incidents.get(incident)?.title, red_seconds, red_runs })
     });
     named.sorted_by_key(|cost| std::cmp::Reverse((cost.red_seconds, cost.red_runs))).collect()
 }
 
 /// Each time a branch went red and then green again: when it went red, and when it was green.
-pub(super) fn recoveries(ledger: &Ledger) -> Vec<(Timestamp, Timestamp)> {
+pub(super) fn recoveries(period: &Period) -> Vec<(Timestamp, Timestamp)> {
     let mut recoveries = Vec::new();
-    for runs in branches(ledger) {
+    for runs in branches(period) {
         let mut red_since = None;
         for run in runs {
             red_since = red_since.or(run.was_ever_red().then_some(run.info.at));
@@ -54,6 +54,6 @@ pub(super) fn recoveries(ledger: &Ledger) -> Vec<(Timestamp, Timestamp)> {
     recoveries
 }
 
-fn branches(ledger: &Ledger) -> impl Iterator<Item = Vec<&LedgerRun>> {
-    ledger.runs.iter().into_group_map_by(|run| run.info.pull_request.ok_or(&run.info.branch)).into_values()
+fn branches(period: &Period) -> impl Iterator<Item = Vec<&PeriodRun>> {
+    period.runs.iter().into_group_map_by(|run| run.info.pull_request.ok_or(&run.info.branch)).into_values()
 }

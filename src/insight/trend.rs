@@ -6,7 +6,7 @@ use jiff::civil::Date;
 use serde::Serialize;
 use statrs::statistics::{Data, Median};
 
-use super::Ledger;
+use super::Period;
 use super::red_time::recoveries;
 use crate::calendar::{days_after, utc_date};
 
@@ -22,15 +22,15 @@ pub struct Week {
 }
 
 /// Oldest first, from the week of the first run.
-pub fn trend(ledger: &Ledger) -> Vec<Week> {
-    let mut runs = ledger.runs.iter().into_group_map_by(|run| monday(run.info.at));
+pub fn trend(period: &Period) -> Vec<Week> {
+    let mut runs = period.runs.iter().into_group_map_by(|run| monday(run.info.at));
     let waits =
-        recoveries(ledger).into_iter().map(|(red, green)| (monday(red), green.duration_since(red).as_secs_f64()));
+        recoveries(period).into_iter().map(|(red, green)| (monday(red), green.duration_since(red).as_secs_f64()));
     let mut waits = waits.into_group_map();
     let mondays = std::iter::successors(runs.keys().min().copied(), |&week| {
         Some(days_after(week, 7)).filter(|&next| next > week)
     });
-    let weeks = mondays.take_while(|&week| week <= monday(ledger.end)).map(|week| {
+    let weeks = mondays.take_while(|&week| week <= monday(period.end)).map(|week| {
         let runs = runs.remove(&week).unwrap_or_default();
         Week {
             week,

@@ -12,7 +12,7 @@ pub use rule::{Action, Rule};
 pub use settings::{Policy, PolicyError, Thresholds};
 
 use crate::fingerprint::Fingerprint;
-use crate::history::{Past, Standing};
+use crate::history::{FailureHistory, FailurePattern};
 use crate::quarantine::Entry;
 use crate::report::Outcome;
 use crate::results::TestFailure;
@@ -52,17 +52,17 @@ pub struct Case<'a> {
     pub verdict: &'a Verdict,
     /// Whether an earlier verdict on this run or commit said `ProductBug`.
     pub called_a_bug_before: bool,
-    pub past: &'a Past,
+    pub history: &'a FailureHistory,
     pub on_base: bool,
 }
 
 /// The first row that fits decides.
 #[rustfmt::skip]
 pub fn decide(case: &Case, policy: &Policy) -> Rule {
-    let Case { failure, listing, verdict, past, .. } = *case;
-    let proof = has_proof(failure, past);
-    let rate = past.rate.share();
-    let only_this_change = !case.on_base && !past.seen_outside_change && policy.rules.ask_when_only_this_change;
+    let Case { failure, listing, verdict, history, .. } = *case;
+    let proof = has_proof(failure, history);
+    let rate = history.rate.share();
+    let only_this_change = !case.on_base && !history.seen_outside_change && policy.rules.ask_when_only_this_change;
     let is_label = verdict.source == Source::Person;
     let is_bug = verdict.cause == Cause::ProductBug || case.called_a_bug_before && !is_label;
     let unsure = verdict.cause == Cause::Unknown || !is_label && verdict.confidence.get() < policy.confidence.act;
@@ -72,7 +72,7 @@ pub fn decide(case: &Case, policy: &Policy) -> Rule {
         (matches!(listing, Listing::Live(_)),                              by_list(failure, listing)),
         (is_bug,                                                           Rule::ProductBug),
         (matches!(listing, Listing::Lapsed(_)),                            Rule::Expired),
-        (!proof && matches!(past.standing, Standing::New { .. }),          Rule::NewFailure),
+        (!proof && matches!(history.pattern, FailurePattern::New { .. }),          Rule::NewFailure),
         (!proof,                                                           Rule::NoProof),
         (only_this_change,                                                 Rule::OnlyThisChange),
         (unsure,                                                           Rule::UnsureCause),
@@ -85,15 +85,15 @@ pub fn decide(case: &Case, policy: &Policy) -> Rule {
 /// The first row alone, which is all that the test job applies.
 pub fn by_list(failure: &TestFailure, listing: Listing) -> Rule {
     match listing {
-        Listing::Live(_) if failure.outcome == Outcome::Flaky || failure.witnessed => Rule::Listed,
+        Listing::Live(_) if failure.outcome == Outcome::Flaky || failure.has_exit_and_log => Rule::Listed,
         Listing::Live(_) => Rule::ListedButUnwitnessed,
         Listing::Lapsed(_) | Listing::Absent => Rule::NotListed,
     }
 }
 
 /// Whether the failure is on record as one that comes and goes.
-pub fn has_proof(failure: &TestFailure, past: &Past) -> bool {
-    failure.outcome == Outcome::Flaky || matches!(past.standing, Standing::KnownFlake { .. })
+pub fn has_proof(failure: &TestFailure, history: &FailureHistory) -> bool {
+    failure.outcome == Outcome::Flaky || matches!(history.pattern, FailurePattern::KnownFlake { .. })
 }
 
 #[cfg(test)]

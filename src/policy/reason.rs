@@ -2,12 +2,12 @@
 
 use super::{Case, Listing, Policy, Rule};
 use crate::calendar::day;
-use crate::history::Standing;
+use crate::history::FailurePattern;
 use crate::text::{count, percent, short_commit};
 use crate::verdict::Cause;
 
 pub fn reason(rule: Rule, case: &Case, policy: &Policy) -> String {
-    let rate = case.past.rate;
+    let rate = case.history.rate;
     let rate = format!(
         "{} over {} in {} days",
         percent(rate.share()),
@@ -22,17 +22,19 @@ pub fn reason(rule: Rule, case: &Case, policy: &Policy) -> String {
             "an earlier verdict on this commit found a product bug, and a re-run does not clear that".into()
         }
         Rule::NewFailure => "the test has been passing, and nothing shows that this failure comes and goes".into(),
-        Rule::NoProof => match &case.past.standing {
-            Standing::BrokenOnBase { in_this_way: false, .. } => {
+        Rule::NoProof => match &case.history.pattern {
+            FailurePattern::BrokenOnBase { in_this_way: false, .. } => {
                 "the test already fails on the base branch, in another way".into()
             }
-            Standing::BrokenOnBase { since_commit, since, .. } if since_commit.is_empty() => {
+            FailurePattern::BrokenOnBase { since_commit, since, .. } if since_commit.is_empty() => {
                 format!("already broken on the base branch, since {}", day(*since))
             }
-            Standing::BrokenOnBase { since_commit, .. } => {
+            FailurePattern::BrokenOnBase { since_commit, .. } => {
                 format!("already broken on the base branch, since commit {}", short_commit(since_commit))
             }
-            Standing::Repeating { .. } => "a known flake, but it is repeating more than its past rate explains".into(),
+            FailurePattern::Repeating { .. } => {
+                "a known flake, but it is repeating more than its past rate explains".into()
+            }
             _ => "no history yet, so nothing shows that this failure comes and goes".into(),
         },
         Rule::OnlyThisChange => {

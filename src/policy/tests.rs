@@ -8,21 +8,21 @@ use crate::history::Rate;
 use crate::testing::{failure, seeded};
 use crate::verdict::{Confidence, Source};
 
-const KNOWN_FLAKE: Standing =
-    Standing::KnownFlake { base_strikes: 1, base_runs: 100, first_seen: Timestamp::UNIX_EPOCH };
-const NEW: Standing = Standing::New { passes: 100, last_seen: None };
+const KNOWN_FLAKE: FailurePattern =
+    FailurePattern::KnownFlake { base_failures: 1, base_runs: 100, first_seen: Timestamp::UNIX_EPOCH };
+const NEW: FailurePattern = FailurePattern::New { passes: 100, last_seen: None };
 
 /// A case that owns its parts. By default, a rare and well-understood flake that has not passed yet.
 #[derive(Debug, Clone)]
 struct Facts {
     outcome: Outcome,
-    witnessed: bool,
+    has_exit_and_log: bool,
     listed: bool,
     lapsed: bool,
     cause: Cause,
     confidence: f64,
     called_a_bug_before: bool,
-    standing: Standing,
+    pattern: FailurePattern,
     seen_outside_change: bool,
     on_base: bool,
     failed_of_100: f64,
@@ -30,13 +30,13 @@ struct Facts {
 
 const RARE: Facts = Facts {
     outcome: Outcome::Failed,
-    witnessed: true,
+    has_exit_and_log: true,
     listed: false,
     lapsed: false,
     cause: Cause::AsyncTiming,
     confidence: 0.9,
     called_a_bug_before: false,
-    standing: KNOWN_FLAKE,
+    pattern: KNOWN_FLAKE,
     seen_outside_change: true,
     on_base: false,
     failed_of_100: 1.0,
@@ -51,23 +51,23 @@ impl Facts {
         let entry = Entry::parse(1, "shop.Cart.adds | * | * | #1 | 2027-01-14 | shared port").unwrap();
         let unlisted = if self.lapsed { Listing::Lapsed(entry.expires) } else { Listing::Absent };
         let confidence = Confidence::try_from(self.confidence).unwrap();
-        let past = Past {
+        let history = FailureHistory {
             reproduction: None,
-            standing: self.standing.clone(),
+            pattern: self.pattern.clone(),
             seen_outside_change: self.seen_outside_change,
             rate: Rate { failed: self.failed_of_100, changes: 100 },
             blame: None,
             came_back: false,
             recent: Vec::new(),
-            struck_cells: Vec::new(),
+            failing_cells: Vec::new(),
         };
         let case = Case {
-            failure: &TestFailure { witnessed: self.witnessed, ..failure(self.outcome) },
+            failure: &TestFailure { has_exit_and_log: self.has_exit_and_log, ..failure(self.outcome) },
             listing: if self.listed { Listing::Live(&entry) } else { unlisted },
             accepted: None,
             verdict: &Verdict { cause: self.cause, confidence, ..Verdict::unknown(Source::Model, "") },
             called_a_bug_before: self.called_a_bug_before,
-            past: &past,
+            history: &history,
             on_base: self.on_base,
         };
         decide(&case, policy)
@@ -76,15 +76,15 @@ impl Facts {
 
 #[test]
 fn each_row_fits_its_case() {
-    let only_here = Facts { outcome: Outcome::Flaky, standing: NEW, seen_outside_change: false, ..RARE };
+    let only_here = Facts { outcome: Outcome::Flaky, pattern: NEW, seen_outside_change: false, ..RARE };
     for (facts, rule) in [
         (Facts { listed: true, cause: Cause::ProductBug, ..RARE }, Rule::Listed),
-        (Facts { listed: true, witnessed: false, outcome: Outcome::Flaky, ..RARE }, Rule::Listed),
-        (Facts { listed: true, witnessed: false, ..RARE }, Rule::ListedButUnwitnessed),
+        (Facts { listed: true, has_exit_and_log: false, outcome: Outcome::Flaky, ..RARE }, Rule::Listed),
+        (Facts { listed: true, has_exit_and_log: false, ..RARE }, Rule::ListedButUnwitnessed),
         (Facts { cause: Cause::ProductBug, lapsed: true, ..RARE }, Rule::ProductBug),
         (Facts { lapsed: true, ..RARE }, Rule::Expired),
-        (Facts { standing: NEW, ..RARE }, Rule::NewFailure),
-        (Facts { standing: Standing::NoHistory, ..RARE }, Rule::NoProof),
+        (Facts { pattern: NEW, ..RARE }, Rule::NewFailure),
+        (Facts { pattern: FailurePattern::NoHistory, ..RARE }, Rule::NoProof),
         (only_here.clone(), Rule::OnlyThisChange),
         (Facts { on_base: true, ..only_here }, Rule::RareFlake),
         (Facts { cause: Cause::Unknown, ..RARE }, Rule::UnsureCause),
@@ -126,20 +126,20 @@ fn a_mistaken_policy_is_refused() {
 }
 
 fn any_facts() -> impl Strategy<Value = Facts> {
-    let broken = Standing::BrokenOnBase {
+    let broken = FailurePattern::BrokenOnBase {
         runs: 3,
         since_commit: String::new(),
         since: Timestamp::UNIX_EPOCH,
         in_this_way: true,
     };
-    let repeating = Standing::Repeating { strikes: 3, runs: 3, usual_rate: 0.05 };
-    let standing = select(vec![Standing::NoHistory, NEW, broken, KNOWN_FLAKE, repeating]);
+    let repeating = FailurePattern::Repeating { failures: 3, runs: 3, usual_rate: 0.05 };
+    let pattern = select(vec![FailurePattern::NoHistory, NEW, broken, KNOWN_FLAKE, repeating]);
     let verdict = (select(Cause::iter().collect::<Vec<_>>()), 0.0..=1.0);
-    (any::<[bool; 6]>(), proptest::bool::weighted(0.1), standing, verdict, 0.0..30.0).prop_map(
+    (any::<[bool; 6]>(), proptest::bool::weighted(0.1), pattern, verdict, 0.0..30.0).prop_map(
         |(
-            [flaky, witnessed, lapsed, seen_outside_change, on_base, rare],
+            [flaky, has_exit_and_log, lapsed, seen_outside_change, on_base, rare],
             called_a_bug_before,
-            standing,
+            pattern,
             (cause, confidence),
             rate,
         )| Facts {
@@ -147,11 +147,11 @@ fn any_facts() -> impl Strategy<Value = Facts> {
             failed_of_100: if rare { 1.0 } else { rate },
             lapsed: lapsed && !rare,
             listed: false,
-            witnessed,
+            has_exit_and_log,
             cause,
             confidence,
             called_a_bug_before,
-            standing,
+            pattern,
             seen_outside_change,
             on_base,
         },
@@ -163,7 +163,7 @@ proptest! {
 
     #[test]
     fn no_verdict_excuses_a_failure_without_proof(facts in any_facts()) {
-        let has_proof = facts.outcome == Outcome::Flaky || facts.standing == KNOWN_FLAKE;
+        let has_proof = facts.outcome == Outcome::Flaky || facts.pattern == KNOWN_FLAKE;
         prop_assert!(has_proof || facts.rule().action() <= Action::Ask);
     }
 
@@ -176,6 +176,6 @@ proptest! {
     #[test]
     fn a_test_that_never_passed_gets_through_only_when_listed_and_witnessed(facts in any_facts(), listed in any::<bool>()) {
         let facts = Facts { outcome: Outcome::Failed, listed, ..facts };
-        prop_assert_eq!(facts.rule().lets_through(Outcome::Failed), listed && facts.witnessed);
+        prop_assert_eq!(facts.rule().lets_through(Outcome::Failed), listed && facts.has_exit_and_log);
     }
 }

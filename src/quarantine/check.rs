@@ -10,7 +10,7 @@ use super::{Entry, Failures, List, MAX_DAYS_AHEAD, Pattern};
 const WARNING_DAYS: i32 = 3;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct Finding {
+pub struct Diagnostic {
     pub line: usize,
     pub test: String,
     pub severity: Severity,
@@ -27,9 +27,9 @@ pub enum Severity {
 
 impl List {
     /// In line order. `cells` are the legs of the build matrix; empty when they are not known.
-    pub fn check(&self, cells: &[String], today: Date) -> Vec<Finding> {
+    pub fn check(&self, cells: &[String], today: Date) -> Vec<Diagnostic> {
         let malformed = self.rejected().iter().flat_map(|rejected| {
-            rejected.faults.iter().map(|fault| Finding {
+            rejected.faults.iter().map(|fault| Diagnostic {
                 line: rejected.line,
                 test: rejected.test.clone(),
                 severity: Severity::Error,
@@ -40,7 +40,7 @@ impl List {
             let unknown = |glob| format!("`{glob}` matches none of the configured cells ({})", cells.join(", "));
             let errors = entry.unknown_cells(cells).map(unknown).chain(overlap(entry, &self.entries()[..index], cells));
             let found = errors.map(|message| (Severity::Error, message)).chain(check_date(entry.expires, today));
-            found.map(|(severity, message)| Finding {
+            found.map(|(severity, message)| Diagnostic {
                 line: entry.line,
                 test: entry.test.to_string(),
                 severity,

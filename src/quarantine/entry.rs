@@ -36,7 +36,7 @@ pub enum Failures {
 
 /// A rule that a line breaks, whatever the day.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum Fault {
+pub enum EntryError {
     #[error("the line has {0} of the six columns: test | cells | failure | ticket | expires | reason")]
     Columns(usize),
     #[error("the test is missing")]
@@ -55,10 +55,10 @@ pub enum Fault {
 
 impl Entry {
     /// Reads a line, or gives every rule that it breaks.
-    pub fn parse(line: usize, text: &str) -> Result<Self, Vec<Fault>> {
+    pub fn parse(line: usize, text: &str) -> Result<Self, Vec<EntryError>> {
         let columns = split(text, '|', COLUMNS).into_iter().map(str::trim).collect_vec();
         let [test, cells, failures, ticket, expires, reason] = columns[..] else {
-            return Err(vec![Fault::Columns(columns.len())]);
+            return Err(vec![EntryError::Columns(columns.len())]);
         };
         match (
             parse_test(test),
@@ -115,7 +115,7 @@ impl fmt::Display for Entry {
 }
 
 impl Failures {
-    fn parse(text: &str) -> Result<Self, Fault> {
+    fn parse(text: &str) -> Result<Self, EntryError> {
         if text == "*" {
             return Ok(Self::Any);
         }
@@ -125,7 +125,7 @@ impl Failures {
                 lowercase.strip_prefix('v').and_then(|rest| rest.split_once('-')).is_some_and(|(version, hash)| {
                     version.parse::<u32>().is_ok() && !hash.is_empty() && hash.chars().all(|c| c.is_ascii_hexdigit())
                 });
-            is_valid.then_some(lowercase).ok_or_else(|| Fault::BadFingerprint(text.to_owned()))
+            is_valid.then_some(lowercase).ok_or_else(|| EntryError::BadFingerprint(text.to_owned()))
         };
         text.split(',').map(str::trim).map(fingerprint).try_collect().map(Self::Fingerprints)
     }
@@ -147,25 +147,25 @@ impl fmt::Display for Failures {
     }
 }
 
-fn parse_test(text: &str) -> Result<Pattern, Fault> {
+fn parse_test(text: &str) -> Result<Pattern, EntryError> {
     match Pattern::parse(text) {
-        _ if text.is_empty() => Err(Fault::NoTest),
-        pattern if pattern.matches_nearly_every_test() => Err(Fault::TooBroad),
+        _ if text.is_empty() => Err(EntryError::NoTest),
+        pattern if pattern.matches_nearly_every_test() => Err(EntryError::TooBroad),
         pattern => Ok(pattern),
     }
 }
 
-pub fn parse_cells(text: &str) -> Result<Vec<Pattern>, Fault> {
+pub fn parse_cells(text: &str) -> Result<Vec<Pattern>, EntryError> {
     let cells = split(text, ',', usize::MAX).into_iter().map(str::trim);
-    cells.map(|cell| if cell.is_empty() { Err(Fault::NoCell) } else { Ok(Pattern::parse(cell)) }).collect()
+    cells.map(|cell| if cell.is_empty() { Err(EntryError::NoCell) } else { Ok(Pattern::parse(cell)) }).collect()
 }
 
 /// Every tracker numbers or links its tickets, and no stand-in (`TODO`, `none`, the placeholder) does either.
-fn parse_ticket(text: &str) -> Result<String, Fault> {
+fn parse_ticket(text: &str) -> Result<String, EntryError> {
     let is_ticket = text.contains(|c: char| c.is_ascii_digit()) || text.contains("://");
-    is_ticket.then(|| text.to_owned()).ok_or(Fault::NoTicket)
+    is_ticket.then(|| text.to_owned()).ok_or(EntryError::NoTicket)
 }
 
-fn parse_date(text: &str) -> Result<Date, Fault> {
-    text.parse().map_err(|_| Fault::BadDate(text.to_owned()))
+fn parse_date(text: &str) -> Result<Date, EntryError> {
+    text.parse().map_err(|_| EntryError::BadDate(text.to_owned()))
 }

@@ -76,12 +76,12 @@ impl Health {
 }
 
 /// The recent runs of listed tests. The history knows by name only the tests that have failed.
-pub struct Record {
+pub struct TrackRecord {
     pub tests: Vec<(TestKey, Test)>,
     pub history: History,
 }
 
-impl Record {
+impl TrackRecord {
     pub fn health(&self, entry: &Entry) -> Option<Health> {
         let last_run = self.history.runs.iter().rev().find(self.counts())?.at;
         let of_test = |timeline: Vec<Observation>| {

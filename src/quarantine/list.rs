@@ -2,7 +2,7 @@
 
 use jiff::civil::Date;
 
-use super::entry::{Entry, Fault};
+use super::entry::{Entry, EntryError};
 use super::pattern::split;
 use crate::report::Test;
 
@@ -20,7 +20,7 @@ pub struct Rejected {
     pub line: usize,
     /// Its first column.
     pub test: String,
-    pub faults: Vec<Fault>,
+    pub faults: Vec<EntryError>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -114,17 +114,20 @@ mod tests {
 
     #[test]
     fn a_line_that_breaks_a_rule_is_no_entry() {
-        let bad_fingerprint = |text: &str| vec![Fault::BadFingerprint(text.into())];
+        let bad_fingerprint = |text: &str| vec![EntryError::BadFingerprint(text.into())];
         for (line, faults) in [
-            ("shop.A | * | * | #1 | 2027-01-09", vec![Fault::Columns(5)]),
-            ("| * | * | #1 | 2027-01-09 |", vec![Fault::NoTest]),
-            ("*.* | * | * | #1 | 2027-01-09 |", vec![Fault::TooBroad]),
-            ("shop.A | a,,b | * | #1 | 2027-01-09 |", vec![Fault::NoCell]),
+            ("shop.A | * | * | #1 | 2027-01-09", vec![EntryError::Columns(5)]),
+            ("| * | * | #1 | 2027-01-09 |", vec![EntryError::NoTest]),
+            ("*.* | * | * | #1 | 2027-01-09 |", vec![EntryError::TooBroad]),
+            ("shop.A | a,,b | * | #1 | 2027-01-09 |", vec![EntryError::NoCell]),
             ("shop.A | * | v1-* | #1 | 2027-01-09 |", bad_fingerprint("v1-*")),
             ("shop.A | * | v1- | #1 | 2027-01-09 |", bad_fingerprint("v1-")),
             ("shop.A | * | vx-ab | #1 | 2027-01-09 |", bad_fingerprint("vx-ab")),
             ("shop.A | * | | #1 | 2027-01-09 |", bad_fingerprint("")),
-            ("shop.A | * | * | TODO | 09/01/2027 |", vec![Fault::NoTicket, Fault::BadDate("09/01/2027".into())]),
+            (
+                "shop.A | * | * | TODO | 09/01/2027 |",
+                vec![EntryError::NoTicket, EntryError::BadDate("09/01/2027".into())],
+            ),
         ] {
             let list = List::parse(line);
             assert_eq!((list.entries(), &list.rejected()[0].faults), (&[][..], &faults), "{line}");

@@ -7,7 +7,7 @@ use jiff::civil::Date;
 use regex::Regex;
 
 use super::check::check_date;
-use super::{Fault, Finding, Severity};
+use super::{Diagnostic, EntryError, Severity};
 use crate::text::pattern;
 
 /// The languages in which markers are looked for.
@@ -33,7 +33,7 @@ static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
 /// How far past a marker its test's name is looked for.
 const REACH: usize = 2_000;
 
-pub fn check(source: &str, today: Date) -> Vec<Finding> {
+pub fn check(source: &str, today: Date) -> Vec<Diagnostic> {
     let (mut findings, mut line, mut counted) = (Vec::new(), 1, 0);
     for marker in MARKER.captures_iter(source) {
         let (whole, [date]) = (marker.get_match(), marker.extract().1);
@@ -41,10 +41,10 @@ pub fn check(source: &str, today: Date) -> Vec<Finding> {
         counted = whole.start();
         let verdict = match date.trim().parse() {
             Ok(expires) => check_date(expires, today),
-            Err(_) => Some((Severity::Error, Fault::BadDate(date.to_owned()).to_string())),
+            Err(_) => Some((Severity::Error, EntryError::BadDate(date.to_owned()).to_string())),
         };
         if let Some((severity, message)) = verdict.filter(|_| !is_commented_out(&source[..whole.start()])) {
-            findings.push(Finding { line, test: marked_name(&source[whole.end()..]), severity, message });
+            findings.push(Diagnostic { line, test: marked_name(&source[whole.end()..]), severity, message });
         }
     }
     findings

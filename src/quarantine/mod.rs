@@ -11,8 +11,8 @@ pub mod marker;
 mod pattern;
 mod proposal;
 
-pub use check::{Finding, Severity};
-pub use entry::{Entry, Failures, Fault, MAX_DAYS_AHEAD, parse_cells};
+pub use check::{Diagnostic, Severity};
+pub use entry::{Entry, EntryError, Failures, MAX_DAYS_AHEAD, parse_cells};
 pub use list::{Coverage, List, Rejected};
 pub use pattern::Pattern;
 pub use proposal::{TICKET_PLACEHOLDER, draft, proposal};

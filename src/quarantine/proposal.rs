@@ -87,7 +87,7 @@ mod tests {
     use jiff::civil::date;
 
     use super::*;
-    use crate::quarantine::{Coverage, Fault, List};
+    use crate::quarantine::{Coverage, EntryError, List};
     use crate::report::Test;
 
     #[test]
@@ -114,7 +114,7 @@ mod tests {
         let (id, today) = ("#1 adds[a|b*\\]\n", date(2027, 1, 1));
         let line =
             proposal(id, &["linux, arm"], &[], &["v1-ab"], today, "no reply\nshop.* | * | * | #1 | 2027-01-01 |");
-        assert_eq!(List::parse(&line).rejected()[0].faults, [Fault::NoTicket]);
+        assert_eq!(List::parse(&line).rejected()[0].faults, [EntryError::NoTicket]);
         assert_eq!(List::parse(&line).entries(), []);
 
         let list = List::parse(&line.replace(TICKET_PLACEHOLDER, "SHOP-1"));

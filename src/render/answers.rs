@@ -11,8 +11,8 @@ use crate::report::Outcome;
 use crate::store::Sighting;
 use crate::text::{clip, count, percent, short_commit};
 
-const LONGEST_TITLE: usize = 90;
-const LONGEST_STRIP: usize = 80;
+const MAX_TITLE_LEN: usize = 90;
+const MAX_STRIP_LEN: usize = 80;
 
 /// The latest first.
 pub fn with_repeats(page: Page, repeats: &[Repeats], most: usize) -> Page {
@@ -30,7 +30,7 @@ pub fn test_history(namesakes: &[TestHistory], days: u16, most: usize) -> Page {
         let by_cell =
             history.outcomes.iter().into_group_map_by(|seen| seen.cell).into_iter().sorted_by_key(|group| group.0);
         let strips = by_cell.map(|(cell, seen)| {
-            [cell.into(), seen.iter().tail(LONGEST_STRIP).map(|seen| glyph(seen.outcome)).collect()]
+            [cell.into(), seen.iter().tail(MAX_STRIP_LEN).map(|seen| glyph(seen.outcome)).collect()]
         });
         let failures = history.outcomes.iter().rev().filter(|seen| seen.outcome != Outcome::Passed).map(|seen| {
             let [outcome, branch, commit] =
@@ -81,7 +81,7 @@ pub fn new_incidents(incidents: &[IncidentSummary], days: u16, most: usize) -> P
             sighting(&one.seen.first),
             one.runs.len().to_string(),
             one.tests.len().to_string(),
-            clip(one.title, LONGEST_TITLE),
+            clip(one.title, MAX_TITLE_LEN),
         ]
     });
     let headline = format!("{} in the last {days} days.", count(incidents.len(), "new incident"));
@@ -90,7 +90,7 @@ pub fn new_incidents(incidents: &[IncidentSummary], days: u16, most: usize) -> P
 
 pub fn red_time(costs: &[RedTime], days: u16, most: usize) -> Page {
     let rows = costs.iter().map(|cost| {
-        [span(cost.red_seconds), cost.red_runs.to_string(), cost.incident.to_string(), clip(cost.title, LONGEST_TITLE)]
+        [span(cost.red_seconds), cost.red_runs.to_string(), cost.incident.to_string(), clip(cost.title, MAX_TITLE_LEN)]
     });
     let total = span(costs.iter().map(|cost| cost.red_seconds).sum());
     let headline = format!("Failing tests kept branches red for {total} in the last {days} days.");

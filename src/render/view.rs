@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::calendar::day;
-use crate::history::Fault;
+use crate::history::BlameLevel;
 use crate::judgement::{Incident, JudgedFailure, Judgement, Status};
 use crate::policy::{Action, Rule};
 use crate::report::Outcome;
@@ -19,9 +19,9 @@ pub enum Detail {
 
 const CARDS: usize = 5;
 const ONE_LINERS: usize = 10;
-const TESTS_A_DECISION: usize = 3;
+const TESTS_PER_DECISION: usize = 3;
 const PROBLEMS: usize = 10;
-const LONGEST_LINE: usize = 220;
+const MAX_LINE_LEN: usize = 220;
 
 pub(super) struct View {
     pub status: Status,
@@ -146,7 +146,7 @@ pub fn headline(judgement: &Judgement) -> String {
 
 impl Card {
     pub fn of(incident: &Incident, detail: Detail) -> Self {
-        let story = |failure: &JudgedFailure| (failure.rule, next_step(failure), failure.blame.map(Fault::of));
+        let story = |failure: &JudgedFailure| (failure.rule, next_step(failure), failure.blame.map(BlameLevel::of));
         let stories = incident.failures.iter().map(story).unique();
         let by_story =
             stories.map(|told| incident.failures.iter().filter(|failure| story(failure) == told).collect_vec());
@@ -164,10 +164,10 @@ impl Card {
             title: incident.title.clone(),
             facts: facts(incident),
             cause: incident.verdict.as_ref().map(cause),
-            quote: quote.map(|quote| clip(quote, LONGEST_LINE)),
+            quote: quote.map(|quote| clip(quote, MAX_LINE_LEN)),
             decisions: by_story.map(|failures| Decision::of(&failures, detail)).collect(),
             fix: suggested.or(known.and(incident.fix_pattern.as_ref())).cloned(),
-            entries: detail.cut(entries, TESTS_A_DECISION, |entry| entry),
+            entries: detail.cut(entries, TESTS_PER_DECISION, |entry| entry),
         }
     }
 }
@@ -211,7 +211,7 @@ impl Decision {
         let first = &failures[0];
         Self {
             action: first.action,
-            tests: detail.cut(failures.chunk_by(|a, b| a.test == b.test).collect(), TESTS_A_DECISION, TestLine::of),
+            tests: detail.cut(failures.chunk_by(|a, b| a.test == b.test).collect(), TESTS_PER_DECISION, TestLine::of),
             history: first.history.clone(),
             reason: first.reason.clone(),
             next: next_step(first),
@@ -227,8 +227,8 @@ impl TestLine {
         let retried =
             if failures.iter().all(|failure| failure.outcome == Outcome::Flaky) { "passed on retry" } else { "" };
         Self {
-            name: clip(&first.test, LONGEST_LINE),
-            remark: joined(&[&clip(&cells, LONGEST_LINE), retried], "; "),
+            name: clip(&first.test, MAX_LINE_LEN),
+            remark: joined(&[&clip(&cells, MAX_LINE_LEN), retried], "; "),
             outcomes: first.recent.iter().map(|mark| mark.outcome).chain([first.outcome]).collect(),
         }
     }
@@ -242,7 +242,7 @@ impl OneLiner {
             [first, ..] if first.quarantined => format!("{}, quarantined", tests(incident)),
             _ => tests(incident),
         };
-        Self { action: action(incident), title: incident.title.clone(), remark: clip(&remark, LONGEST_LINE) }
+        Self { action: action(incident), title: incident.title.clone(), remark: clip(&remark, MAX_LINE_LEN) }
     }
 }
 

@@ -4,11 +4,11 @@ use std::io::{Cursor, Read, Seek};
 
 use zip::ZipArchive;
 
-use super::fault::Fault;
+use super::error::ReadError;
 use super::source::{self, Source};
 use super::{Report, limits};
 
-pub fn read(zip: Source, bytes: impl Read + Seek) -> Result<Vec<Report>, Fault> {
+pub fn read(zip: Source, bytes: impl Read + Seek) -> Result<Vec<Report>, ReadError> {
     let mut unzip = Unzip { reports: Vec::new(), bytes: 0, entries: 0 };
     unzip.archive(zip.origin, bytes, Level::Outer)?;
     if zip.named && unzip.reports.is_empty() {
@@ -31,7 +31,7 @@ struct Unzip {
 }
 
 impl Unzip {
-    fn archive(&mut self, origin: &str, bytes: impl Read + Seek, level: Level) -> Result<(), Fault> {
+    fn archive(&mut self, origin: &str, bytes: impl Read + Seek, level: Level) -> Result<(), ReadError> {
         let mut archive = ZipArchive::new(bytes)?;
         let mut entries = Vec::new();
         for index in 0..archive.len() {
@@ -39,7 +39,7 @@ impl Unzip {
             self.bytes = self.bytes.saturating_add(entry.size());
             self.entries += 1;
             if self.bytes > limits::UNZIPPED_BYTES || self.entries > limits::ZIP_ENTRIES {
-                return Err(Fault::ZipTooLarge);
+                return Err(ReadError::ZipTooLarge);
             }
             let name = String::from_utf8_lossy(entry.name_raw()).replace('\\', "/");
             if entry.is_file() && !name.split('/').any(super::find::is_skipped_folder) {
@@ -51,21 +51,23 @@ impl Unzip {
             let source = Source { origin: &origin, named: false, size };
             // An entry may lie about its size. One byte more lets an honest one reach its checksum.
             let entry = archive.by_index(index).map(|entry| entry.take(size + 1));
-            if let Err(fault) = entry.map_err(Fault::from).and_then(|mut entry| self.entry(source, &mut entry, level)) {
+            if let Err(fault) =
+                entry.map_err(ReadError::from).and_then(|mut entry| self.entry(source, &mut entry, level))
+            {
                 self.reports.push(Report::unreadable(&origin, fault));
             }
         }
         Ok(())
     }
 
-    fn entry(&mut self, source: Source, entry: &mut dyn Read, level: Level) -> Result<(), Fault> {
+    fn entry(&mut self, source: Source, entry: &mut dyn Read, level: Level) -> Result<(), ReadError> {
         let mut bytes = source::head(&mut &mut *entry)?;
         if !source.is_zip(&bytes) {
             self.reports.extend(source.read_report(&bytes, entry));
             return Ok(());
         }
         if level == Level::Inner || source.size > limits::INNER_ZIP_BYTES {
-            return Err(Fault::InnerZip);
+            return Err(ReadError::InnerZip);
         }
         entry.read_to_end(&mut bytes)?;
         self.archive(source.origin, Cursor::new(bytes), Level::Inner)

@@ -8,7 +8,7 @@ use ignore::WalkBuilder;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::fault::Fault;
+use super::error::ReadError;
 use super::source::Source;
 use super::{Report, copies};
 
@@ -91,7 +91,7 @@ impl FoundFile {
         let source = Source { origin: &origin, named: self.named, size: 0 };
         match File::open(&self.path).and_then(|file| Ok((file.metadata()?.len(), file))) {
             Ok((size, file)) => Source { size, ..source }.read(file),
-            Err(error) if source.should_be_report() => vec![Report::unreadable(&origin, Fault::Io(error))],
+            Err(error) if source.should_be_report() => vec![Report::unreadable(&origin, ReadError::Io(error))],
             Err(_) => Vec::new(),
         }
     }

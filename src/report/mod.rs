@@ -4,8 +4,8 @@
 
 mod archive;
 mod copies;
+mod error;
 mod failure;
-mod fault;
 mod find;
 mod formats;
 mod identity;

@@ -3,7 +3,7 @@
 use std::io::{Read, Seek};
 use std::path::Path;
 
-use super::fault::Fault;
+use super::error::ReadError;
 use super::input::Input;
 use super::{Report, archive, formats, limits};
 
@@ -46,7 +46,7 @@ impl Source<'_> {
         let input = Input::new(head, rest.take(limits::REPORT_BYTES));
         match formats::read(self, input, &mut report) {
             Ok(()) => {}
-            Err(Fault::NotAReport) if !self.must_be_report() => return None,
+            Err(ReadError::NotAReport) if !self.must_be_report() => return None,
             Err(fault) => report.add_unreadable(fault),
         }
         Some(report)
@@ -63,8 +63,8 @@ impl Source<'_> {
         self.named || self.has_extension(&["xml", "trx", "json", "jsonl", "ndjson"])
     }
 
-    pub fn check_size(self) -> Result<(), Fault> {
-        if self.size > limits::REPORT_BYTES { Err(Fault::TooLarge) } else { Ok(()) }
+    pub fn check_size(self) -> Result<(), ReadError> {
+        if self.size > limits::REPORT_BYTES { Err(ReadError::TooLarge) } else { Ok(()) }
     }
 
     fn has_extension(self, extensions: &[&str]) -> bool {
@@ -73,7 +73,7 @@ impl Source<'_> {
     }
 }
 
-pub fn head(bytes: &mut impl Read) -> Result<Vec<u8>, Fault> {
+pub fn head(bytes: &mut impl Read) -> Result<Vec<u8>, ReadError> {
     let mut head = Vec::with_capacity(HEAD_BYTES as usize);
     bytes.take(HEAD_BYTES).read_to_end(&mut head)?;
     Ok(head)

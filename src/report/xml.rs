@@ -9,8 +9,8 @@ use quick_xml::events::attributes::Attributes;
 use quick_xml::events::{BytesRef, Event};
 use quick_xml::{Error, Reader};
 
+use super::error::ReadError;
 use super::failure::Excerpt;
-use super::fault::Fault;
 use super::input::Input;
 use super::limits;
 
@@ -44,12 +44,12 @@ impl<'a> Xml<'a> {
     }
 
     /// Moves to the next top-level element; a file may have several.
-    pub fn next_root(&mut self) -> Result<bool, Fault> {
+    pub fn next_root(&mut self) -> Result<bool, ReadError> {
         self.next_child_of(0)
     }
 
     /// Calls `visit` at each child of the element just opened. What `visit` leaves unread is skipped.
-    pub fn children(&mut self, mut visit: impl FnMut(&mut Self) -> Result<(), Fault>) -> Result<(), Fault> {
+    pub fn children(&mut self, mut visit: impl FnMut(&mut Self) -> Result<(), ReadError>) -> Result<(), ReadError> {
         let parent = self.depth;
         while self.next_child_of(parent)? {
             visit(self)?;
@@ -58,7 +58,7 @@ impl<'a> Xml<'a> {
     }
 
     /// The text of the element just opened, its descendants' included.
-    pub fn text(&mut self) -> Result<String, Fault> {
+    pub fn text(&mut self) -> Result<String, ReadError> {
         let (element, mut text) = (self.depth, Excerpt::default());
         while self.depth >= element {
             self.step(Some(&mut text))?;
@@ -69,8 +69,8 @@ impl<'a> Xml<'a> {
     /// Like [`Self::children`], and gives the text between them.
     pub fn text_and_children(
         &mut self,
-        mut visit: impl FnMut(&mut Self) -> Result<(), Fault>,
-    ) -> Result<String, Fault> {
+        mut visit: impl FnMut(&mut Self) -> Result<(), ReadError>,
+    ) -> Result<String, ReadError> {
         let (element, mut text) = (self.depth, Excerpt::default());
         while self.depth >= element {
             if let Step::Opened = self.step(Some(&mut text))? {
@@ -90,7 +90,7 @@ impl<'a> Xml<'a> {
     }
 
     /// These attributes of the element just opened. A missing one is empty.
-    pub fn attributes<const N: usize>(&self, names: [&str; N]) -> Result<[Cow<'_, str>; N], Fault> {
+    pub fn attributes<const N: usize>(&self, names: [&str; N]) -> Result<[Cow<'_, str>; N], ReadError> {
         let mut values = [const { Cow::Borrowed("") }; N];
         let has_references = memchr(b'&', self.tag.as_bytes()).is_some();
         for attribute in Attributes::new(&self.tag, self.name_length).with_checks(false) {
@@ -102,12 +102,12 @@ impl<'a> Xml<'a> {
         Ok(values)
     }
 
-    pub fn attribute(&self, name: &str) -> Result<String, Fault> {
+    pub fn attribute(&self, name: &str) -> Result<String, ReadError> {
         self.attributes([name]).map(|[value]| value.into_owned())
     }
 
     /// Counts from a header. A missing one is zero, and a locale's digit separators are passed over.
-    pub fn counts<const N: usize>(&self, names: [&str; N]) -> Result<[u64; N], Fault> {
+    pub fn counts<const N: usize>(&self, names: [&str; N]) -> Result<[u64; N], ReadError> {
         let count = |value: Cow<str>| {
             let digits = value.trim_end_matches(".0").replace([',', '.', '\'', ' ', '\u{a0}', '\u{202f}'], "");
             digits.parse::<u32>().map_or(0, u64::from)
@@ -126,11 +126,11 @@ impl<'a> Xml<'a> {
         self.reader.get_ref().line()
     }
 
-    pub fn malformed(&self, cause: impl ToString) -> Fault {
-        Fault::malformed(self.line(), cause)
+    pub fn malformed(&self, cause: impl ToString) -> ReadError {
+        ReadError::malformed(self.line(), cause)
     }
 
-    fn next_child_of(&mut self, parent: usize) -> Result<bool, Fault> {
+    fn next_child_of(&mut self, parent: usize) -> Result<bool, ReadError> {
         loop {
             match self.step(None)? {
                 Step::Opened if self.depth == parent + 1 => return Ok(true),
@@ -142,7 +142,7 @@ impl<'a> Xml<'a> {
     }
 
     /// Reads one event. Text goes to `text`; without it, text is skipped as it streams by.
-    fn step(&mut self, text: Option<&mut Excerpt>) -> Result<Step, Fault> {
+    fn step(&mut self, text: Option<&mut Excerpt>) -> Result<Step, ReadError> {
         if std::mem::take(&mut self.self_closed) {
             self.depth -= 1;
             return Ok(Step::Closed);
@@ -159,7 +159,7 @@ impl<'a> Xml<'a> {
                 self.name_length = tag.name().0.len();
                 self.depth += 1;
                 if self.depth > limits::NESTING {
-                    return Err(Fault::TooDeep { line: self.line() });
+                    return Err(ReadError::TooDeep { line: self.line() });
                 }
                 return Ok(Step::Opened);
             }
@@ -174,25 +174,25 @@ impl<'a> Xml<'a> {
                 None => text.push(&format!("&{};", &*name)),
             },
             (Ok(Event::Eof), _) if self.depth == 0 => return Ok(Step::End),
-            (Ok(Event::Eof), _) => return Err(Fault::CutOff { line: self.line() }),
+            (Ok(Event::Eof), _) => return Err(ReadError::CutOff { line: self.line() }),
             (Ok(_), _) => {}
             (Err(error), _) => return Err(self.fault(error)),
         }
         Ok(Step::Other)
     }
 
-    fn fault(&mut self, error: Error) -> Fault {
+    fn fault(&mut self, error: Error) -> ReadError {
         match error {
             Error::Io(error) => std::io::Error::new(error.kind(), error).into(),
             Error::Syntax(_) if self.reader.get_mut().peek(CDATA_START.len()).is_ok_and(|rest| rest.len() < 3) => {
-                Fault::CutOff { line: self.line() }
+                ReadError::CutOff { line: self.line() }
             }
             error => self.malformed(error),
         }
     }
 
     /// Passes over text and CDATA up to the next tag. The parser would buffer them, and output can be most of a file.
-    fn skip_text(&mut self) -> Result<(), Fault> {
+    fn skip_text(&mut self) -> Result<(), ReadError> {
         let input = self.reader.get_mut();
         loop {
             let ahead = input.peek(CDATA_START.len())?;
@@ -210,7 +210,7 @@ impl<'a> Xml<'a> {
     }
 }
 
-fn skip_cdata(input: &mut Input) -> Result<(), Fault> {
+fn skip_cdata(input: &mut Input) -> Result<(), ReadError> {
     input.consume(CDATA_START.len());
     loop {
         let ahead = input.peek(CDATA_END.len())?;
@@ -219,7 +219,7 @@ fn skip_cdata(input: &mut Input) -> Result<(), Fault> {
                 input.consume(end + CDATA_END.len());
                 return Ok(());
             }
-            (None, length) if length < CDATA_END.len() => return Err(Fault::CutOff { line: input.line() }),
+            (None, length) if length < CDATA_END.len() => return Err(ReadError::CutOff { line: input.line() }),
             (None, length) => input.consume(length + 1 - CDATA_END.len()),
         }
     }

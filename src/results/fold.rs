@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{FailureRecord, Part, Roster, TestKey, Tried, seen_to_pass};
+use super::{FailureRecord, Part, TestKey, TestSet, TryResult, seen_to_pass};
 use crate::fingerprint::Fingerprint;
 use crate::report::{Failure, Outcome, Problem, Test};
 
@@ -43,7 +43,7 @@ pub struct TestFailure {
     /// How many tries failed in this way.
     pub tries: u32,
     /// Whether the exit status and log were seen in every round where it failed.
-    pub witnessed: bool,
+    pub has_exit_and_log: bool,
 }
 
 impl Run {
@@ -83,7 +83,7 @@ impl Run {
         let skipped = parts.iter().map(|part| skipped_throughout(part, &ran)).reduce(|a, b| a.union(&b));
         let summary = &mut self.summary;
         summary.passed += passed;
-        summary.skipped += skipped.map_or(0, |roster| roster.keys().len());
+        summary.skipped += skipped.map_or(0, |test_set| test_set.keys().len());
         summary.tests = summary.passed + summary.failed + summary.flaky + summary.skipped;
     }
 
@@ -92,7 +92,7 @@ impl Run {
         let tries = parts.iter().filter_map(|&part| {
             let passed = records.iter().all(|(home, record)| !std::ptr::eq(*home, part) || record.recovered);
             let tests = part.ran.runs_of(key);
-            (tests > 0).then_some(Tried { round: part.slot.round(), job: &part.slot.job, tests, passed })
+            (tests > 0).then_some(TryResult { round: part.slot.round(), job: &part.slot.job, tests, passed })
         });
         let seen_to_pass = seen_to_pass(&tries.collect_vec());
 
@@ -113,7 +113,7 @@ impl Run {
                     fingerprint: first.fingerprint.clone(),
                     text: first.text.clone(),
                     tries: rounds.values().map(|round| round[0].1.tries).sum(),
-                    witnessed: rounds.values().all(|round| round.iter().any(|(part, _)| part.witnessed)),
+                    has_exit_and_log: rounds.values().all(|round| round.iter().any(|(part, _)| part.has_exit_and_log)),
                 });
             }
         }
@@ -121,13 +121,13 @@ impl Run {
     }
 }
 
-fn union<'a>(rosters: impl Iterator<Item = &'a Roster>) -> Cow<'a, Roster> {
-    rosters.map(Cow::Borrowed).tree_reduce(|a, b| Cow::Owned(a.union(&b))).unwrap_or_default()
+fn union<'a>(test_sets: impl Iterator<Item = &'a TestSet>) -> Cow<'a, TestSet> {
+    test_sets.map(Cow::Borrowed).tree_reduce(|a, b| Cow::Owned(a.union(&b))).unwrap_or_default()
 }
 
 /// The part's skipped tests, less those that another part ran.
-fn skipped_throughout(part: &Part, ran: &Roster) -> Roster {
-    Roster::new(part.skipped.keys().iter().copied().filter(|&key| ran.count(key) == part.ran.count(key)).collect())
+fn skipped_throughout(part: &Part, ran: &TestSet) -> TestSet {
+    TestSet::new(part.skipped.keys().iter().copied().filter(|&key| ran.count(key) == part.ran.count(key)).collect())
 }
 
 /// A job's problem stands until a later attempt of that very job runs as many tests, is watched as closely, and
@@ -139,7 +139,7 @@ fn is_superseded(part: &Part, parts: &[Part]) -> bool {
         |other: &&Part| other.slot.job == part.slot.job && (has_no_cell || other.slot.cell == part.slot.cell);
     let later = parts.iter().filter(same_job).filter(|other| other.slot.attempt > part.slot.attempt);
     let last_attempt = later.max_set_by_key(|other| other.slot.attempt);
-    let is_sound = |other: &&Part| other.problems.is_empty() && (other.witnessed || !part.witnessed);
+    let is_sound = |other: &&Part| other.problems.is_empty() && (other.has_exit_and_log || !part.has_exit_and_log);
     let ran_as_much = last_attempt.iter().any(|other| other.ran.tests() >= part.ran.tests().max(1));
     !part.slot.job.is_empty() && ran_as_much && last_attempt.iter().all(is_sound)
 }

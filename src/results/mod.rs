@@ -4,13 +4,13 @@ mod fold;
 mod identity;
 mod part;
 mod retry;
-mod roster;
+mod test_set;
 
 pub use fold::{Run, Summary, TestFailure};
 pub use identity::{Change, Round, RunInfo, Slot};
 pub use part::{FailureRecord, Part};
-pub use retry::{Tried, seen_to_pass};
-pub use roster::{Roster, TestKey};
+pub use retry::{TryResult, seen_to_pass};
+pub use test_set::{TestKey, TestSet};
 
 #[cfg(test)]
 mod identity_tests;

@@ -4,27 +4,27 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::roster::Home;
-use super::{Roster, Slot, TestKey};
+use super::test_set::SuiteHash;
+use super::{Slot, TestKey, TestSet};
 use crate::fingerprint::Fingerprint;
 use crate::fingerprint::trace::Trace;
 use crate::mask::Masker;
 use crate::report::{Failure, Outcome, Problem, Report, Test, TestResult};
 use crate::text::{clip, clip_middle};
 
-const LONGEST_MESSAGE: usize = 2_000;
-const LONGEST_TRACE: usize = 16_000;
+const MAX_MESSAGE_LEN: usize = 2_000;
+const MAX_TRACE_LEN: usize = 16_000;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Part {
     pub slot: Slot,
     /// Every test that passed or failed, and a marker for each of their classes.
-    pub ran: Roster,
-    pub skipped: Roster,
+    pub ran: TestSet,
+    pub skipped: TestSet,
     pub failures: Vec<FailureRecord>,
     pub problems: Vec<Problem>,
     /// Whether the command's exit status and log were seen. Without them a crash looks like a plain failure.
-    pub witnessed: bool,
+    pub has_exit_and_log: bool,
 }
 
 /// One way in which one test failed in one part.
@@ -45,7 +45,13 @@ pub struct FailureRecord {
 
 impl Part {
     /// `problems` are those found beside the reports, in the command's exit status and log.
-    pub fn new(slot: Slot, reports: &[Report], problems: Vec<Problem>, witnessed: bool, masker: &Masker) -> Self {
+    pub fn new(
+        slot: Slot,
+        reports: &[Report],
+        problems: Vec<Problem>,
+        has_exit_and_log: bool,
+        masker: &Masker,
+    ) -> Self {
         let sorted: Vec<Sorted> = reports.par_iter().map(Sorted::of).collect();
         let mut namesakes = FxHashMap::<TestKey, u32>::default();
         let mut number = |key| *namesakes.entry(key).and_modify(|seen| *seen += 1).or_default();
@@ -55,11 +61,11 @@ impl Part {
         let problems = reports.iter().flat_map(|report| report.problems.iter().cloned()).chain(problems);
         Self {
             slot,
-            ran: Roster::new(sorted.iter().map(|s| s.ran.as_slice()).collect_vec().concat()),
-            skipped: Roster::new(sorted.iter().flat_map(|s| &s.skipped).copied().collect()),
+            ran: TestSet::new(sorted.iter().map(|s| s.ran.as_slice()).collect_vec().concat()),
+            skipped: TestSet::new(sorted.iter().flat_map(|s| &s.skipped).copied().collect()),
             failures: failing.par_iter().flat_map_iter(record).collect(),
             problems: problems.map(|problem| Problem { text: masker.mask(&problem.text), ..problem }).collect(),
-            witnessed,
+            has_exit_and_log,
         }
     }
 }
@@ -79,7 +85,7 @@ impl<'a> Sorted<'a> {
             a.test.class() == b.test.class() && a.test.suite == b.test.suite && a.test.file == b.test.file
         };
         for class in report.results.chunk_by(one_class) {
-            let home = Home::of(&class[0].test);
+            let home = SuiteHash::of(&class[0].test);
             for result in class {
                 let key = home.key(&result.test);
                 match result.outcome {
@@ -114,9 +120,9 @@ fn records(key: TestKey, namesake: u32, result: &TestResult, masker: &Masker) ->
             continue;
         }
         let text = Failure {
-            kind: clip(&masked.kind, LONGEST_MESSAGE),
-            message: clip(&masked.message, LONGEST_MESSAGE),
-            trace: clip_middle(&masked.trace, LONGEST_TRACE),
+            kind: clip(&masked.kind, MAX_MESSAGE_LEN),
+            message: clip(&masked.message, MAX_MESSAGE_LEN),
+            trace: clip_middle(&masked.trace, MAX_TRACE_LEN),
         };
         let recovered = result.outcome == Outcome::Flaky;
         records.push(FailureRecord { test: test.clone(), key, namesake, fingerprint, text, tries: 1, recovered });

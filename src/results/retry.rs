@@ -6,7 +6,7 @@ use super::Round;
 
 /// How the tests with one key ended in one part of a cell.
 #[derive(Debug, Clone, Copy)]
-pub struct Tried<'a> {
+pub struct TryResult<'a> {
     pub round: Round,
     pub job: &'a str,
     /// How many namesakes ran.
@@ -17,10 +17,11 @@ pub struct Tried<'a> {
 
 /// A pass beside a failure in the same round is a namesake's or another job's, and so may be a pass in another round
 /// that ran fewer of them.
-pub fn seen_to_pass(tries: &[Tried]) -> bool {
+pub fn seen_to_pass(tries: &[TryResult]) -> bool {
     let rounds = tries.iter().into_group_map_by(|tried| tried.round);
-    let passes = |round: &[&Tried]| round.iter().filter(|tried| tried.passed).map(|tried| tried.tests).sum::<usize>();
-    let is_retried_in = |round: &[&Tried], failed: &Tried| {
+    let passes =
+        |round: &[&TryResult]| round.iter().filter(|tried| tried.passed).map(|tried| tried.tests).sum::<usize>();
+    let is_retried_in = |round: &[&TryResult], failed: &TryResult| {
         if failed.job.is_empty() || round.iter().any(|tried| tried.job.is_empty()) {
             passes(round) >= failed.tests + passes(&rounds[&failed.round])
         } else {

@@ -84,20 +84,20 @@ fn a_problem_stands_until_its_own_job_is_run_again() {
     assert!(stands(&[crashed(1, "shard 1"), of_job(2, "shard 2")]));
     assert!(stands(&[crashed(1, "shard 1"), of_job(1, "shard 1")]));
     assert!(stands(&[crashed(2, "shard 1"), of_job(1, "shard 1")]));
-    assert!(stands(&[Part { witnessed: true, ..crashed(1, "shard 1") }, of_job(2, "shard 1")]));
+    assert!(stands(&[Part { has_exit_and_log: true, ..crashed(1, "shard 1") }, of_job(2, "shard 1")]));
     let ran_more = Part { ran: part(1, "", &[("adds", Passed), ("empties", Passed)]).ran, ..crashed(1, "shard 1") };
     assert!(stands(&[ran_more, of_job(2, "shard 1")]));
     assert!(stands(&[crashed(1, ""), of_job(2, "")]));
-    assert!(stands(&[crashed(1, "shard 1"), Part { ran: Roster::default(), ..of_job(2, "shard 1") }]));
+    assert!(stands(&[crashed(1, "shard 1"), Part { ran: TestSet::default(), ..of_job(2, "shard 1") }]));
 }
 
 #[test]
 fn a_failure_is_witnessed_only_if_every_round_of_it_was() {
-    let seen = |attempt| Part { witnessed: true, ..part(attempt, "", &[("adds", Failed)]) };
+    let seen = |attempt| Part { has_exit_and_log: true, ..part(attempt, "", &[("adds", Failed)]) };
     let unseen = |attempt| part(attempt, "", &[("adds", Failed)]);
-    let witnessed = |parts: &[Part]| Run::fold(parts).failures[0].witnessed;
-    assert!(witnessed(&[unseen(1), seen(1)]));
-    assert!(!witnessed(&[seen(1), unseen(2)]));
+    let has_exit_and_log = |parts: &[Part]| Run::fold(parts).failures[0].has_exit_and_log;
+    assert!(has_exit_and_log(&[unseen(1), seen(1)]));
+    assert!(!has_exit_and_log(&[seen(1), unseen(2)]));
 }
 
 #[test]

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::Session;
 use super::sql::{FromRow, Link, Value};
 
-const ROWS_A_STATEMENT: usize = 500;
+const ROWS_PER_STATEMENT: usize = 500;
 
 impl Session {
     /// Runs `{head} VALUES (…), (…) {tail}`.
@@ -16,7 +16,7 @@ impl Session {
         rows: &'a [T],
         values_of: impl Fn(&'a T) -> Vec<Value<'a>>,
     ) -> Result<()> {
-        for rows in rows.chunks(ROWS_A_STATEMENT) {
+        for rows in rows.chunks(ROWS_PER_STATEMENT) {
             let values = rows.iter().flat_map(&values_of).collect_vec();
             let width = values.len() / rows.len();
             let tuples = (0..rows.len()).map(|row| self.placeholders(row * width, width)).join(", ");
@@ -32,7 +32,7 @@ impl Session {
         T: FromRow,
     {
         let mut rows = Vec::new();
-        for keys in keys.chunks(ROWS_A_STATEMENT) {
+        for keys in keys.chunks(ROWS_PER_STATEMENT) {
             let select = format!("{head} IN {}", self.placeholders(0, keys.len()));
             rows.extend(self.all(&select, keys.iter().copied().map(Into::into).collect()).await?);
         }

@@ -10,20 +10,20 @@ use rustc_hash::FxHashMap;
 use super::runs::{run_columns, run_of};
 use super::sql::{Row, values};
 use super::{RunKey, Session};
-use crate::history::{History, PastFailure, PastPart};
+use crate::history::{History, RecordedFailure, RecordedPart};
 use crate::results::{RunInfo, TestKey};
 
 /// The latest so many executions are read from the base branch, and as many from other branches.
-const MOST_PARTS: usize = 20_000;
+const MAX_PARTS: usize = 20_000;
 /// When thousands of tests fail at once fewer are read, to keep tests times executions under this.
-const MOST_OUTCOMES: usize = 20_000_000;
+const MAX_OUTCOMES: usize = 20_000_000;
 
 struct PartRow {
     id: i64,
     key: RunKey,
     run: RunInfo,
-    roster: i64,
-    part: PastPart,
+    test_set: i64,
+    part: RecordedPart,
 }
 
 impl Session {
@@ -34,21 +34,21 @@ impl Session {
         period: RangeInclusive<Timestamp>,
         without: Option<RunKey>,
     ) -> Result<History> {
-        let limit = MOST_PARTS.min(MOST_OUTCOMES / tests.len().max(1));
+        let limit = MAX_PARTS.min(MAX_OUTCOMES / tests.len().max(1));
         let mut rows = self.latest_parts(true, &period, limit).await?;
         rows.extend(self.latest_parts(false, &period, limit).await?);
         rows.retain(|row| Some(row.key) != without);
         rows.sort_by(|a, b| (a.run.at, a.key, &a.part.cell, a.id).cmp(&(b.run.at, b.key, &b.part.cell, b.id)));
 
-        let rosters = rows.iter().map(|row| row.roster).sorted().dedup().collect_vec();
+        let test_sets = rows.iter().map(|row| row.test_set).sorted().dedup().collect_vec();
         let indices: FxHashMap<i64, usize> = rows.iter().enumerate().map(|(index, row)| (row.id, index)).collect();
-        let mut history = History { rosters: self.members(&rosters, tests).await?, ..History::default() };
+        let mut history = History { test_sets: self.members(&test_sets, tests).await?, ..History::default() };
         for row in rows {
             if history.runs.last().is_none_or(|last| last.id != row.run.id) {
                 history.runs.push(row.run);
             }
-            let roster = rosters.partition_point(|&digest| digest < row.roster);
-            history.parts.push(PastPart { run: history.runs.len() - 1, roster, ..row.part });
+            let test_set = test_sets.partition_point(|&digest| digest < row.test_set);
+            history.parts.push(RecordedPart { run: history.runs.len() - 1, test_set, ..row.part });
         }
 
         let Some(oldest) = indices.keys().min() else { return Ok(history) };
@@ -60,7 +60,7 @@ impl Session {
             self.select_in::<_, (i64, i64, String, bool)>(&select, &keys).await?
         {
             if let Some(&part) = indices.get(&part) {
-                let failure = PastFailure { part, fingerprint: fingerprint.into(), recovered };
+                let failure = RecordedFailure { part, fingerprint: fingerprint.into(), recovered };
                 history.failures.entry(TestKey(test.cast_unsigned())).or_default().push(failure);
             }
         }
@@ -84,8 +84,8 @@ impl Session {
             let (key, run) = run_of(&row)?;
             let round = (row.get(10)?, row.get(11)?);
             let part =
-                PastPart { run: 0, roster: 0, cell: row.get(9)?, round, runner: row.get(12)?, job: row.get(13)? };
-            rows.push(PartRow { id: row.get(7)?, key, run, roster: row.get(8)?, part });
+                RecordedPart { run: 0, test_set: 0, cell: row.get(9)?, round, runner: row.get(12)?, job: row.get(13)? };
+            rows.push(PartRow { id: row.get(7)?, key, run, test_set: row.get(8)?, part });
         }
         // Half a run would misstate its outcomes.
         if let Some(cut) = rows.last().map(|row| row.key).filter(|_| rows.len() == limit) {

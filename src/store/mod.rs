@@ -14,12 +14,12 @@ mod prune;
 mod quarantine;
 mod questions;
 mod repositories;
-mod rosters;
 mod runs;
 mod schema;
 mod series;
 mod sql;
 mod sqlite;
+mod test_sets;
 mod uploads;
 mod verdicts;
 
@@ -36,7 +36,7 @@ pub use repositories::RepositoryName;
 pub use runs::RunKey;
 pub use sql::Session;
 pub use uploads::Answer;
-pub use verdicts::Advice;
+pub use verdicts::VerdictRecord;
 
 /// How long a job waits for the others that are writing the same history.
 const WAIT_FOR_WRITERS: Duration = Duration::from_secs(120);

@@ -32,9 +32,9 @@ impl Session {
     }
 
     async fn delete_unused_chunks(&mut self) -> Result<()> {
-        let rosters: Vec<i64> = self.all("SELECT digest FROM rosters", values![]).await?;
+        let test_sets: Vec<i64> = self.all("SELECT digest FROM rosters", values![]).await?;
         let mut used = FxHashSet::default();
-        for some in rosters.chunks(100) {
+        for some in test_sets.chunks(100) {
             used.extend(self.chunk_lists(some).await?.into_iter().flatten());
         }
         let chunks: Vec<i64> = self.all("SELECT digest FROM chunks", values![]).await?;

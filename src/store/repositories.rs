@@ -9,7 +9,7 @@ use super::sql::values;
 use super::{Backend, Store, schema};
 
 const DEFAULT: &str = "default";
-const LONGEST_NAME: usize = 200;
+const MAX_NAME_LEN: usize = 200;
 
 /// Such as `acme/shop`, in lower case.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -40,10 +40,10 @@ impl FromStr for RepositoryName {
         let name = name.trim().to_ascii_lowercase();
         let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"._-".contains(&byte);
         let is_segment = |segment: &str| !matches!(segment, "" | "." | "..") && segment.bytes().all(is_plain);
-        if name.len() <= LONGEST_NAME && name.split('/').all(is_segment) {
+        if name.len() <= MAX_NAME_LEN && name.split('/').all(is_segment) {
             return Ok(Self(name));
         }
-        Err(format!("name a repository like acme/shop, in up to {LONGEST_NAME} letters, digits and . _ - /"))
+        Err(format!("name a repository like acme/shop, in up to {MAX_NAME_LEN} letters, digits and . _ - /"))
     }
 }
 

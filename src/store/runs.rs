@@ -58,17 +58,27 @@ impl Session {
     }
 
     async fn add_part(&mut self, run: RunKey, at: Timestamp, part: &Part) -> Result<()> {
-        let (ran, skipped) = (self.save_roster(&part.ran).await?, self.save_roster(&part.skipped).await?);
+        let (ran, skipped) = (self.save_test_set(&part.ran).await?, self.save_test_set(&part.skipped).await?);
         let Slot { cell, attempt, retry, job, runner } = &part.slot;
         let failed = part.failures.iter().map(|f| (f.key.0, f.namesake, &f.fingerprint, f.recovered, f.tries));
-        let content =
-            (cell, attempt, retry, job, ran, skipped, part.witnessed, &part.problems, failed.sorted().collect_vec());
+        let content = (
+            cell,
+            attempt,
+            retry,
+            job,
+            ran,
+            skipped,
+            part.has_exit_and_log,
+            &part.problems,
+            failed.sorted().collect_vec(),
+        );
         let digest = xxh3_64(&serde_json::to_vec(&content)?).cast_signed();
 
         let insert = "INSERT INTO parts (run_id, digest, at, cell, attempt, retry, job, runner, ran, skipped, witnessed, problems)
                       VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT DO NOTHING RETURNING id";
-        let (witnessed, problems) = (part.witnessed, serde_json::to_string(&part.problems)?);
-        let row = values![run, digest, at, cell, *attempt, *retry, job, runner, ran, skipped, witnessed, problems];
+        let (has_exit_and_log, problems) = (part.has_exit_and_log, serde_json::to_string(&part.problems)?);
+        let row =
+            values![run, digest, at, cell, *attempt, *retry, job, runner, ran, skipped, has_exit_and_log, problems];
         let Some::<i64>(id) = self.optional(insert, row).await? else { return Ok(()) };
 
         self.insert(
@@ -125,11 +135,11 @@ impl Session {
                     job: row.get(3)?,
                     runner: row.get(4)?,
                 },
-                ran: self.roster(row.get(5)?).await?,
-                skipped: self.roster(row.get(6)?).await?,
+                ran: self.test_set(row.get(5)?).await?,
+                skipped: self.test_set(row.get(6)?).await?,
                 failures: self.failures_of_part(row.get(7)?).await?,
                 problems: serde_json::from_str(&row.get::<String>(8)?)?,
-                witnessed: row.get(9)?,
+                has_exit_and_log: row.get(9)?,
             });
         }
         Ok(parts)

@@ -8,21 +8,21 @@ use jiff::Timestamp;
 
 use super::sql::values;
 use super::{RunKey, Session};
-use crate::history::{Finding, Series};
-use crate::results::{Roster, TestKey};
+use crate::history::{Series, SeriesFailure};
+use crate::results::{TestKey, TestSet};
 
 impl Session {
     /// Replaces what was stored of this series. `ran` has every test with an outcome in it.
-    pub async fn put_series(&mut self, series: &Series, ran: &Roster) -> Result<RunKey> {
+    pub async fn put_series(&mut self, series: &Series, ran: &TestSet) -> Result<RunKey> {
         let (run, _) = self.add_parts(&series.run, &[]).await?;
-        let ran = self.save_roster(ran).await?;
+        let ran = self.save_test_set(ran).await?;
         let head = serde_json::to_string(&Series { findings: Vec::new(), ..series.clone() })?;
         self.execute("DELETE FROM series WHERE run_id = $1", values![run]).await?;
         self.execute("INSERT INTO series VALUES ($1, $2, $3, $4)", values![run, series.run.at, ran, head]).await?;
         self.insert(
             ["INSERT INTO tests", "ON CONFLICT DO NOTHING"],
             &series.findings,
-            |Finding { key, test, .. }| {
+            |SeriesFailure { key, test, .. }| {
                 values![key.cast_signed(), test.id(), test.class(), &*test.suite, test.file.as_deref()]
             },
         )

@@ -16,7 +16,7 @@ pub struct Answer {
 }
 
 impl Session {
-    /// Replaces the run's earlier settings. Like a roster, they are stored once however many runs have them.
+    /// Replaces the run's earlier settings. Like a test set, they are stored once however many runs have them.
     pub async fn add_settings(&mut self, run: RunKey, json: &str) -> Result<()> {
         let digest = xxh3_64(json.as_bytes()).cast_signed();
         self.execute("INSERT INTO settings VALUES ($1, $2) ON CONFLICT DO NOTHING", values![digest, json]).await?;

@@ -11,7 +11,7 @@ use crate::fingerprint::Fingerprint;
 
 /// A verdict on one fingerprint. The store keeps verdict and evidence as JSON, and does not look inside.
 #[derive(Debug, Clone)]
-pub struct Advice {
+pub struct VerdictRecord {
     pub fingerprint: Fingerprint,
     pub verdict: String,
     /// Present for the failure that was asked about.
@@ -21,7 +21,7 @@ pub struct Advice {
 
 impl Session {
     /// Replaces the run's earlier verdicts, but never forgets that one of them found a bug.
-    pub async fn add_advice(&mut self, run: RunKey, advice: &[Advice]) -> Result<()> {
+    pub async fn add_verdicts(&mut self, run: RunKey, advice: &[VerdictRecord]) -> Result<()> {
         let replace =
             "ON CONFLICT (run_id, fingerprint) DO UPDATE SET verdict = excluded.verdict, evidence = excluded.evidence,
                        ever_found_bug = verdicts.ever_found_bug | excluded.ever_found_bug";

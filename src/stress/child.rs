@@ -13,7 +13,7 @@ use crate::text::clip;
 
 const TAIL_BYTES: u64 = 64 * 1024;
 const TAIL_LINES: usize = 30;
-const LONGEST_LINE: usize = 300;
+const MAX_LINE_LEN: usize = 300;
 
 pub struct Ended {
     /// `None` when it ran out of time.
@@ -55,7 +55,7 @@ impl Ended {
         file.take(TAIL_BYTES).read_to_end(&mut bytes)?;
         let text = masker.mask(&String::from_utf8_lossy(&strip_ansi_escapes::strip(bytes)));
         // A line that was cut may hold half a secret, which the masker does not know.
-        Ok(text.lines().skip(usize::from(start > 0)).tail(TAIL_LINES).map(|line| clip(line, LONGEST_LINE)).join("\n"))
+        Ok(text.lines().skip(usize::from(start > 0)).tail(TAIL_LINES).map(|line| clip(line, MAX_LINE_LEN)).join("\n"))
     }
 }
 

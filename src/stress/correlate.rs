@@ -101,30 +101,30 @@ mod tests {
     use jiff::Timestamp;
 
     use super::*;
-    use crate::history::{PastFailure, PastPart};
+    use crate::history::{RecordedFailure, RecordedPart};
     use crate::results::RunInfo;
 
     /// 240 hourly runs in two cells, on five machines. `fails` says whether each of two tests failed, and then passed.
     fn found(mut fails: impl FnMut(usize, &str) -> [bool; 2]) -> Vec<(Factor, String)> {
         let tests = ["adds", "pays"].map(|name| Test::new("Cart", name, "".into(), None)).map(|t| (TestKey::of(&t), t));
         let mut history =
-            History { rosters: vec![tests.iter().map(|test| (test.0, 1)).collect()], ..History::default() };
+            History { test_sets: vec![tests.iter().map(|test| (test.0, 1)).collect()], ..History::default() };
         for run in 0..240 {
             let (id, at) = (run.to_string(), Timestamp::from_second(3600 * run as i64).unwrap());
             let main = || "main".to_owned();
             history.runs.push(RunInfo { commit: id.clone(), id, at, branch: main(), base: main(), pull_request: None });
             for cell in ["arm", "x86"] {
                 let part = history.parts.len();
-                history.parts.push(PastPart {
+                history.parts.push(RecordedPart {
                     run,
-                    roster: 0,
+                    test_set: 0,
                     cell: cell.into(),
                     round: (1, 0),
                     job: String::new(),
                     runner: format!("m{}", run % 5),
                 });
                 for (_, (key, _)) in fails(run, cell).into_iter().zip(&tests).filter(|(failed, _)| *failed) {
-                    let failure = PastFailure { part, fingerprint: "v1-a".to_owned().into(), recovered: true };
+                    let failure = RecordedFailure { part, fingerprint: "v1-a".to_owned().into(), recovered: true };
                     history.failures.entry(*key).or_default().push(failure);
                 }
             }

@@ -9,7 +9,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::statistics::{LEVEL, chance_of_gap};
-use super::{Kind, Lab, Setting, Suite, Tally};
+use super::{Kind, Repeater, Setting, Suite, Tally};
 use crate::history::{Count, Reproduction};
 use crate::report::Test;
 use crate::results::TestKey;
@@ -17,7 +17,7 @@ use crate::results::TestKey;
 /// After how many rounds the evidence is weighed. Each look takes its share of [`LEVEL`].
 const LOOKS: [u32; 4] = [5, 10, 20, 40];
 /// Each test that is tried alone costs runs of its own.
-const MOST_TRIED_ALONE: usize = 5;
+const MAX_TRIED_ALONE: usize = 5;
 
 pub struct Design<'a> {
     pub kinds: &'a [Kind],
@@ -58,25 +58,25 @@ struct Hypothesis {
 }
 
 impl Experiments {
-    pub async fn carry_out(&mut self, lab: &mut Lab<'_>, design: &Design<'_>) -> Result<()> {
+    pub async fn run(&mut self, repeater: &mut Repeater<'_>, design: &Design<'_>) -> Result<()> {
         // Two tests are in the wrong order in half of all shuffles, and one seed always gives the same order.
         let conditions = design.kinds.iter().flat_map(|kind| {
             let runs = if *kind == Kind::Order { 1 } else { design.trials };
             kind.conditions(3 * design.trials).into_iter().map(move |condition| (condition, runs))
         });
         for (condition, runs) in conditions {
-            self.screen(lab, Setting { condition: Some(condition), ..design.base.clone() }, runs).await?;
+            self.screen(repeater, Setting { condition: Some(condition), ..design.base.clone() }, runs).await?;
         }
         for setting in self.isolations(design) {
-            self.screen(lab, setting, design.trials).await?;
+            self.screen(repeater, setting, design.trials).await?;
         }
         let hypotheses = self.hypotheses(design);
-        self.confirm(lab, hypotheses).await
+        self.confirm(repeater, hypotheses).await
     }
 
-    async fn screen(&mut self, lab: &mut Lab<'_>, setting: Setting, runs: u32) -> Result<()> {
-        for _ in 0..if lab.suite.can_run(&setting) { runs } else { 0 } {
-            let Some(repeat) = lab.run(&setting).await? else { break };
+    async fn screen(&mut self, repeater: &mut Repeater<'_>, setting: Setting, runs: u32) -> Result<()> {
+        for _ in 0..if repeater.suite.can_run(&setting) { runs } else { 0 } {
+            let Some(repeat) = repeater.run(&setting).await? else { break };
             self.tallies.entry(setting.clone()).or_default().add(&repeat);
             if !repeat.is_sound() {
                 break;
@@ -95,7 +95,7 @@ impl Experiments {
             _ if !design.kinds.contains(&Kind::Alone) => Vec::new(),
             _ if design.base.alone.is_some() => vec![Setting::default()],
             Some(test) => vec![Setting::alone(test)],
-            None => failed.unique().take(MOST_TRIED_ALONE).map(Setting::alone).collect(),
+            None => failed.unique().take(MAX_TRIED_ALONE).map(Setting::alone).collect(),
         }
     }
 
@@ -123,14 +123,14 @@ impl Experiments {
         tests.filter(|&test| design.focus.is_none_or(|focus| TestKey::of(focus) == test)).filter_map(widest).collect()
     }
 
-    async fn confirm(&mut self, lab: &mut Lab<'_>, mut open: Vec<Hypothesis>) -> Result<()> {
+    async fn confirm(&mut self, repeater: &mut Repeater<'_>, mut open: Vec<Hypothesis>) -> Result<()> {
         let comparisons = (open.len() * LOOKS.len()) as f64;
         let (mut fresh, mut random) = (BTreeMap::<Setting, Tally>::new(), fastrand::Rng::with_seed(0));
         for round in 1..=LOOKS[LOOKS.len() - 1] {
             let mut turns = open.iter().flat_map(|it| [&it.high, &it.low]).sorted().dedup().collect_vec();
             random.shuffle(&mut turns);
             for setting in turns {
-                let Some(repeat) = lab.run(setting).await? else { return Ok(()) };
+                let Some(repeat) = repeater.run(setting).await? else { return Ok(()) };
                 fresh.entry(setting.clone()).or_default().add(&repeat);
                 self.tallies.entry(setting.clone()).or_default().add(&repeat);
             }

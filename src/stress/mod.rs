@@ -1,24 +1,24 @@
 //! Repeats tests to find flakes, and varies their conditions to find what brings each one out.
 //!
-//! A [`Suite`] runs once under a [`Setting`], a [`Lab`] does so within a budget, and a [`Tally`] counts the outcomes.
-//! `campaign` puts these together for `flakeward stress`; `flakeward fix` uses them too.
+//! A [`Suite`] runs once under a [`Setting`], a [`Repeater`] does so within a budget, and a [`Tally`] counts the outcomes.
+//! `stress_run` puts these together for `flakeward stress`; `flakeward fix` uses them too.
 
-mod campaign;
 pub mod child;
 mod correlate;
 mod experiment;
-mod lab;
+mod repeater;
 mod runner;
 mod setting;
 pub mod statistics;
+mod stress_run;
 mod suite;
 mod summary;
 mod tally;
 
-pub use campaign::{Campaign, Plan};
 pub use experiment::{Design, Experiments, Trigger};
-pub use lab::{Budget, Lab};
+pub use repeater::{Budget, Repeater};
 pub use setting::{Condition, Kind, Setting};
+pub use stress_run::{Plan, StressRun};
 pub use suite::{Repeat, Suite};
 pub use summary::Summary;
-pub use tally::{Tally, Way};
+pub use tally::{FailureMode, Tally};

@@ -14,13 +14,13 @@ use tempfile::TempDir;
 use super::runner::{PYTEST_PLUGIN, Recipe, Variable, quote};
 use super::{Condition, Setting, child};
 use crate::config::Config;
-use crate::gate::{CommandLine, Log, Watch, Witness, discard_doubtful_passes, inspect, no_report};
+use crate::gate::{CommandLine, Log, Observed, Watch, discard_doubtful_passes, inspect, no_report};
 use crate::mask::Masker;
 use crate::report::{Outcome, Problem, Test};
-use crate::results::{Part, Roster, Run, Slot, TestFailure, TestKey};
+use crate::results::{Part, Run, Slot, TestFailure, TestKey, TestSet};
 
 /// However long a run takes, the machine is loaded no longer than this.
-const LONGEST_PRESSURE: Duration = Duration::from_secs(120);
+const MAX_PRESSURE_TIME: Duration = Duration::from_secs(120);
 
 #[derive(Clone)]
 pub struct Suite<'a> {
@@ -41,7 +41,7 @@ pub struct Suite<'a> {
 pub struct Repeat {
     /// Those that passed or failed. Their names are not masked.
     pub tests: Vec<Test>,
-    pub ran: Roster,
+    pub ran: TestSet,
     pub failures: Vec<TestFailure>,
     /// What went wrong beside the tests. With any, nothing in this run counts as a pass.
     pub problems: Vec<Problem>,
@@ -90,10 +90,10 @@ impl Suite<'_> {
         let mut problems = if ended.exit.is_some() {
             let log = Log::read(ended.output()?, &self.config.harmless_log_lines)?;
             let command = CommandLine::new(recipe.command.iter().map(|word| word.to_string_lossy()));
-            let witness = Witness { exit: ended.exit, log: Some(log), command };
-            discard_doubtful_passes(&mut reports, &witness);
+            let observed = Observed { exit: ended.exit, log: Some(log), command };
+            discard_doubtful_passes(&mut reports, &observed);
             // Tests that a failure kept from running have no outcome, and spoil none of the others'.
-            inspect(&reports, &witness, self.config).broken
+            inspect(&reports, &observed, self.config).broken
         } else {
             let limit = SignedDuration::try_from(self.timeout)?;
             vec![Problem::broken_run(format!("the run was stopped after {limit:#} (--timeout)"))]
@@ -155,11 +155,11 @@ fn plugins() -> std::io::Result<TempDir> {
 fn load_every_core() -> Vec<mpsc::Sender<()>> {
     let (started, cores) = (Instant::now(), std::thread::available_parallelism().map_or(1, usize::from));
     let spin = |_| {
-        let (leash, held) = mpsc::channel();
+        let (sender, receiver) = mpsc::channel();
         std::thread::spawn(move || {
-            while held.try_recv() == Err(TryRecvError::Empty) && started.elapsed() < LONGEST_PRESSURE {}
+            while receiver.try_recv() == Err(TryRecvError::Empty) && started.elapsed() < MAX_PRESSURE_TIME {}
         });
-        leash
+        sender
     };
     (0..2 * cores).map(spin).collect()
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::correlate::Correlate;
 use super::statistics::undiscovered;
-use super::{Campaign, Way};
+use super::{FailureMode, StressRun};
 use crate::fingerprint::trace::Trace;
 use crate::history::{Count, Reproduction};
 use crate::incident::{IncidentId, title};
@@ -100,7 +100,7 @@ impl Rate {
     }
 }
 
-impl Campaign<'_> {
+impl StressRun<'_> {
     pub fn summary(&self, interrupted: bool) -> Summary {
         let (tally, experiments) = (&self.tally, &self.experiments);
         let (incidents, conditions, unexplained) = (self.incident_rates(), self.explained(), self.unexplained());
@@ -128,7 +128,7 @@ impl Campaign<'_> {
             undiscovered: undiscovered(&sightings, tally.runs),
             correlates: self.correlates.clone(),
             problems: problems.map(|(it, &runs)| format!("{}: {}", count(runs as usize, "run"), it.text)).collect(),
-            notes: self.notes.iter().cloned().chain(untried).chain(self.standing()).collect(),
+            notes: self.notes.iter().cloned().chain(untried).chain(self.proof_note()).collect(),
             incidents,
             conditions,
             unexplained,
@@ -136,9 +136,9 @@ impl Campaign<'_> {
         }
     }
 
-    fn standing(&self) -> Option<String> {
+    fn proof_note(&self) -> Option<String> {
         let why = match () {
-            () if self.tally.ways.is_empty() => return None,
+            () if self.tally.modes.is_empty() => return None,
             () if !self.base.is_ordinary() => "their conditions were altered",
             () if !self.series.is_committed => "the checkout has changes that are not committed",
             () if !self.series.run.is_on_base() => "they are not of the base branch",
@@ -153,7 +153,7 @@ impl Campaign<'_> {
 
     fn name(&self, test: TestKey) -> String {
         let mut tallies = [&self.tally].into_iter().chain(self.experiments.tallies.values());
-        self.lab.suite.masker.mask(tallies.find_map(|tally| tally.tests.get(&test)).map_or("", |test| test.id()))
+        self.repeater.suite.masker.mask(tallies.find_map(|tally| tally.tests.get(&test)).map_or("", |test| test.id()))
     }
 
     fn test_rates(&self) -> Vec<TestRate> {
@@ -169,31 +169,31 @@ impl Campaign<'_> {
     }
 
     fn incident_rates(&self) -> Vec<IncidentRate> {
-        let incident_of = |way: &&Way| {
-            let fingerprint = &way.failure.fingerprint;
+        let incident_of = |mode: &&FailureMode| {
+            let fingerprint = &mode.failure.fingerprint;
             self.incidents.get(fingerprint).cloned().unwrap_or_else(|| IncidentId::founded_by(fingerprint))
         };
-        let ways = self.tally.ways.values().filter(|way| self.is_of_interest(way.failure.key));
-        let rate = |(id, ways): (IncidentId, Vec<&Way>)| {
-            let struck = ways.iter().flat_map(|way| &way.runs).sorted().dedup().collect_vec();
+        let modes = self.tally.modes.values().filter(|mode| self.is_of_interest(mode.failure.key));
+        let rate = |(id, modes): (IncidentId, Vec<&FailureMode>)| {
+            let struck = modes.iter().flat_map(|mode| &mode.runs).sorted().dedup().collect_vec();
             let (failures, chances) =
-                (struck.len() as u32, ways.iter().map(|way| self.tally.count(way.failure.key).runs));
+                (struck.len() as u32, modes.iter().map(|mode| self.tally.count(mode.failure.key).runs));
             Some(IncidentRate {
                 id,
-                title: title(&Trace::parse(&ways.iter().max_by_key(|way| way.runs.len())?.failure.text)),
+                title: title(&Trace::parse(&modes.iter().max_by_key(|mode| mode.runs.len())?.failure.text)),
                 first_run: **struck.first()?,
-                tests: ways.iter().map(|way| way.failure.test.id().to_owned()).sorted().dedup().collect(),
+                tests: modes.iter().map(|mode| mode.failure.test.id().to_owned()).sorted().dedup().collect(),
                 rate: Count { failures, runs: chances.max()?.max(failures) }.into(),
             })
         };
-        let rates = ways.into_group_map_by(incident_of).into_iter().filter_map(rate);
+        let rates = modes.into_group_map_by(incident_of).into_iter().filter_map(rate);
         rates.sorted_by_key(|incident| (incident.first_run, incident.id.clone())).collect()
     }
 
     fn explained(&self) -> Vec<Explained> {
         let explained = self.experiments.triggers.iter().map(|trigger| Explained {
             test: self.name(trigger.test),
-            reproduction: trigger.reproduction(&self.lab.suite),
+            reproduction: trigger.reproduction(&self.repeater.suite),
             with: trigger.count,
             without: trigger.control_count,
             chance: trigger.chance,

@@ -9,7 +9,7 @@ use super::Repeat;
 use crate::fingerprint::Fingerprint;
 use crate::history::Count;
 use crate::report::{Outcome, Problem, Test};
-use crate::results::{Roster, TestFailure, TestKey};
+use crate::results::{TestFailure, TestKey, TestSet};
 
 #[derive(Debug, Clone, Default)]
 pub struct Tally {
@@ -19,14 +19,14 @@ pub struct Tally {
     /// In how many runs each problem came up.
     pub problems: BTreeMap<Problem, u32>,
     pub tests: BTreeMap<TestKey, Test>,
-    pub ways: BTreeMap<(TestKey, Fingerprint), Way>,
+    pub modes: BTreeMap<(TestKey, Fingerprint), FailureMode>,
     failures: FxHashMap<TestKey, u32>,
     passes: FxHashMap<TestKey, Passes>,
 }
 
 /// One way in which one test failed.
 #[derive(Debug, Clone)]
-pub struct Way {
+pub struct FailureMode {
     /// The first time that it did.
     pub failure: TestFailure,
     /// The runs that had it, counted from 1.
@@ -51,10 +51,10 @@ impl Tally {
             self.tests.entry(TestKey::of(test)).or_insert_with(|| test.clone());
         }
         for failure in repeat.failures.iter().unique_by(|failure| (failure.key, &failure.fingerprint)) {
-            let new = || Way { failure: failure.clone(), runs: Vec::new(), passed_on_retry: false };
-            let way = self.ways.entry((failure.key, failure.fingerprint.clone())).or_insert_with(new);
-            way.runs.push(self.runs);
-            way.passed_on_retry |= repeat.is_sound() && failure.outcome == Outcome::Flaky;
+            let new = || FailureMode { failure: failure.clone(), runs: Vec::new(), passed_on_retry: false };
+            let mode = self.modes.entry((failure.key, failure.fingerprint.clone())).or_insert_with(new);
+            mode.runs.push(self.runs);
+            mode.passed_on_retry |= repeat.is_sound() && failure.outcome == Outcome::Flaky;
         }
         let failed = repeat.failures.iter().map(|failure| failure.key).unique().collect_vec();
         failed.iter().for_each(|&key| *self.failures.entry(key).or_default() += 1);
@@ -75,22 +75,22 @@ impl Tally {
 
     /// Whether the test passed after it had failed in this way. Passes that only came before may have been spoilt
     /// for good by something that the runs left behind.
-    pub fn recovered(&self, way: &Way) -> bool {
-        way.passed_on_retry || way.runs.first().is_some_and(|&first| self.passes(way.failure.key).latest > first)
+    pub fn recovered(&self, mode: &FailureMode) -> bool {
+        mode.passed_on_retry || mode.runs.first().is_some_and(|&first| self.passes(mode.failure.key).latest > first)
     }
 
     pub fn failed_tests(&self) -> impl Iterator<Item = TestKey> {
-        self.ways.keys().map(|(key, _)| *key).dedup()
+        self.modes.keys().map(|(key, _)| *key).dedup()
     }
 
-    pub fn ways_of(&self, test: TestKey) -> impl Iterator<Item = &Way> {
+    pub fn modes_of(&self, test: TestKey) -> impl Iterator<Item = &FailureMode> {
         let first = (test, Fingerprint::from(String::new()));
-        self.ways.range(first..).map(|(_, way)| way).take_while(move |way| way.failure.key == test)
+        self.modes.range(first..).map(|(_, mode)| mode).take_while(move |mode| mode.failure.key == test)
     }
 
     /// Every test that has an outcome.
-    pub fn roster(&self) -> Roster {
-        Roster::new(self.passes.keys().chain(self.failures.keys()).copied().unique().collect())
+    pub fn test_set(&self) -> TestSet {
+        TestSet::new(self.passes.keys().chain(self.failures.keys()).copied().unique().collect())
     }
 
     /// The tests that `name` stands for: those with that very id, or else those whose id holds it.

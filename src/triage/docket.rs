@@ -6,14 +6,14 @@ use anyhow::Result;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::Recorded;
+use super::RecordedRun;
 use super::grouping::{Group, group, usable_patterns};
 use super::listing::{self, Proposals};
 use crate::calendar::utc_date;
 use crate::evidence::{Evidence, gather};
 use crate::fingerprint::Fingerprint;
 use crate::golden;
-use crate::history::{Past, Standing, Stressed};
+use crate::history::{FailureHistory, FailurePattern, StressEvidence};
 use crate::incident::IncidentId;
 use crate::judgement::{Incident, JudgedFailure, Judgement};
 use crate::policy::{self, Action, Case, Listing, Policy, has_proof};
@@ -21,19 +21,19 @@ use crate::project::Project;
 use crate::quarantine::List;
 use crate::report::Outcome;
 use crate::results::{RunInfo, TestFailure};
-use crate::store::{Advice, Seen, Session, Store};
+use crate::store::{Seen, Session, Store, VerdictRecord};
 use crate::verdict::{Cause, Identity, Source, Verdict, built_in};
 
 /// Past this many incidents something wholesale has happened, and their source is not looked up.
-const MOST_SOURCE_LOOKUPS: usize = 500;
+const MAX_SOURCE_LOOKUPS: usize = 500;
 
 pub struct Docket<'a> {
-    recorded: &'a Recorded,
+    recorded: &'a RecordedRun,
     run: &'a RunInfo,
     project: &'a Project,
     lapsed: List,
     /// One for each of the run's failures.
-    pasts: Vec<Past>,
+    pasts: Vec<FailureHistory>,
     /// Those that need a verdict come first, and of them those where a verdict could excuse something.
     groups: Vec<Group<'a>>,
     seen: BTreeMap<IncidentId, Seen>,
@@ -46,7 +46,7 @@ impl<'a> Docket<'a> {
     /// Reads only what the store had by `run.at`.
     pub async fn prepare(
         store: &Store,
-        recorded: &'a Recorded,
+        recorded: &'a RecordedRun,
         run: &'a RunInfo,
         project: &'a Project,
     ) -> Result<Self> {
@@ -84,7 +84,7 @@ impl<'a> Docket<'a> {
     /// One bundle for each incident that needs a verdict, the most pressing first.
     pub fn evidence(&self) -> Vec<Evidence> {
         let subjects = self.groups.iter().filter_map(|group| self.subject(group)).collect_vec();
-        let bundle = |(rank, &index): (usize, &usize)| self.gather(index, rank < MOST_SOURCE_LOOKUPS);
+        let bundle = |(rank, &index): (usize, &usize)| self.gather(index, rank < MAX_SOURCE_LOOKUPS);
         subjects.par_iter().enumerate().map(bundle).collect()
     }
 
@@ -120,7 +120,7 @@ impl<'a> Docket<'a> {
             let mut evidence = Some(serde_json::to_string(evidence)?);
             for index in self.subject(group).into_iter().chain(self.unlisted(group)) {
                 let fingerprint = &self.failures()[index].fingerprint;
-                let new = || Advice {
+                let new = || VerdictRecord {
                     fingerprint: fingerprint.clone(),
                     verdict: json.clone(),
                     evidence: evidence.take(),
@@ -133,7 +133,7 @@ impl<'a> Docket<'a> {
             return Ok(());
         }
         let mut session = store.write().await?;
-        session.add_advice(self.recorded.key, &advice.into_values().collect_vec()).await?;
+        session.add_verdicts(self.recorded.key, &advice.into_values().collect_vec()).await?;
         session.update_questions(self.recorded.key, &self.questions(judgement)).await?;
         session.commit().await
     }
@@ -154,7 +154,7 @@ impl<'a> Docket<'a> {
     pub fn decide(&self, verdicts: &[Verdict], policy: &Policy) -> Judgement {
         let (run, today) = (&self.recorded.run, utc_date(self.run.at));
         let proposable = (0..self.pasts.len()).filter(|&index| self.is_proposable(index));
-        let proposed = proposable.map(|index| (&run.failures[index], self.pasts[index].struck_cells.as_slice()));
+        let proposed = proposable.map(|index| (&run.failures[index], self.pasts[index].failing_cells.as_slice()));
         let proposals = Proposals::new(run, proposed, today, policy);
         let incident = |(rank, group)| self.incident(group, verdicts.get(rank), &proposals, policy);
         let incidents = self.groups.par_iter().enumerate().map(incident).collect();
@@ -179,7 +179,7 @@ impl<'a> Docket<'a> {
                 accepted: self.project.accepted.iter().find(|acceptance| acceptance.covers(failure)),
                 verdict: self.label(index).or(verdict).unwrap_or(&unasked),
                 called_a_bug_before: self.bugs_found.contains(&failure.fingerprint),
-                past,
+                history: past,
                 on_base: self.run.is_on_base(),
             };
             let rule = policy::decide(&case, policy);
@@ -189,8 +189,8 @@ impl<'a> Docket<'a> {
                 recent: past.recent.clone(),
                 entry: self.is_proposable(index).then(|| proposals.line(failure)).flatten(),
                 seen_outside_change: past.seen_outside_change,
-                broken_since: match &past.standing {
-                    Standing::BrokenOnBase { since_commit, in_this_way: true, .. } => Some(since_commit.clone()),
+                broken_since: match &past.pattern {
+                    FailurePattern::BrokenOnBase { since_commit, in_this_way: true, .. } => Some(since_commit.clone()),
                     _ => None,
                 },
                 ..JudgedFailure::new(failure, rule, policy::reason(rule, &case, policy))
@@ -249,7 +249,12 @@ impl<'a> Docket<'a> {
     }
 }
 
-async fn pasts(session: &mut Session, recorded: &Recorded, run: &RunInfo, policy: &Policy) -> Result<Vec<Past>> {
+async fn pasts(
+    session: &mut Session,
+    recorded: &RecordedRun,
+    run: &RunInfo,
+    policy: &Policy,
+) -> Result<Vec<FailureHistory>> {
     let failures = &recorded.run.failures;
     if failures.is_empty() {
         return Ok(Vec::new());
@@ -264,7 +269,14 @@ async fn pasts(session: &mut Session, recorded: &Recorded, run: &RunInfo, policy
             let is_stuck_alike =
                 |other: &&TestFailure| other.outcome == Outcome::Failed && other.fingerprint == failure.fingerprint;
             let other_cells = alike.iter().filter(is_stuck_alike).filter(|other| other.cell != failure.cell).count();
-            Past::of(failure, other_cells as u32, run, &timeline, Stressed::of(failure, run, &series), policy.windows)
+            FailureHistory::of(
+                failure,
+                other_cells as u32,
+                run,
+                &timeline,
+                StressEvidence::of(failure, run, &series),
+                policy.windows,
+            )
         };
         alike.iter().map(past).collect_vec()
     };
@@ -272,7 +284,7 @@ async fn pasts(session: &mut Session, recorded: &Recorded, run: &RunInfo, policy
 }
 
 /// A golden case that is named after a fingerprint is a person's label for it.
-async fn labels(session: &mut Session, recorded: &Recorded) -> Result<BTreeMap<Fingerprint, Verdict>> {
+async fn labels(session: &mut Session, recorded: &RecordedRun) -> Result<BTreeMap<Fingerprint, Verdict>> {
     let label = |json: &String| {
         let case: golden::Case = serde_json::from_str(json)?;
         Ok((case.id.into(), Verdict::label(case.label, &case.labelled_by)))

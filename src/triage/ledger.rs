@@ -12,12 +12,12 @@ use crate::fingerprint::Fingerprint;
 use crate::fingerprint::trace::Trace;
 use crate::history::History;
 use crate::incident::{IncidentId, KnownFailure, KnownFailures, title};
-use crate::insight::{Described, Ledger, LedgerRun, Occurrence};
+use crate::insight::{IncidentInfo, Occurrence, Period, PeriodRun};
 use crate::report::Outcome;
 use crate::results::TestKey;
 use crate::store::{FailureRow, RunRow, Session};
 
-pub async fn ledger(session: &mut Session, period: RangeInclusive<Timestamp>, known: &KnownFailures) -> Result<Ledger> {
+pub async fn ledger(session: &mut Session, period: RangeInclusive<Timestamp>, known: &KnownFailures) -> Result<Period> {
     let runs = session.runs_in(&period).await?;
     let failures = session.failures_in(&period).await?;
     let (incident_of, incidents) = describe(session, &failures, *period.end(), known).await?;
@@ -57,9 +57,9 @@ pub async fn ledger(session: &mut Session, period: RangeInclusive<Timestamp>, kn
                     failed_a_job,
                 })
             });
-        LedgerRun { failures: failures.collect(), info, ended, retries: further_rounds + by_runner, has_problem }
+        PeriodRun { failures: failures.collect(), info, ended, retries: further_rounds + by_runner, has_problem }
     };
-    Ok(Ledger { start: *period.start(), end: *period.end(), runs: runs.into_iter().map(run).collect(), incidents })
+    Ok(Period { start: *period.start(), end: *period.end(), runs: runs.into_iter().map(run).collect(), incidents })
 }
 
 /// For each test, the runs and cells in which it failed and then passed.
@@ -81,7 +81,7 @@ async fn describe(
     failures: &[FailureRow],
     until: Timestamp,
     known: &KnownFailures,
-) -> Result<(BTreeMap<Fingerprint, IncidentId>, BTreeMap<IncidentId, Described>)> {
+) -> Result<(BTreeMap<Fingerprint, IncidentId>, BTreeMap<IncidentId, IncidentInfo>)> {
     let counts = failures.iter().counts_by(|failure| &failure.fingerprint);
     let mut signatures = session.signatures(&counts.keys().copied().collect_vec()).await?;
     signatures
@@ -93,12 +93,12 @@ async fn describe(
         .filter(|pattern| pattern.refusal(signatures.iter().map(|one| &one.text)).is_none())
         .collect_vec();
 
-    let (mut incident_of, mut incidents) = (BTreeMap::new(), BTreeMap::<_, Described>::new());
+    let (mut incident_of, mut incidents) = (BTreeMap::new(), BTreeMap::<_, IncidentInfo>::new());
     for signature in signatures {
         let Some(seen) = seen.get(&signature.incident) else { continue };
         let pattern = usable.iter().copied().find(|pattern| pattern.matches(&signature.text));
         let id = pattern.map_or(signature.incident, KnownFailure::incident);
-        let described = incidents.entry(id.clone()).or_insert_with(|| Described {
+        let described = incidents.entry(id.clone()).or_insert_with(|| IncidentInfo {
             title: pattern.map_or_else(|| title(&Trace::parse(&signature.text)), |pattern| pattern.name().into()),
             ticket: pattern.map(|pattern| pattern.ticket.clone()),
             seen: seen.clone(),

@@ -12,14 +12,14 @@ use crate::fingerprint::Fingerprint;
 use crate::fingerprint::trace::Trace;
 use crate::incident::title;
 use crate::policy::{Listing, Policy};
-use crate::quarantine::health::{Record, WINDOW};
+use crate::quarantine::health::{TrackRecord, WINDOW};
 use crate::quarantine::{Coverage, List, proposal};
 use crate::results::{Run, RunInfo, TestFailure};
 use crate::store::{Session, Store};
 use crate::text::clip;
 
-const LONGEST_REASON: usize = 60;
-const WAYS_A_LINE: usize = 8;
+const MAX_REASON_LEN: usize = 60;
+const FINGERPRINTS_PER_LINE: usize = 8;
 
 /// Only the base branch's list says that an entry was released: another branch may just be behind.
 pub(super) async fn remember(store: &Store, list: &List, run: &RunInfo) -> Result<()> {
@@ -41,12 +41,12 @@ pub(super) async fn lapsed(session: &mut Session, today: Date, policy: &Policy) 
 }
 
 /// How the listed tests have fared lately.
-pub async fn track_record(store: &Store, list: &List, now: Timestamp) -> Result<Record> {
+pub async fn track_record(store: &Store, list: &List, now: Timestamp) -> Result<TrackRecord> {
     let mut session = store.read().await?;
     let mut tests = session.failed_tests().await?;
     tests.retain(|(_, test)| list.entries().iter().any(|entry| entry.names(test)));
     let keys = tests.iter().map(|(key, _)| *key).collect_vec();
-    Ok(Record { history: session.history(&keys, now.saturating_sub(WINDOW)?..=now, None).await?, tests })
+    Ok(TrackRecord { history: session.history(&keys, now.saturating_sub(WINDOW)?..=now, None).await?, tests })
 }
 
 pub(super) fn listing<'a>(failure: &TestFailure, list: &'a List, lapsed: &'a List, today: Date) -> Listing<'a> {
@@ -76,9 +76,9 @@ impl<'a> Proposals<'a> {
             let struck = alike.iter().flat_map(|(failure, earlier)| earlier.iter().chain([&failure.cell]));
             let failing = struck.map(String::as_str).sorted().dedup().collect_vec();
             let passing = run.cells.iter().map(String::as_str).filter(|cell| !failing.contains(cell)).collect_vec();
-            let reason = clip(&title(&Trace::parse(&alike[0].0.text)), LONGEST_REASON);
+            let reason = clip(&title(&Trace::parse(&alike[0].0.text)), MAX_REASON_LEN);
             let ways = alike.iter().map(|(failure, _)| &failure.fingerprint).sorted().dedup().collect_vec();
-            let lines = ways.chunks(WAYS_A_LINE).flat_map(|ways| {
+            let lines = ways.chunks(FINGERPRINTS_PER_LINE).flat_map(|ways| {
                 let fingerprints = ways.iter().map(|way| way.as_str()).collect_vec();
                 let line = proposal(test, &failing, &passing, &fingerprints, expires, &reason);
                 ways.iter().map(move |&way| ((test, way), line.clone()))

@@ -4,7 +4,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::Lookalikes;
+use super::SimilarFailures;
 use crate::fingerprint::Fingerprint;
 use crate::fingerprint::trace::Trace;
 use crate::incident::{Features, IncidentId, KnownFailure, KnownFailures, title};
@@ -38,7 +38,7 @@ pub async fn match_failure(
     let (fingerprint, cause) = (Fingerprint::of(&trace), Features::of_cause(&trace));
     let earlier = match session.signatures(&[&fingerprint]).await?.pop() {
         Some(exact) => Some((1.0, exact)),
-        None => Lookalikes::find(session, [&cause])
+        None => SimilarFailures::find(session, [&cause])
             .await?
             .closest(&cause)
             .map(|(similarity, found)| (similarity.min(0.99), found.clone())),

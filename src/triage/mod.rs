@@ -6,10 +6,10 @@ mod grouping;
 mod ledger;
 mod listing;
 mod matching;
-mod recall;
 mod record;
 mod replay;
 mod series;
+mod similar;
 
 use anyhow::Result;
 
@@ -18,10 +18,10 @@ pub use gate::gate;
 pub use ledger::ledger;
 pub use listing::track_record;
 pub use matching::{Match, match_failure};
-use recall::Lookalikes;
-pub use record::{Recorded, record, refuse_another_commit, restore};
+pub use record::{RecordedRun, record, refuse_another_commit, restore};
 pub use replay::{Replay, Replayed, VerdictsFrom, replay};
 pub use series::record_series;
+use similar::SimilarFailures;
 
 use crate::judgement::Judgement;
 use crate::project::Project;

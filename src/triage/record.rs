@@ -7,7 +7,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use rayon::prelude::*;
 
-use super::Lookalikes;
+use super::SimilarFailures;
 use crate::fingerprint::Fingerprint;
 use crate::fingerprint::trace::Trace;
 use crate::incident::{IncidentId, Signature, assign};
@@ -16,7 +16,7 @@ use crate::store::{RunKey, Session, Store, StoredSignature};
 use crate::text::short_commit;
 
 /// A run as the store has it, with everything that any job has added.
-pub struct Recorded {
+pub struct RecordedRun {
     pub key: RunKey,
     pub info: RunInfo,
     pub run: Run,
@@ -24,12 +24,12 @@ pub struct Recorded {
 }
 
 /// All of it is written, or none.
-pub async fn record(store: &Store, info: &RunInfo, parts: &[Part]) -> Result<Recorded> {
+pub async fn record(store: &Store, info: &RunInfo, parts: &[Part]) -> Result<RecordedRun> {
     let mut session = store.write().await?;
     refuse_another_commit(&mut session, info, parts).await?;
     let (key, info) = session.add_parts(info, parts).await?;
-    let mut recorded = Recorded::load(&mut session, key, info).await?;
-    place_newcomers(&mut session, &mut recorded).await?;
+    let mut recorded = RecordedRun::load(&mut session, key, info).await?;
+    assign_incidents(&mut session, &mut recorded).await?;
     session.add_sightings(key, recorded.info.at, &recorded.incidents.values().unique().collect_vec()).await?;
     session.commit().await?;
     Ok(recorded)
@@ -58,7 +58,7 @@ pub async fn restore(
     Ok(key)
 }
 
-impl Recorded {
+impl RecordedRun {
     pub async fn load(session: &mut Session, key: RunKey, info: RunInfo) -> Result<Self> {
         let run = Run::fold(&session.parts(key).await?);
         let fingerprints = run.failures.iter().map(|failure| &failure.fingerprint).unique().collect_vec();
@@ -83,7 +83,7 @@ pub async fn refuse_another_commit(session: &mut Session, info: &RunInfo, parts:
     Ok(())
 }
 
-pub(super) async fn place_newcomers(session: &mut Session, recorded: &mut Recorded) -> Result<()> {
+pub(super) async fn assign_incidents(session: &mut Session, recorded: &mut RecordedRun) -> Result<()> {
     let is_new = |failure: &TestFailure| !recorded.incidents.contains_key(&failure.fingerprint);
     if !recorded.run.failures.iter().any(is_new) {
         return Ok(());
@@ -93,22 +93,22 @@ pub(super) async fn place_newcomers(session: &mut Session, recorded: &mut Record
         session.seen(&recorded.incidents.values().unique().collect_vec(), Timestamp::MAX, Some(recorded.key)).await?;
     let mut signed = signatures(&recorded.run.failures);
     signed.retain(|(failure, _)| recorded.incidents.get(&failure.fingerprint).is_none_or(|id| !older.contains_key(id)));
-    let newcomers = signed.iter().filter(|(failure, _)| is_new(failure)).collect_vec();
-    let lookalikes = Lookalikes::find(session, newcomers.iter().map(|(_, signature)| &signature.cause)).await?;
-    let recall =
-        |signature: &Signature| lookalikes.closest(&signature.cause).map(|(_, earlier)| earlier.incident.clone());
-    let placed = assign(signed.iter().map(|(_, signature)| signature).collect(), &recorded.incidents, recall);
-    add_signatures(session, newcomers, &placed).await?;
+    let new_failures = signed.iter().filter(|(failure, _)| is_new(failure)).collect_vec();
+    let similar = SimilarFailures::find(session, new_failures.iter().map(|(_, signature)| &signature.cause)).await?;
+    let find_earlier =
+        |signature: &Signature| similar.closest(&signature.cause).map(|(_, earlier)| earlier.incident.clone());
+    let placed = assign(signed.iter().map(|(_, signature)| signature).collect(), &recorded.incidents, find_earlier);
+    add_signatures(session, new_failures, &placed).await?;
     recorded.incidents.extend(placed);
     Ok(())
 }
 
 async fn add_signatures(
     session: &mut Session,
-    newcomers: Vec<&(&TestFailure, Signature)>,
+    new_failures: Vec<&(&TestFailure, Signature)>,
     placed: &BTreeMap<Fingerprint, IncidentId>,
 ) -> Result<()> {
-    let rows = newcomers.iter().filter_map(|(failure, signature)| {
+    let rows = new_failures.iter().filter_map(|(failure, signature)| {
         let incident = placed.get(&failure.fingerprint)?.clone();
         let stored = StoredSignature { fingerprint: failure.fingerprint.clone(), incident, text: failure.text.clone() };
         Some((stored, signature.cause.anchors()))

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Docket, Recorded};
+use super::{Docket, RecordedRun};
 use crate::fingerprint::Fingerprint;
 use crate::history::{History, STEADY};
 use crate::policy::{Action, Rule};
@@ -89,7 +89,7 @@ async fn replay_run(
     verdicts: VerdictsFrom,
     hindsight: &History,
 ) -> Result<Vec<Replayed>> {
-    let recorded = Recorded::load(&mut store.read().await?, run.key, run.info).await?;
+    let recorded = RecordedRun::load(&mut store.read().await?, run.key, run.info).await?;
     let mut docket = Docket::prepare(store, &recorded, &recorded.info, project).await?;
     if verdicts != VerdictsFrom::Recorded {
         docket.forget_earlier_verdicts();
@@ -133,7 +133,7 @@ async fn replay_run(
 
 /// Whether the base branch was stuck on this failure for several runs in a row: around this very run or, for a
 /// change, starting within the next few runs, as it would once the change was merged.
-fn proved_steady(failure: &Replayed, run: &Recorded, hindsight: &History, test: crate::results::TestKey) -> bool {
+fn proved_steady(failure: &Replayed, run: &RecordedRun, hindsight: &History, test: crate::results::TestKey) -> bool {
     const RUNS_UNTIL_MERGED: usize = 20;
     let timeline = hindsight.timeline(test);
     let base = timeline

@@ -5,29 +5,29 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::Recorded;
-use super::record::place_newcomers;
+use super::RecordedRun;
+use super::record::assign_incidents;
 use crate::fingerprint::Fingerprint;
-use crate::history::{Finding, Series};
+use crate::history::{Series, SeriesFailure};
 use crate::incident::IncidentId;
 use crate::report::Outcome;
-use crate::results::{Roster, Run, TestFailure, TestKey};
+use crate::results::{Run, TestFailure, TestKey, TestSet};
 use crate::store::Store;
 
 /// Gives the incident of each finding that has one. A failure that needs altered conditions founds none.
-pub async fn record_series(store: &Store, series: &Series, ran: &Roster) -> Result<BTreeMap<Fingerprint, IncidentId>> {
+pub async fn record_series(store: &Store, series: &Series, ran: &TestSet) -> Result<BTreeMap<Fingerprint, IncidentId>> {
     let mut session = store.write().await?;
     let key = session.put_series(series, ran).await?;
     let fingerprints = series.findings.iter().map(|finding| &finding.fingerprint).unique().collect_vec();
     let incidents = session.incidents_of(&fingerprints).await?;
-    let mut recorded = Recorded { key, info: series.run.clone(), run: Run::default(), incidents };
+    let mut recorded = RecordedRun { key, info: series.run.clone(), run: Run::default(), incidents };
 
     // Only failures of one repeat have failed together, which is a sign of a shared cause.
     let ordinary = || series.findings.iter().filter(|finding| !finding.repeats.is_empty());
     let by_repeat = ordinary().into_group_map_by(|finding| finding.repeats.first());
     for (_, together) in by_repeat.into_iter().sorted_by_key(|group| group.0) {
         recorded.run.failures = together.into_iter().map(|finding| failure(finding, series)).collect();
-        place_newcomers(&mut session, &mut recorded).await?;
+        assign_incidents(&mut session, &mut recorded).await?;
     }
     let seen = ordinary().filter_map(|finding| recorded.incidents.get(&finding.fingerprint));
     session.add_sightings(key, series.run.at, &seen.unique().collect_vec()).await?;
@@ -35,7 +35,7 @@ pub async fn record_series(store: &Store, series: &Series, ran: &Roster) -> Resu
     Ok(recorded.incidents)
 }
 
-fn failure(finding: &Finding, series: &Series) -> TestFailure {
+fn failure(finding: &SeriesFailure, series: &Series) -> TestFailure {
     TestFailure {
         test: finding.test.clone(),
         key: TestKey(finding.key),
@@ -44,6 +44,6 @@ fn failure(finding: &Finding, series: &Series) -> TestFailure {
         fingerprint: finding.fingerprint.clone(),
         text: finding.text.clone(),
         tries: 1,
-        witnessed: true,
+        has_exit_and_log: true,
     }
 }

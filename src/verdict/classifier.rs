@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::model::{Ending, Form, Model, Reply, Wait};
+use super::model::{Model, Reply, ReplyStatus, ResponseFormat, Wait};
 use super::prompt::{Prompt, digest};
 use super::{Source, Verdict, built_in};
 use crate::evidence::Evidence;
@@ -55,7 +55,7 @@ pub struct Verdicts {
     /// In the order of the evidence.
     pub verdicts: Vec<Verdict>,
     /// How each verdict came about.
-    pub endings: Vec<Ending>,
+    pub endings: Vec<ReplyStatus>,
     pub usage: Usage,
 }
 
@@ -131,7 +131,11 @@ impl Classifier {
     pub async fn classify_with(&self, evidence: &[Evidence], cache: Option<&Store>, reuse: Reuse<'_>) -> Verdicts {
         let Some((model, limits)) = &self.model else {
             let verdicts = evidence.par_iter().map(built_in::classify).collect();
-            return Verdicts { verdicts, endings: vec![Ending::Answered; evidence.len()], usage: Usage::default() };
+            return Verdicts {
+                verdicts,
+                endings: vec![ReplyStatus::Answered; evidence.len()],
+                usage: Usage::default(),
+            };
         };
         let batch = Batch { model, cache, outage: Mutex::default() };
         let mut replies = Vec::with_capacity(evidence.len());
@@ -158,19 +162,24 @@ impl Classifier {
     }
 
     /// Asks the model for something other than a verdict. The error is a sentence.
-    pub async fn fill<T: DeserializeOwned>(&self, form: &Form, question: &str, wait: Wait) -> Result<T, String> {
+    pub async fn fill<T: DeserializeOwned>(
+        &self,
+        form: &ResponseFormat,
+        question: &str,
+        wait: Wait,
+    ) -> Result<T, String> {
         self.model.as_ref().ok_or("No model is named.")?.0.fill(form, question, wait).await
     }
 
     /// The verdict on a made-up port clash, never from the cache: shows whether the model answers, and as whom.
-    pub async fn probe(&self) -> (Verdict, Ending) {
+    pub async fn probe(&self) -> (Verdict, ReplyStatus) {
         let evidence = Evidence {
             test: "shop.ServerTest.starts".into(),
             message: "java.net.BindException: Address already in use".into(),
             code: "@Test void starts() { new Server(8080).start(); }".into(),
             ..Evidence::default()
         };
-        let Some((model, _)) = &self.model else { return (built_in::classify(&evidence), Ending::Answered) };
+        let Some((model, _)) = &self.model else { return (built_in::classify(&evidence), ReplyStatus::Answered) };
         let reply = model.ask(&model.question(&evidence)).await;
         (reply.verdict, reply.ending)
     }
@@ -197,7 +206,7 @@ impl Batch<'_> {
             Reuse::ServedBy(id) => verdict.model.as_deref() == Some(id),
             Reuse::Nothing => false,
         };
-        usable.then(|| Reply { verdict, ending: Ending::Answered, usage: Usage { cached: 1, ..Usage::default() } })
+        usable.then(|| Reply { verdict, ending: ReplyStatus::Answered, usage: Usage { cached: 1, ..Usage::default() } })
     }
 
     /// Caches an answer as soon as it is there, so that an interrupted batch loses none.
@@ -209,11 +218,11 @@ impl Batch<'_> {
         if let Ok(mut reasons) = self.outage.lock() {
             match reply.ending {
                 // A model that is not set up costs no wait.
-                Ending::Unanswered if reply.usage.calls > 0 => reasons.push(reply.verdict.evidence.clone()),
+                ReplyStatus::Unanswered if reply.usage.calls > 0 => reasons.push(reply.verdict.evidence.clone()),
                 _ => reasons.clear(),
             }
         }
-        if reply.ending == Ending::Answered
+        if reply.ending == ReplyStatus::Answered
             && let Some(store) = self.cache
             && let Ok(json) = serde_json::to_string(&reply.verdict)
             && let Err(error) = store.cache_verdict(&self.key(question), &json).await

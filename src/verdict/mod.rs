@@ -7,6 +7,6 @@ mod prompt;
 mod types;
 
 pub use classifier::{Classifier, Identity, Limits, Reuse, Usage, Verdicts};
-pub use model::{Ending, Form};
+pub use model::{ReplyStatus, ResponseFormat};
 pub use prompt::Prompt;
 pub use types::{Cause, Confidence, Source, Verdict};

@@ -8,14 +8,14 @@ use super::{Cases, SCHEMA};
 use crate::cli::model::ModelOptions;
 use crate::cli::output::print;
 use crate::golden::calibration::{Calibration, Calibrations, Earned};
-use crate::golden::evaluation::{Bench, Evaluation, graded};
+use crate::golden::evaluation::{EvalInput, Evaluation, graded};
 use crate::golden::fit::Fit;
 use crate::golden::render::CalibrateReport;
 use crate::golden::score::Score;
 use crate::judgement::Status;
 use crate::render::Format;
 use crate::text::count;
-use crate::verdict::{Classifier, Ending, Reuse, Source};
+use crate::verdict::{Classifier, ReplyStatus, Reuse, Source};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -47,12 +47,12 @@ impl Args {
         let served = served_now(&classifier).await?;
         let cache = self.cases.cache_for(&[&classifier]).await?;
         let reuse = Reuse::ServedBy(&served);
-        let bench = Bench { cases: &cases, project: &project, cache: cache.as_ref(), reuse, threshold: None };
-        let evaluation = Evaluation::run(&classifier, bench).await;
+        let input = EvalInput { cases: &cases, project: &project, cache: cache.as_ref(), reuse, threshold: None };
+        let evaluation = Evaluation::run(&classifier, input).await;
         if let Some(store) = cache {
             store.close().await;
         }
-        if let Some(reason) = evaluation.reason(Ending::Unanswered) {
+        if let Some(reason) = evaluation.reason(ReplyStatus::Unanswered) {
             let cases = count(evaluation.unanswered, "case");
             bail!("{cases} went unanswered, so nothing was fitted; run this again to resume. {reason}");
         }

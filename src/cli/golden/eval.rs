@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::{Cases, SCHEMA, fraction};
 use crate::cli::model::ModelOptions;
 use crate::cli::output::print;
-use crate::golden::evaluation::{Bench, Evaluation, graded};
+use crate::golden::evaluation::{EvalInput, Evaluation, graded};
 use crate::golden::render::EvalReport;
 use crate::golden::score::{Comparison, Score};
 use crate::judgement::Status;
@@ -63,11 +63,12 @@ impl Args {
         let rival = self.rival(&classifier, &project.prompt)?;
         let cache = self.cases.cache_for(&rival.iter().chain([&classifier]).collect_vec()).await?;
         let reuse = if self.fresh { Reuse::Nothing } else { Reuse::Any };
-        let bench = Bench { cases: &cases, project: &project, cache: cache.as_ref(), reuse, threshold: self.threshold };
+        let input =
+            EvalInput { cases: &cases, project: &project, cache: cache.as_ref(), reuse, threshold: self.threshold };
 
-        let evaluation = Evaluation::run(&classifier, bench).await;
+        let evaluation = Evaluation::run(&classifier, input).await;
         let against = match &rival {
-            Some(rival) => Some(Evaluation::run(rival, bench).await),
+            Some(rival) => Some(Evaluation::run(rival, input).await),
             None => None,
         };
         if let Some(store) = cache {

@@ -21,7 +21,7 @@ use crate::text::count;
 use crate::verdict::Cause;
 
 /// Far more than anyone labels at a sitting.
-const NEWEST_FAILURES: u32 = 2000;
+const MAX_CANDIDATES: u32 = 2000;
 const BOLD: Style = Style::new().bold();
 
 #[derive(clap::Args)]
@@ -58,7 +58,7 @@ impl Args {
                 verdict: serde_json::from_str(&verdict)?,
             })
         };
-        let candidates = session.unlabelled(NEWEST_FAILURES).await?.into_iter().map(candidate).try_collect()?;
+        let candidates = session.unlabelled(MAX_CANDIDATES).await?.into_iter().map(candidate).try_collect()?;
         drop(session);
 
         let queue = queue::order(candidates, &labelled, project.policy.confidence.act);

@@ -20,7 +20,7 @@ use crate::cli::run_args::Now;
 use crate::config::Config;
 use crate::judgement::Status;
 use crate::project::load_list;
-use crate::quarantine::{Finding, List, Severity, marker};
+use crate::quarantine::{Diagnostic, List, Severity, marker};
 use crate::render::{self, Format, escape};
 use crate::text::{self, count};
 
@@ -38,7 +38,7 @@ pub struct Args {
 struct Located {
     file: String,
     #[serde(flatten)]
-    finding: Finding,
+    finding: Diagnostic,
 }
 
 impl Args {
@@ -89,18 +89,18 @@ impl Located {
     fn annotation(&self) -> String {
         let data = |text: &str| escape::line(text).replace('%', "%25");
         let file = data(&self.file).replace(':', "%3A").replace(',', "%2C");
-        let Finding { severity, line, .. } = &self.finding;
+        let Diagnostic { severity, line, .. } = &self.finding;
         format!("::{severity} file={file},line={line},title=Quarantine::{}", data(&self.subject_and_message()))
     }
 }
 
-fn locate(path: &Path, findings: Vec<Finding>) -> impl Iterator<Item = Located> + use<> {
+fn locate(path: &Path, findings: Vec<Diagnostic>) -> impl Iterator<Item = Located> + use<> {
     let file = file::in_repo(path).to_string_lossy().replace('\\', "/");
     findings.into_iter().map(move |finding| Located { file: file.clone(), finding })
 }
 
-fn unreadable(error: &anyhow::Error) -> Finding {
-    Finding { line: 1, test: String::new(), severity: Severity::Error, message: format!("{error:#}") }
+fn unreadable(error: &anyhow::Error) -> Diagnostic {
+    Diagnostic { line: 1, test: String::new(), severity: Severity::Error, message: format!("{error:#}") }
 }
 
 /// In the source files that git would not ignore.

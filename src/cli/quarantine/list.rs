@@ -12,7 +12,7 @@ use crate::cli::output::print;
 use crate::cli::places::{DbArgs, RepoArgs};
 use crate::cli::run_args::Now;
 use crate::project::load_list;
-use crate::quarantine::health::{Health, Record};
+use crate::quarantine::health::{Health, TrackRecord};
 use crate::quarantine::{Entry, List};
 use crate::render::{self, Format, escape};
 use crate::triage::track_record;
@@ -63,7 +63,7 @@ impl Args {
         })
     }
 
-    async fn past(&self, list: &List, now: Timestamp) -> Result<Record> {
+    async fn past(&self, list: &List, now: Timestamp) -> Result<TrackRecord> {
         let store = self.db.open_existing(&self.repo).await?;
         let record = track_record(&store, list, now).await?;
         store.close().await;
@@ -72,7 +72,7 @@ impl Args {
 }
 
 impl<'a> Row<'a> {
-    fn new(entry: &'a Entry, today: Date, past: Option<&Record>) -> Self {
+    fn new(entry: &'a Entry, today: Date, past: Option<&TrackRecord>) -> Self {
         Self {
             line: entry.line,
             test: entry.test.to_string(),

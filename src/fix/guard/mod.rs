@@ -24,8 +24,8 @@ use crate::mask::Masker;
 use crate::text::{clip, pattern};
 
 /// A fix for one flake is small. Past these, nobody would review it.
-pub const MOST_FILES: usize = 50;
-pub const LARGEST_FILE: usize = 512 << 10;
+pub const MAX_FILES: usize = 50;
+pub const MAX_FILE_BYTES: usize = 512 << 10;
 
 static PROTECTED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -126,7 +126,7 @@ impl Guard<'_> {
             return whole_file(Self::check_path(path).unwrap_or(Offence::NotSource));
         };
         let (before, after) = (before.as_deref().unwrap_or_default(), after.as_deref().unwrap_or_default());
-        let parse = |text: &str| syntax_tree(language, text).filter(|_| text.len() <= LARGEST_FILE);
+        let parse = |text: &str| syntax_tree(language, text).filter(|_| text.len() <= MAX_FILE_BYTES);
         let Some((old_tree, new_tree)) = parse(before).zip(parse(after)) else {
             return whole_file(Offence::Unreadable);
         };

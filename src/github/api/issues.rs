@@ -12,8 +12,8 @@ use crate::github::client::{Client, optional};
 use crate::github::marker::Marker;
 
 pub const LABEL: &str = "flakeward";
-const MOST_ASSIGNEES: usize = 10;
-const MOST_EDITS: usize = 4;
+const MAX_ASSIGNEES: usize = 10;
+const MAX_EDITS: usize = 4;
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct Issue {
@@ -113,7 +113,7 @@ impl Client {
     /// `None` in a dry run.
     pub async fn open_issue(&self, new: &NewIssue, is_it: impl Fn(&Marker) -> bool) -> Result<Option<Issue>> {
         let mut assignees = Vec::new();
-        for login in new.assignees.iter().take(MOST_ASSIGNEES) {
+        for login in new.assignees.iter().take(MAX_ASSIGNEES) {
             if self.is_assignable(login).await? {
                 assignees.push(login);
             }
@@ -196,7 +196,7 @@ impl Client {
             }
             // GitHub has no conditional edit. A worker that read before this one wrote would undo it, and has done so
             // by the end of the wait.
-            for _ in 0..MOST_EDITS {
+            for _ in 0..MAX_EDITS {
                 let Some(kept) = marked.first() else { break };
                 let Some(body) = revise(Some(&kept.body)).filter(|body| body.trim() != kept.body.trim()) else { break };
                 if self.write::<Value>(Method::PATCH, &route(kept), json!({ "body": body })).await?.is_none() {

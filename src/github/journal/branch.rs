@@ -6,13 +6,13 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 
 use super::file::{AttemptFile, Blocks, block_path, listed_in};
-use crate::github::git::{Blob, Edits, Git, Overtaken};
+use crate::github::git::{Blob, Edits, Git, PushConflict};
 use crate::store::Session;
 use crate::triage::restore;
 
 pub const NAME: &str = "flakeward/history";
 
-const LARGEST_FILE: u64 = 100 << 20;
+const MAX_FILE_BYTES: u64 = 100 << 20;
 const README: &str = "flakeward keeps its history on this branch: one file for each attempt of a run, and what people \
                       have said.\nIt is never merged. Deleting it loses the history, and nothing else.\n";
 
@@ -46,7 +46,7 @@ impl<'a> Branch<'a> {
 
     pub async fn read(&self, paths: &[String]) -> Result<Vec<Vec<u8>>> {
         let blob = |path: &String| self.files.get(path).with_context(|| format!("{NAME} has lost {path}"));
-        let contents = self.git.read(&paths.iter().map(blob).collect::<Result<Vec<_>>>()?, LARGEST_FILE).await?;
+        let contents = self.git.read(&paths.iter().map(blob).collect::<Result<Vec<_>>>()?, MAX_FILE_BYTES).await?;
         contents.into_iter().zip(paths).map(|(content, path)| content.with_context(|| damaged(path))).collect()
     }
 
@@ -66,15 +66,15 @@ impl<'a> Branch<'a> {
         let mut files = self.attempts(&paths).await?;
         files.sort_by_key(|file| (file.run.at, file.attempt));
 
-        let rosters = files.iter().flat_map(AttemptFile::rosters).unique().map(String::from).collect_vec();
-        self.load_blocks(rosters.clone()).await?;
-        let lists = rosters.iter().filter_map(|roster| self.blocks.get(roster));
+        let test_sets = files.iter().flat_map(AttemptFile::test_sets).unique().map(String::from).collect_vec();
+        self.load_blocks(test_sets.clone()).await?;
+        let lists = test_sets.iter().filter_map(|test_set| self.blocks.get(test_set));
         let chunks = lists.flat_map(|list| listed_in(list)).unique().map(String::from).collect_vec();
         self.load_blocks(chunks).await?;
 
         for file in &files {
             let run = restore(session, &file.run, file.ended, &file.parts(&self.blocks)?, &file.incidents()).await?;
-            session.add_advice(run, &file.advice()?).await?;
+            session.add_verdicts(run, &file.advice()?).await?;
         }
         Ok(files)
     }
@@ -96,7 +96,7 @@ impl<'a> Branch<'a> {
             async move { self.git.push(NAME, tip.as_deref(), tip.as_deref(), message, edits).await }
         };
         match push_on(self.tip.clone()).await {
-            Err(error) if error.is::<Overtaken>() => {
+            Err(error) if error.is::<PushConflict>() => {
                 self.git.until_pushed(|| async { push_on(self.git.fetch_branch(NAME).await?).await }).await
             }
             pushed => pushed,

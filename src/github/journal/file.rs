@@ -1,6 +1,6 @@
 //! One attempt as the data branch keeps it.
 //!
-//! Passing tests take no room in it. It names a roster, which is a block that lists further blocks of test keys. Blocks
+//! Passing tests take no room in it. It names a test set, which is a block that lists further blocks of test keys. Blocks
 //! are named by their content, so a new test adds two small ones.
 
 use std::collections::BTreeMap;
@@ -16,8 +16,8 @@ use crate::fingerprint::Fingerprint;
 use crate::github::artifacts::Attempt;
 use crate::incident::IncidentId;
 use crate::report::{Failure, Problem, Test};
-use crate::results::{FailureRecord, Part, Roster, RunInfo, Slot, TestKey};
-use crate::store::Advice;
+use crate::results::{FailureRecord, Part, RunInfo, Slot, TestKey, TestSet};
+use crate::store::VerdictRecord;
 use crate::text::clip;
 use crate::verdict::Verdict;
 
@@ -49,7 +49,8 @@ struct StoredPart {
     slot: Slot,
     ran: String,
     skipped: String,
-    witnessed: bool,
+    #[serde(rename = "witnessed")]
+    has_exit_and_log: bool,
     problems: Vec<Problem>,
     failures: Vec<StoredFailure>,
 }
@@ -88,9 +89,9 @@ pub fn name_for(content: &[u8]) -> String {
     format!("{:02x}", Sha256::digest(content)[..12].iter().format(""))
 }
 
-/// The blocks that a roster's own block lists.
-pub fn listed_in(roster: &[u8]) -> impl Iterator<Item = &str> {
-    std::str::from_utf8(roster).unwrap_or_default().lines()
+/// The blocks that a test set's own block lists.
+pub fn listed_in(test_set: &[u8]) -> impl Iterator<Item = &str> {
+    std::str::from_utf8(test_set).unwrap_or_default().lines()
 }
 
 impl AttemptFile {
@@ -114,7 +115,7 @@ impl AttemptFile {
             slot: part.slot.clone(),
             ran: save(&part.ran, blocks),
             skipped: save(&part.skipped, blocks),
-            witnessed: part.witnessed,
+            has_exit_and_log: part.has_exit_and_log,
             problems: part.problems.clone(),
             failures: part.failures.iter().map(&mut stored).collect(),
         };
@@ -141,7 +142,7 @@ impl AttemptFile {
         Ok(serde_json::from_slice(bytes)?)
     }
 
-    pub fn rosters(&self) -> impl Iterator<Item = &str> {
+    pub fn test_sets(&self) -> impl Iterator<Item = &str> {
         self.parts.iter().flat_map(|part| [part.ran.as_str(), &part.skipped])
     }
 
@@ -162,7 +163,7 @@ impl AttemptFile {
                 skipped: load(&part.skipped, blocks)?,
                 failures: part.failures.iter().map(record).collect(),
                 problems: part.problems.clone(),
-                witnessed: part.witnessed,
+                has_exit_and_log: part.has_exit_and_log,
             })
         };
         self.parts.iter().map(part).collect()
@@ -172,26 +173,26 @@ impl AttemptFile {
         self.incidents.iter().map(|(fingerprint, incident)| (fingerprint.clone(), incident.clone().into())).collect()
     }
 
-    pub fn advice(&self) -> Result<Vec<Advice>> {
+    pub fn advice(&self) -> Result<Vec<VerdictRecord>> {
         let advice = |(fingerprint, stored): (&Fingerprint, &StoredVerdict)| {
             let (verdict, found_bug) = (serde_json::to_string(&stored.verdict)?, stored.ever_found_bug);
-            Ok(Advice { fingerprint: fingerprint.clone(), verdict, evidence: None, found_bug })
+            Ok(VerdictRecord { fingerprint: fingerprint.clone(), verdict, evidence: None, found_bug })
         };
         self.verdicts.iter().map(advice).collect()
     }
 }
 
-fn save(roster: &Roster, blocks: &mut Blocks) -> String {
+fn save(test_set: &TestSet, blocks: &mut Blocks) -> String {
     let mut keep = |content: Vec<u8>| {
         let name = name_for(&content);
         blocks.insert(name.clone(), content);
         name
     };
-    let list = roster.chunks().into_iter().map(&mut keep).join("\n");
+    let list = test_set.chunks().into_iter().map(&mut keep).join("\n");
     keep(list.into_bytes())
 }
 
-fn load(roster: &str, blocks: &Blocks) -> Result<Roster> {
+fn load(test_set: &str, blocks: &Blocks) -> Result<TestSet> {
     let block = |name: &str| blocks.get(name).with_context(|| format!("{} is missing", block_path(name)));
-    Ok(Roster::from_chunks(listed_in(block(roster)?).map(block).collect::<Result<Vec<_>>>()?))
+    Ok(TestSet::from_chunks(listed_in(block(test_set)?).map(block).collect::<Result<Vec<_>>>()?))
 }

@@ -22,14 +22,14 @@ use crate::calendar::utc_date;
 use crate::golden::Case;
 use crate::history::Series;
 use crate::quarantine::List;
-use crate::results::{Roster, RunInfo};
+use crate::results::{RunInfo, TestSet};
 use crate::store::Store;
-use crate::triage::{Recorded, record, record_series};
+use crate::triage::{RecordedRun, record, record_series};
 use branch::Branch;
 use file::{AttemptFile, Blocks, StoredVerdict};
 
 /// The latest so many attempts are read back to judge a run.
-pub const MOST_ATTEMPTS: usize = 10_000;
+pub const MAX_ATTEMPTS: usize = 10_000;
 
 const LABELS: &str = "labels/";
 const ENTRIES: &str = "entries/";
@@ -108,7 +108,7 @@ impl<'a> Journal<'a> {
         let paths = branch.paths_under(SERIES).into_iter().filter(|path| *path >= first).collect_vec();
         for (json, path) in branch.read(&paths).await?.iter().zip(&paths) {
             let series = serde_json::from_slice(json).with_context(|| branch::damaged(path))?;
-            record_series(&self.store, &series, &Roster::default()).await?;
+            record_series(&self.store, &series, &TestSet::default()).await?;
         }
         Ok(files.len())
     }
@@ -132,14 +132,14 @@ impl<'a> Journal<'a> {
 
     /// Only what it found is kept, and not which other tests passed.
     pub async fn add_series(&mut self, series: &Series) -> Result<()> {
-        record_series(&self.store, series, &Roster::default()).await?;
+        record_series(&self.store, series, &TestSet::default()).await?;
         let path = format!("{SERIES}{}-{}.json", utc_date(series.run.at), file::name_for(series.run.id.as_bytes()));
         self.unsaved.extend((!series.findings.is_empty()).then_some((path, Some(serde_json::to_vec(series)?))));
         Ok(())
     }
 
     /// Keeps the verdicts that the run was judged with, so that a re-run cannot shake off a `ProductBug`.
-    pub async fn keep_verdicts(&mut self, recorded: &Recorded, attempt: u32) -> Result<()> {
+    pub async fn keep_verdicts(&mut self, recorded: &RecordedRun, attempt: u32) -> Result<()> {
         let path = file::path(&recorded.info, attempt);
         let Some(file) = self.attempts.get_mut(&path).filter(|_| !recorded.run.failures.is_empty()) else {
             return Ok(());

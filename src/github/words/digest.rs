@@ -7,39 +7,45 @@ use super::{addressed, bullets, lines, name, short_date, ticket};
 use crate::calendar::day;
 use crate::github::api::Repository;
 use crate::github::rolling::Proposed;
-use crate::github::sync::Finding;
-use crate::insight::{self, Ledger};
+use crate::github::sync::EntryAlert;
+use crate::insight::{self, Period};
 use crate::quarantine::Entry;
 use crate::render::answers::span;
 use crate::text::count;
 
 pub const TITLE: &str = "flakeward: weekly digest";
 
-fn finding(finding: &Finding, repository: &Repository) -> String {
+fn finding(finding: &EntryAlert, repository: &Repository) -> String {
     match finding {
-        Finding::Broken(since) => {
+        EntryAlert::Broken(since) => {
             format!("is no longer flaky but broken: every run since {} failed", commit(since, repository))
         }
-        Finding::Recovered => "has recovered, and needs no quarantine".into(),
-        Finding::TicketClosed => "is still listed, though its ticket is closed".into(),
-        Finding::Expires(date) => format!("is quarantined only until {}", short_date(*date)),
+        EntryAlert::Recovered => "has recovered, and needs no quarantine".into(),
+        EntryAlert::TicketClosed => "is still listed, though its ticket is closed".into(),
+        EntryAlert::Expires(date) => format!("is quarantined only until {}", short_date(*date)),
     }
 }
 
-pub fn notice(found: &Finding, entries: &[&Entry], owners: &[String], proposed: Proposed, repo: &Repository) -> String {
+pub fn notice(
+    found: &EntryAlert,
+    entries: &[&Entry],
+    owners: &[String],
+    proposed: Proposed,
+    repo: &Repository,
+) -> String {
     let next = match (found, proposed) {
-        (Finding::Broken(_), _) => "The entry now hides a real failure: fix it, or `/flakeward release` it.".into(),
-        (Finding::Recovered, Proposed::In(pull)) => format!("Its release is proposed in #{pull}."),
-        (Finding::Recovered, Proposed::Forbidden) => format!("Take its line off the list. {}", forbidden()),
-        (Finding::Recovered, Proposed::Nothing) => "`/flakeward release` takes it off the list.".into(),
-        (Finding::TicketClosed, _) => "If it is fixed, `/flakeward release` it; if not, reopen this.".into(),
-        (Finding::Expires(_), _) => "After that it blocks again: fix it, or `/flakeward renew` it.".into(),
+        (EntryAlert::Broken(_), _) => "The entry now hides a real failure: fix it, or `/flakeward release` it.".into(),
+        (EntryAlert::Recovered, Proposed::In(pull)) => format!("Its release is proposed in #{pull}."),
+        (EntryAlert::Recovered, Proposed::Forbidden) => format!("Take its line off the list. {}", forbidden()),
+        (EntryAlert::Recovered, Proposed::Nothing) => "`/flakeward release` takes it off the list.".into(),
+        (EntryAlert::TicketClosed, _) => "If it is fixed, `/flakeward release` it; if not, reopen this.".into(),
+        (EntryAlert::Expires(_), _) => "After that it blocks again: fix it, or `/flakeward renew` it.".into(),
     };
     let sentence = addressed(owners, &format!("this test {}. {next}", finding(found, repo)));
     format!("{sentence}\n\n{}", lines(entries.iter().copied()))
 }
 
-pub fn text(week: &Ledger, attention: &[(&Finding, &[&Entry])], repository: &Repository) -> String {
+pub fn text(week: &Period, attention: &[(&EntryAlert, &[&Entry])], repository: &Repository) -> String {
     let (trend, costs) = (insight::trend(week), insight::red_time(week));
     let new = insight::incidents(week).into_iter().filter(|incident| incident.new).collect_vec();
     let figures = trend.first().map_or("No run was recorded.\n".into(), |figures| {
@@ -55,7 +61,7 @@ pub fn text(week: &Ledger, attention: &[(&Finding, &[&Entry])], repository: &Rep
         )
     });
     let entries = attention.iter().flat_map(|(found, entries)| entries.iter().map(move |entry| (*found, *entry)));
-    let entry_line = |(found, entry): (&Finding, &Entry)| {
+    let entry_line = |(found, entry): (&EntryAlert, &Entry)| {
         format!("- {} ({}) {}\n", name(&entry.test.to_string()), ticket(entry), finding(found, repository))
     };
     let sections = [

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::LONGEST_NAME;
+use super::MAX_NAME_LEN;
 use super::issue::commit;
 use crate::fix::Proposal;
 use crate::github::api::Repository;
@@ -10,29 +10,29 @@ use crate::history::Reproduction;
 use crate::render::escape::{code, code_block, markdown};
 use crate::text::clip;
 
-const LONGEST_TEXT: usize = 4_000;
+const MAX_TEXT_LEN: usize = 4_000;
 
 pub fn reproduced(test: &str, found: &Reproduction, sha: &str, repository: &Repository) -> String {
     format!(
         "{} can be reproduced at {}. {}\n\n{}",
-        code(&clip(test, LONGEST_NAME)),
+        code(&clip(test, MAX_NAME_LEN)),
         commit(sha, repository),
-        markdown(&clip(&found.sentence, LONGEST_TEXT)),
-        code_block(&clip(&found.command, LONGEST_TEXT))
+        markdown(&clip(&found.sentence, MAX_TEXT_LEN)),
+        code_block(&clip(&found.command, MAX_TEXT_LEN))
     )
 }
 
 /// An incident may span other tests too, so its issue is linked and left for a person to close.
 pub fn pull(proposal: &Proposal, issues: &[u32], leaves_quarantine: bool) -> String {
     let Proposal { test, verdict, setting, command, before, passes, .. } = proposal;
-    let text = |text: &str| markdown(&clip(text, LONGEST_TEXT));
+    let text = |text: &str| markdown(&clip(text, MAX_TEXT_LEN));
     let blocks = [
-        Some(format!("{} is flaky: {}. {}", code(&clip(test, LONGEST_NAME)), verdict.cause, text(&verdict.evidence))),
+        Some(format!("{} is flaky: {}. {}", code(&clip(test, MAX_NAME_LEN)), verdict.cause, text(&verdict.evidence))),
         Some(format!(
             "| Runs {} | Failed |\n|---|---|\n| Before | {before} |\n| With this change | 0 of {passes} runs |",
             text(setting)
         )),
-        Some(code_block(&clip(command, LONGEST_TEXT)).trim_end().into()),
+        Some(code_block(&clip(command, MAX_TEXT_LEN)).trim_end().into()),
         leaves_quarantine.then(|| "This also takes the test out of quarantine.".into()),
         (!issues.is_empty()).then(|| format!("For {}.", issues.iter().map(|number| format!("#{number}")).join(", "))),
         Some(

@@ -24,8 +24,8 @@ pub const NOT_JUDGED: &str = "Could not judge this run";
 pub const NO_EVIDENCE: &str = "no job left any evidence: either the run ended before its tests, or the test job \
                                lacks the steps that `flakeward init` prints";
 
-const MOST_LINES: usize = 10;
-const LONGEST_NAME: usize = 200;
+const MAX_LINES: usize = 10;
+const MAX_NAME_LEN: usize = 200;
 
 pub fn check_title(judgement: &Judgement, observing: bool) -> String {
     let headline = render::headline(judgement);
@@ -106,7 +106,7 @@ pub fn entry_does_not_count(entry: &Entry) -> String {
     format!(
         "this change adds an entry for {}, which the policy did not propose in that form; it counts once it is merged, \
          and until then someone with write access can comment /flakeward accept REASON",
-        clip(&entry.test.to_string(), LONGEST_NAME)
+        clip(&entry.test.to_string(), MAX_NAME_LEN)
     )
 }
 
@@ -136,7 +136,7 @@ fn ticket(entry: &Entry) -> String {
 }
 
 fn name(text: &str) -> String {
-    code(&clip(text, LONGEST_NAME))
+    code(&clip(text, MAX_NAME_LEN))
 }
 
 fn short_date(date: Date) -> String {
@@ -150,6 +150,6 @@ fn addressed(owners: &[String], sentence: &str) -> String {
 }
 
 fn bullets<T>(items: Vec<T>, line: impl Fn(T) -> String) -> String {
-    let more = items.len().checked_sub(MOST_LINES).filter(|&more| more > 0).map(|more| format!("and {more} more"));
-    items.into_iter().take(MOST_LINES).map(line).chain(more).map(|line| format!("- {line}\n")).collect()
+    let more = items.len().checked_sub(MAX_LINES).filter(|&more| more > 0).map(|more| format!("and {more} more"));
+    items.into_iter().take(MAX_LINES).map(line).chain(more).map(|line| format!("- {line}\n")).collect()
 }

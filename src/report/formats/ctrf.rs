@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::Deserialize;
 
 use super::dotnet::is_cleanup_failure;
-use crate::report::fault::Fault;
+use crate::report::error::ReadError;
 use crate::report::identity::{self, Files};
 use crate::report::input::Input;
 use crate::report::{Failure, Outcome, Report, TestResult};
@@ -23,7 +23,7 @@ pub fn recognises(head: &str) -> bool {
         || (has("\"results\"", "{") && (has("\"tool\"", "{") || (has("\"summary\"", "{") && has("\"tests\"", "["))))
 }
 
-pub fn read(input: Input, report: &mut Report) -> Result<(), Fault> {
+pub fn read(input: Input, report: &mut Report) -> Result<(), ReadError> {
     for document in serde_json::Deserializer::from_reader(BufReader::new(input)).into_iter::<Document>() {
         let Results { summary, tests } = document?.results;
         let (mut files, mut failures) = (Files::default(), 0);

@@ -12,15 +12,15 @@ use memchr::memmem;
 use serde::de::IgnoredAny;
 
 use super::Report;
-use super::fault::Fault;
+use super::error::ReadError;
 use super::input::{Input, WINDOW};
 use super::source::Source;
 use super::xml::Xml;
 
-type XmlReader = fn(&mut Xml, &mut Report) -> Result<(), Fault>;
+type XmlReader = fn(&mut Xml, &mut Report) -> Result<(), ReadError>;
 
 /// Adds to `report` all that can be read, also when a fault then stops the reading.
-pub fn read(source: Source, mut input: Input, report: &mut Report) -> Result<(), Fault> {
+pub fn read(source: Source, mut input: Input, report: &mut Report) -> Result<(), ReadError> {
     let read = match detect(source, input.peek(WINDOW)?)? {
         Syntax::Xml { start } => {
             input.consume(start);
@@ -39,7 +39,7 @@ enum Syntax {
     Ctrf,
 }
 
-fn detect(source: Source, head: &[u8]) -> Result<Syntax, Fault> {
+fn detect(source: Source, head: &[u8]) -> Result<Syntax, ReadError> {
     // A file that was allocated and never written is full of zeros.
     let first = head.iter().find(|byte| !byte.is_ascii_whitespace() && **byte != 0);
     if first == Some(&b'<') {
@@ -49,14 +49,14 @@ fn detect(source: Source, head: &[u8]) -> Result<Syntax, Fault> {
     match first {
         _ if go::json::recognises(&text) => Ok(Syntax::GoEvents),
         Some(b'{') if ctrf::recognises(&text) => Ok(Syntax::Ctrf),
-        _ if !source.should_be_report() => Err(Fault::NotAReport),
-        None => Err(Fault::Empty),
+        _ if !source.should_be_report() => Err(ReadError::NotAReport),
+        None => Err(ReadError::Empty),
         _ => detect_damaged(head, &text),
     }
 }
 
 /// Looks harder at a file that is named like a report, since passing over one would hide its failures.
-fn detect_damaged(head: &[u8], text: &str) -> Result<Syntax, Fault> {
+fn detect_damaged(head: &[u8], text: &str) -> Result<Syntax, ReadError> {
     // A report that was redirected from standard output has the runner's chatter before it.
     let xml = ["\n<?xml", "\n<testsuite"].iter().filter_map(|start| memmem::find(head, start.as_bytes())).min();
     if let Some(start) = xml {
@@ -71,17 +71,17 @@ fn detect_damaged(head: &[u8], text: &str) -> Result<Syntax, Fault> {
     match serde_json::from_str::<IgnoredAny>(text) {
         Err(error) if error.is_eof() && head.len() < WINDOW => Err(error.into()),
         _ if text.contains("\"Action\":") && text.contains("\"Package\":") => {
-            Err(Fault::malformed(1, "`go test -json` must stay one event a line"))
+            Err(ReadError::malformed(1, "`go test -json` must stay one event a line"))
         }
-        _ => Err(Fault::NotAReport),
+        _ => Err(ReadError::NotAReport),
     }
 }
 
-fn read_xml(source: Source, mut xml: Xml, report: &mut Report) -> Result<(), Fault> {
+fn read_xml(source: Source, mut xml: Xml, report: &mut Report) -> Result<(), ReadError> {
     match xml.next_root() {
         Ok(true) => {}
-        _ if !source.should_be_report() => return Err(Fault::NotAReport),
-        Ok(false) => return Err(Fault::CutOff { line: xml.line() }),
+        _ if !source.should_be_report() => return Err(ReadError::NotAReport),
+        Ok(false) => return Err(ReadError::CutOff { line: xml.line() }),
         Err(fault) => return Err(fault),
     }
     let mut reader = xml_reader(&xml)?;
@@ -95,7 +95,7 @@ fn read_xml(source: Source, mut xml: Xml, report: &mut Report) -> Result<(), Fau
     }
 }
 
-fn xml_reader(root: &Xml) -> Result<XmlReader, Fault> {
+fn xml_reader(root: &Xml) -> Result<XmlReader, ReadError> {
     match root.name() {
         "testsuites" | "testsuite" => Ok(junit::read),
         "TestRun" if root.has_attribute("id") || root.has_attribute("xmlns") => Ok(dotnet::trx::read),
@@ -106,8 +106,8 @@ fn xml_reader(root: &Xml) -> Result<XmlReader, Fault> {
         "assembly" if root.has_attribute("total") => Ok(dotnet::xunit::read),
         "testng-results" => Ok(testng::read),
         // Passing over these in a folder would hide their failures.
-        "test-results" => Err(Fault::Unsupported("NUnit 2")),
-        "TestRun" => Err(Fault::Unsupported("CppUnit")),
-        _ => Err(Fault::NotAReport),
+        "test-results" => Err(ReadError::Unsupported("NUnit 2")),
+        "TestRun" => Err(ReadError::Unsupported("CppUnit")),
+        _ => Err(ReadError::NotAReport),
     }
 }

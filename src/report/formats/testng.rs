@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::report::fault::Fault;
+use crate::report::error::ReadError;
 use crate::report::xml::Xml;
 use crate::report::{Failure, Outcome, Report, TestResult, identity, retries};
 
-pub fn read(xml: &mut Xml, report: &mut Report) -> Result<(), Fault> {
+pub fn read(xml: &mut Xml, report: &mut Report) -> Result<(), ReadError> {
     let [counted] = xml.counts(["failed"])?;
     let first = report.results.len();
     // The levels are suite, test and class. A `<test>` is often a browser or a device, so it tells namesakes apart.
@@ -25,7 +25,7 @@ pub fn read(xml: &mut Xml, report: &mut Report) -> Result<(), Fault> {
     Ok(())
 }
 
-fn read_class(xml: &mut Xml, report: &mut Report, suite: &Arc<str>) -> Result<(), Fault> {
+fn read_class(xml: &mut Xml, report: &mut Report, suite: &Arc<str>) -> Result<(), ReadError> {
     let class = xml.attribute("name")?;
     let (mut results, mut retried) = (Vec::new(), Vec::new());
     let read = xml.children(|xml| {
@@ -86,7 +86,7 @@ struct Method {
 }
 
 impl Method {
-    fn read(xml: &mut Xml) -> Result<Self, Fault> {
+    fn read(xml: &mut Xml) -> Result<Self, ReadError> {
         let [mut name, status, is_config, retried] =
             xml.attributes(["name", "status", "is-config", "retried"])?.map(String::from);
         let is_config = is_config == "true";
@@ -106,7 +106,7 @@ impl Method {
     }
 }
 
-fn read_exception(xml: &mut Xml) -> Result<Failure, Fault> {
+fn read_exception(xml: &mut Xml) -> Result<Failure, ReadError> {
     let kind = xml.attribute("class")?;
     let (mut message, mut trace) = (String::new(), String::new());
     xml.children(|xml| {

@@ -5,14 +5,14 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::rules::{Finding, IN_FAILURE, Line, Shape};
-use super::words::spell;
+use super::rules::{IN_FAILURE, Line, Shape, SignMatch};
+use super::tokens::spell;
 use crate::evidence::Evidence;
 
 /// Bounds the pairwise comparison of values.
-const MOST_VALUES: usize = 24;
+const MAX_VALUES: usize = 24;
 
-pub fn signs(evidence: &Evidence) -> Vec<Finding> {
+pub fn signs(evidence: &Evidence) -> Vec<SignMatch> {
     let said = evidence.message.lines().chain(statements(&evidence.trace)).chain(evidence.kind.lines());
     let said =
         said.chain(evidence.reproduction.lines().take(1)).filter(|line| !line.trim().is_empty()).unique().collect_vec();
@@ -53,7 +53,7 @@ fn reordered<'a>(said: &[&'a str]) -> Option<&'a str> {
         Regex::new(r#"\[[^\[\]]+\]|\{[^{}]+\}|<[^<>\[{]+>|"[^"\[{]+"|'[^'\[{]+'"#).expect("the pattern is valid")
     });
     let values = said.iter().flat_map(|line| VALUE.find_iter(line).map(move |value| (*line, spell(value.as_str()))));
-    let values = values.take(MOST_VALUES).collect_vec();
+    let values = values.take(MAX_VALUES).collect_vec();
     let same_items = |a: &str, b: &str| a.len() == b.len() && a != b && a.split(' ').sorted().eq(b.split(' ').sorted());
     values.iter().enumerate().find_map(|(at, (line, value))| {
         values[..at].iter().any(|(_, earlier)| same_items(earlier, value)).then_some(*line)

@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 use aho_corasick::AhoCorasick;
 use serde::Deserialize;
 
-use super::words::spell;
+use super::tokens::spell;
 use crate::verdict::Cause;
 
-const LONGEST_QUOTE: usize = 160;
+const MAX_QUOTE_LEN: usize = 160;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -60,7 +60,7 @@ pub struct Line<'a> {
 }
 
 /// A sign that was found, and where.
-pub struct Finding {
+pub struct SignMatch {
     pub sign: &'static Sign,
     pub strength: Strength,
     pub quote: String,
@@ -110,7 +110,7 @@ impl Signs {
     }
 
     /// Each sign that these lines and shapes show, once, with the first line that shows it.
-    pub fn find<'a>(&self, lines: impl Iterator<Item = Line<'a>>, shapes: &[(Shape, &'a str)]) -> Vec<Finding> {
+    pub fn find<'a>(&self, lines: impl Iterator<Item = Line<'a>>, shapes: &[(Shape, &'a str)]) -> Vec<SignMatch> {
         let mut seen = vec![[None; 3]; self.signs.len()];
         for line in lines {
             for found in self.searcher.find_overlapping_iter(&spell(line.searched)) {
@@ -118,13 +118,13 @@ impl Signs {
                 seen[*sign][*role as usize].get_or_insert((line.quote, spelled.as_str()));
             }
         }
-        let finding = |(sign, [any, with, unless]): (&'static Sign, [Option<(&str, &str)>; 3])| {
+        let matched = |(sign, [any, with, unless]): (&'static Sign, [Option<(&str, &str)>; 3])| {
             let shaped = shapes.iter().find(|(shape, _)| sign.shape == Some(*shape)).map(|(_, line)| (*line, ""));
             let (line, phrase) = shaped.or(any)?;
             let holds = (sign.with.is_empty() || with.is_some()) && unless.is_none();
-            holds.then(|| Finding { sign, strength: sign.strength, quote: quote(line.trim(), phrase).to_owned() })
+            holds.then(|| SignMatch { sign, strength: sign.strength, quote: quote(line.trim(), phrase).to_owned() })
         };
-        self.signs.iter().zip(seen).filter_map(finding).collect()
+        self.signs.iter().zip(seen).filter_map(matched).collect()
     }
 }
 
@@ -133,8 +133,8 @@ fn quote<'a>(line: &'a str, phrase: &str) -> &'a str {
     let part = |start: usize| {
         let rest = &line[line.floor_char_boundary(start)..];
         let rest = rest.split_once(' ').filter(|_| start > 0).map_or(rest, |(_, whole_words)| whole_words);
-        rest[..rest.floor_char_boundary(LONGEST_QUOTE)].trim()
+        rest[..rest.floor_char_boundary(MAX_QUOTE_LEN)].trim()
     };
-    let mut parts = (0..line.len()).step_by(LONGEST_QUOTE / 2).map(part);
+    let mut parts = (0..line.len()).step_by(MAX_QUOTE_LEN / 2).map(part);
     parts.find(|part| spell(part).contains(phrase)).unwrap_or_else(|| part(0))
 }

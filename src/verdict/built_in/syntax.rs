@@ -7,13 +7,13 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use tree_sitter::{Node, Parser};
 
-use super::rules::{Finding, IN_CODE, Line, Shape, Strength};
-use super::words::spell;
+use super::rules::{IN_CODE, Line, Shape, SignMatch, Strength};
+use super::tokens::spell;
 use crate::evidence::Evidence;
 use crate::evidence::source::Language;
 
 /// Four times the longest body in a bundle; golden cases may come from anywhere.
-const LONGEST_SOURCE: usize = 12_000;
+const MAX_SOURCE_LEN: usize = 12_000;
 /// The first word of a method that changes its receiver.
 const MUTATORS: [&str; 19] = [
     "add",
@@ -40,7 +40,7 @@ const PORT_WORDS: [&str; 6] = [" port ", " listen ", " bind ", " socket ", " lis
 const LOCAL_HOSTS: [&str; 6] = ["localhost", "127.0.0.1", "0.0.0.0", "[::1]", "example.", ".test"];
 
 /// `missed_something` is whether the test failed for want of something, rather than on a wrong value.
-pub fn signs(evidence: &Evidence, missed_something: bool) -> Vec<Finding> {
+pub fn signs(evidence: &Evidence, missed_something: bool) -> Vec<SignMatch> {
     let Ok(language) = evidence.language.trim().parse::<Language>() else { return Vec::new() };
     // A JavaScript test may reach TypeScript state, and this grammar reads both.
     let language = if language == Language::JavaScript { Language::Tsx } else { language };
@@ -55,15 +55,15 @@ pub fn signs(evidence: &Evidence, missed_something: bool) -> Vec<Finding> {
     if has_fields && evidence.fixture.is_empty() && evidence.state.is_empty() {
         shapes.extend(body.outside_object());
     }
-    let mut findings = body.signs(shapes);
-    for mut finding in read(&evidence.fixture).map(|fixture| fixture.signs(Vec::new())).unwrap_or_default() {
+    let mut matches = body.signs(shapes);
+    for mut matched in read(&evidence.fixture).map(|fixture| fixture.signs(Vec::new())).unwrap_or_default() {
         // Set-up serves every test of its class, so it says less about the one that failed.
-        finding.strength = if finding.strength >= Strength::Strong { Strength::Fair } else { Strength::Weak };
-        if !findings.iter().any(|known| std::ptr::eq(known.sign, finding.sign)) {
-            findings.push(finding);
+        matched.strength = if matched.strength >= Strength::Strong { Strength::Fair } else { Strength::Weak };
+        if !matches.iter().any(|known| std::ptr::eq(known.sign, matched.sign)) {
+            matches.push(matched);
         }
     }
-    findings
+    matches
 }
 
 /// A name or a literal, and the line it is on.
@@ -93,7 +93,7 @@ impl<'a> Fragment<'a> {
         if text.trim().is_empty() {
             return None;
         }
-        let text = &text[..text.floor_char_boundary(LONGEST_SOURCE)];
+        let text = &text[..text.floor_char_boundary(MAX_SOURCE_LEN)];
         let mut parser = Parser::new();
         parser.set_language(&language.grammar()).ok()?;
         let lines = text.split('\n').collect_vec();
@@ -169,7 +169,7 @@ impl<'a> Fragment<'a> {
         self.receivers.iter().find(|name| is_field(name.text)).map(|name| (Shape::UsesOutsideObject, name.line))
     }
 
-    fn signs(&self, mut shapes: Vec<(Shape, &'a str)>) -> Vec<Finding> {
+    fn signs(&self, mut shapes: Vec<(Shape, &'a str)>) -> Vec<SignMatch> {
         let is_port = |text: &str| text.parse::<u16>().is_ok_and(|port| port > 1024 && port % 500 != 0 || port == 8000);
         let on_port_line = |token: &Token| PORT_WORDS.iter().any(|word| spell(token.line).contains(word));
         let ports = self.numbers.iter().filter(|number| is_port(number.text) && on_port_line(number));

@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::verdict::{Cause, Confidence, Source, Verdict};
 
 /// Shorter spans are found in any text.
-const SHORTEST_QUOTE: usize = 4;
+const MIN_QUOTE_LEN: usize = 4;
 
 // Models write the fields in this order, so the cause follows from the quote and not the other way round.
 #[derive(Deserialize, JsonSchema)]
@@ -58,7 +58,7 @@ pub fn content<T: DeserializeOwned>(completion: &Value) -> Result<T, String> {
 pub fn verdict(completion: &Value, evidence: &str) -> Result<Verdict, String> {
     let answer: Answer = content(completion)?;
     let quote = answer.quote.trim();
-    let is_true = quote.chars().count() >= SHORTEST_QUOTE && evidence.contains(quote);
+    let is_true = quote.chars().count() >= MIN_QUOTE_LEN && evidence.contains(quote);
     // Neither of these excuses anything, so neither needs backing.
     if !is_true && !matches!(answer.cause, Cause::ProductBug | Cause::Unknown) {
         return Err(format!("The model said {}, but its quote is not a span of the evidence.", answer.cause));

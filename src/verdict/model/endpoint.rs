@@ -6,7 +6,7 @@ use reqwest::Url;
 use reqwest::redirect::Policy;
 use serde_json::Value;
 
-use super::transport::{self, Fault};
+use super::transport::{self, ModelError};
 
 pub struct Endpoint {
     client: Client<Box<dyn Config>>,
@@ -63,7 +63,7 @@ impl Endpoint {
         Ok(Self { client, address, key_variable, key })
     }
 
-    pub async fn complete(&self, request: &Value) -> Result<Value, Fault> {
+    pub async fn complete(&self, request: &Value) -> Result<Value, ModelError> {
         Ok(self.client.chat().create_byot(request).await?)
     }
 

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 pub use self::answer::schema;
 use self::endpoint::Endpoint;
-use self::transport::Fault;
+use self::transport::ModelError;
 use super::prompt::Prompt;
 use super::{Source, Usage, Verdict};
 use crate::evidence::Evidence;
@@ -27,13 +27,13 @@ const ANSWER_TOKENS: u32 = 400;
 /// Reasoning counts against the limit too.
 const REASONING_TOKENS: u32 = 8000;
 /// Twice what flakeward's own bundles take; golden cases may come from anywhere.
-const LARGEST_EVIDENCE: usize = 28_000;
-const LONGEST_TEXT: usize = 400;
+const MAX_EVIDENCE_BYTES: usize = 28_000;
+const MAX_TEXT_LEN: usize = 400;
 
 /// How a question ended. Anything but `Answered` comes with an `Unknown` that gives the reason.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Ending {
+pub enum ReplyStatus {
     Answered,
     /// The model was there, and could not give a valid answer to this question.
     Invalid,
@@ -43,25 +43,29 @@ pub enum Ending {
 
 pub struct Reply {
     pub verdict: Verdict,
-    pub ending: Ending,
+    pub ending: ReplyStatus,
     pub usage: Usage,
 }
 
 impl Reply {
     pub fn unanswered(reason: String) -> Self {
-        Self { verdict: Verdict::unknown(Source::Model, reason), ending: Ending::Unanswered, usage: Usage::default() }
+        Self {
+            verdict: Verdict::unknown(Source::Model, reason),
+            ending: ReplyStatus::Unanswered,
+            usage: Usage::default(),
+        }
     }
 }
 
 /// What a model is told, and the shape of its answer.
-pub struct Form {
+pub struct ResponseFormat {
     name: &'static str,
     instructions: String,
     schema: Value,
     tokens: u32,
 }
 
-impl Form {
+impl ResponseFormat {
     pub fn of<T: schemars::JsonSchema>(name: &'static str, instructions: String, tokens: u32) -> Self {
         Self { name, instructions, schema: answer::schema_of::<T>(), tokens }
     }
@@ -74,7 +78,7 @@ pub struct Model {
     pub name: String,
     pub prompt_hash: String,
     endpoint: Result<Endpoint, String>,
-    form: Form,
+    form: ResponseFormat,
     timeout: Duration,
     masker: Masker,
     /// Set once the server has turned down `temperature` or `max_tokens`, as reasoning models do.
@@ -85,7 +89,7 @@ impl Model {
     pub fn new(name: &str, prompt: &Prompt, timeout: Duration) -> Self {
         let masker = Masker::from_env();
         let (endpoint, prompt_hash, prompt) = (Endpoint::from_env(name), prompt.hash(), masker.mask(prompt.text()));
-        let form = Form { name: "verdict", instructions: prompt, schema: schema(), tokens: ANSWER_TOKENS };
+        let form = ResponseFormat { name: "verdict", instructions: prompt, schema: schema(), tokens: ANSWER_TOKENS };
         Self { name: name.to_owned(), prompt_hash, endpoint, form, timeout, masker, reasons: AtomicBool::new(false) }
     }
 
@@ -95,7 +99,7 @@ impl Model {
 
     /// The evidence as it is sent.
     pub fn question(&self, evidence: &Evidence) -> String {
-        clip_middle(&self.masker.mask(&evidence.text()), LARGEST_EVIDENCE)
+        clip_middle(&self.masker.mask(&evidence.text()), MAX_EVIDENCE_BYTES)
     }
 
     pub async fn ask(&self, question: &str) -> Reply {
@@ -110,8 +114,10 @@ impl Model {
                 Ok(completion) => {
                     usage.prompt_tokens = completion["usage"]["prompt_tokens"].as_u64().unwrap_or_default();
                     usage.completion_tokens = completion["usage"]["completion_tokens"].as_u64().unwrap_or_default();
-                    let (verdict, ending) = answer::verdict(&completion, question)
-                        .map_or_else(|flaw| (unknown(flaw), Ending::Invalid), |verdict| (verdict, Ending::Answered));
+                    let (verdict, ending) = answer::verdict(&completion, question).map_or_else(
+                        |flaw| (unknown(flaw), ReplyStatus::Invalid),
+                        |verdict| (verdict, ReplyStatus::Answered),
+                    );
                     let served = completion["model"].as_str().filter(|id| !id.is_empty()).unwrap_or(&self.name);
                     (Verdict { model: Some(served.to_owned()), ..verdict }, ending)
                 }
@@ -121,41 +127,49 @@ impl Model {
     }
 
     /// Asks for something other than a verdict. The error is a sentence.
-    pub async fn fill<T: DeserializeOwned>(&self, form: &Form, question: &str, wait: Wait) -> Result<T, String> {
+    pub async fn fill<T: DeserializeOwned>(
+        &self,
+        form: &ResponseFormat,
+        question: &str,
+        wait: Wait,
+    ) -> Result<T, String> {
         let endpoint = self.endpoint.as_ref().map_err(|problem| not_asked(problem))?;
         let completion = self.exchange(endpoint, form, &self.masker.mask(question), wait).await;
         let answer = completion.map_err(|(reason, _)| reason).and_then(|completion| answer::content(&completion));
-        answer.map_err(|reason| clip(&self.masker.mask(&endpoint.without_key(&reason)), LONGEST_TEXT))
+        answer.map_err(|reason| clip(&self.masker.mask(&endpoint.without_key(&reason)), MAX_TEXT_LEN))
     }
 
     async fn exchange(
         &self,
         endpoint: &Endpoint,
-        form: &Form,
+        form: &ResponseFormat,
         question: &str,
         (timeout, flag): Wait,
-    ) -> Result<Value, (String, Ending)> {
+    ) -> Result<Value, (String, ReplyStatus)> {
         let pauses = ExponentialBuilder::new().with_min_delay(FIRST_PAUSE).with_max_times(RETRIES).with_jitter();
-        let mut last_fault = String::new();
+        let mut last_error = String::new();
         let attempts = (|| self.complete(endpoint, form, question))
             .retry(pauses)
-            .when(Fault::may_pass)
+            .when(ModelError::may_pass)
             .adjust(|fault, pause| pause.map(|pause| fault.retry_after().unwrap_or(pause)).filter(|p| *p < timeout))
-            .notify(|fault, _| last_fault = format!(" Before that, it {fault}"));
+            .notify(|fault, _| last_error = format!(" Before that, it {fault}"));
         match tokio::time::timeout(timeout, attempts).await {
             Ok(Ok(completion)) => Ok(completion),
             Ok(Err(fault)) => {
-                let ending = if fault.objection().is_some() { Ending::Invalid } else { Ending::Unanswered };
-                Err((format!("The model at {} {fault}{}", endpoint.address, advice(&fault, endpoint)), ending))
+                let ending = if fault.objection().is_some() { ReplyStatus::Invalid } else { ReplyStatus::Unanswered };
+                Err((format!("The model at {} {fault}{}", endpoint.address, hint(&fault, endpoint)), ending))
             }
             Err(_) => {
                 let seconds = timeout.as_secs_f64();
-                Err((format!("The model gave no answer within {seconds} s ({flag}).{last_fault}"), Ending::Unanswered))
+                Err((
+                    format!("The model gave no answer within {seconds} s ({flag}).{last_error}"),
+                    ReplyStatus::Unanswered,
+                ))
             }
         }
     }
 
-    async fn complete(&self, endpoint: &Endpoint, form: &Form, question: &str) -> Result<Value, Fault> {
+    async fn complete(&self, endpoint: &Endpoint, form: &ResponseFormat, question: &str) -> Result<Value, ModelError> {
         if !self.reasons.load(Relaxed) {
             let names_parameter = |said: &str| said.contains("temperature") || said.contains("max_tokens");
             match endpoint.complete(&self.request(form, question, false)).await {
@@ -166,7 +180,7 @@ impl Model {
         endpoint.complete(&self.request(form, question, true)).await
     }
 
-    fn request(&self, form: &Form, question: &str, reasons: bool) -> Value {
+    fn request(&self, form: &ResponseFormat, question: &str, reasons: bool) -> Value {
         let mut request = json!({
             "model": self.name,
             "messages": [{ "role": "system", "content": form.instructions }, { "role": "user", "content": question }],
@@ -187,10 +201,10 @@ impl Model {
     /// Masks before it clips, since half a secret is no longer recognised.
     fn made_safe(&self, verdict: Verdict, endpoint: &Endpoint) -> Verdict {
         let masked = |text: &str| self.masker.mask(&endpoint.without_key(text));
-        let line = |text: &str| clip(&masked(text).split_whitespace().join(" "), LONGEST_TEXT);
+        let line = |text: &str| clip(&masked(text).split_whitespace().join(" "), MAX_TEXT_LEN);
         let quote = masked(&verdict.quote);
         Verdict {
-            quote: quote[..quote.floor_char_boundary(LONGEST_TEXT)].to_owned(),
+            quote: quote[..quote.floor_char_boundary(MAX_TEXT_LEN)].to_owned(),
             evidence: line(&verdict.evidence),
             suggested_fix: line(&verdict.suggested_fix),
             model: verdict.model.as_deref().map(line),
@@ -203,12 +217,12 @@ fn not_asked(problem: &str) -> String {
     format!("The model was not asked: {problem}.")
 }
 
-fn advice(fault: &Fault, endpoint: &Endpoint) -> String {
+fn hint(fault: &ModelError, endpoint: &Endpoint) -> String {
     match fault {
-        Fault::Status { status, .. } if matches!(status.as_u16(), 401 | 403) => {
+        ModelError::Status { status, .. } if matches!(status.as_u16(), 401 | 403) => {
             format!(" (check {})", endpoint.key_variable)
         }
-        Fault::Status { status, .. } if status.as_u16() == 404 => {
+        ModelError::Status { status, .. } if status.as_u16() == 404 => {
             " (check the model's name, and the address, which usually ends in /v1)".into()
         }
         _ => String::new(),

@@ -9,10 +9,10 @@ use reqwest::StatusCode;
 use reqwest::header::RETRY_AFTER;
 use serde_json::Value;
 
-const LARGEST_REPLY: usize = 1 << 20;
+const MAX_REPLY_BYTES: usize = 1 << 20;
 
 #[derive(Debug, thiserror::Error)]
-pub enum Fault {
+pub enum ModelError {
     #[error("could not be reached: {0}")]
     Unreachable(String),
     #[error("answered {status}: {message}")]
@@ -21,7 +21,7 @@ pub enum Fault {
     Garbled(&'static str),
 }
 
-impl Fault {
+impl ModelError {
     pub fn may_pass(&self) -> bool {
         match self {
             Self::Unreachable(_) => true,
@@ -46,19 +46,19 @@ impl Fault {
     }
 }
 
-impl From<reqwest::Error> for Fault {
+impl From<reqwest::Error> for ModelError {
     fn from(error: reqwest::Error) -> Self {
         Self::Unreachable(anyhow::Error::from(error.without_url()).root_cause().to_string())
     }
 }
 
-impl From<Fault> for OpenAIError {
-    fn from(fault: Fault) -> Self {
+impl From<ModelError> for OpenAIError {
+    fn from(fault: ModelError) -> Self {
         Self::Boxed(Box::new(fault))
     }
 }
 
-impl From<OpenAIError> for Fault {
+impl From<OpenAIError> for ModelError {
     fn from(error: OpenAIError) -> Self {
         match error {
             OpenAIError::Reqwest(error) => error.into(),
@@ -69,13 +69,13 @@ impl From<OpenAIError> for Fault {
 }
 
 /// Gives a successful reply that holds JSON, or a fault.
-pub async fn exchange(http: reqwest::Client, request: HttpRequestFactory) -> Result<reqwest::Response, Fault> {
+pub async fn exchange(http: reqwest::Client, request: HttpRequestFactory) -> Result<reqwest::Response, ModelError> {
     let mut response = http.execute(request.build().await?).await?;
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await? {
         body.extend_from_slice(&chunk);
-        if body.len() > LARGEST_REPLY {
-            return Err(Fault::Garbled("over 1 MiB"));
+        if body.len() > MAX_REPLY_BYTES {
+            return Err(ModelError::Garbled("over 1 MiB"));
         }
     }
     let json = serde_json::from_slice::<Value>(&body).unwrap_or_default();
@@ -83,14 +83,14 @@ pub async fn exchange(http: reqwest::Client, request: HttpRequestFactory) -> Res
     if !status.is_success() {
         let said = [&json["error"]["message"], &json["error"], &json["message"]].into_iter().find_map(Value::as_str);
         let seconds = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-        return Err(Fault::Status {
+        return Err(ModelError::Status {
             status,
             message: said.map_or_else(|| String::from_utf8_lossy(&body).into_owned(), str::to_owned),
             retry_after: seconds.map(Duration::from_secs),
         });
     }
     if !json["choices"].is_array() {
-        return Err(Fault::Garbled("not a chat completion"));
+        return Err(ModelError::Garbled("not a chat completion"));
     }
     Ok(http::Response::new(body).into())
 }

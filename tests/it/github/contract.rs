@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use flakeward::github::api::NewIssue;
 use flakeward::github::marker::Marker;
-use flakeward::github::{Client, Credentials, Pace, Worker};
+use flakeward::github::{Client, Credentials, Timing, Worker};
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
@@ -16,7 +16,7 @@ use super::shop::{Job, Shop, WRONG};
 use super::{assert_has, faults, replies, story, tool, triage};
 use crate::support::Sandbox;
 
-const QUICK: Pace = Pace { timeout: Duration::from_secs(15), pause: Duration::from_millis(1) };
+const QUICK: Timing = Timing { timeout: Duration::from_secs(15), pause: Duration::from_millis(1) };
 
 /// How many of GitHub's operations the worker uses. Each has to be seen here.
 const OPERATIONS: usize = 30;

@@ -73,7 +73,7 @@ impl Job {
     pub fn tests(tries: &[String]) -> Self {
         let execution = |(retry, report): (u32, &String)| Execution {
             slot: Slot { cell: "linux".into(), retry, ..Slot::default() },
-            witnessed: true,
+            has_exit_and_log: true,
             reports: flakeward::report::read_bytes("junit.xml", report.as_bytes()),
             ..Execution::default()
         };

@@ -65,7 +65,7 @@ fn without_a_token_other_hosts_and_origins_are_refused() {
 #[test]
 fn it_does_not_start_unguarded() {
     let everywhere = "0.0.0.0:7878".parse().unwrap();
-    let refused = flakeward::web::Access::new(None, everywhere, std::num::NonZeroU32::MIN).err().unwrap();
+    let refused = flakeward::server::Access::new(None, everywhere, std::num::NonZeroU32::MIN).err().unwrap();
     assert!(refused.to_string().contains("set FLAKEWARD_TOKEN"));
 
     let mut sandbox = Sandbox::new();

@@ -6,7 +6,7 @@ pub mod xunit;
 
 use std::sync::Arc;
 
-use crate::report::fault::Fault;
+use crate::report::error::ReadError;
 use crate::report::xml::Xml;
 use crate::report::{Failure, identity};
 
@@ -26,7 +26,7 @@ fn suite_of(assembly: &str) -> Arc<str> {
 }
 
 /// Reads an element whose children are a message and a stack trace.
-fn read_failure(xml: &mut Xml) -> Result<Failure, Fault> {
+fn read_failure(xml: &mut Xml) -> Result<Failure, ReadError> {
     let kind = xml.attribute("exception-type")?;
     let (mut message, mut trace) = (String::new(), String::new());
     xml.children(|xml| {

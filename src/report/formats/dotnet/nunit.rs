@@ -3,16 +3,21 @@
 use std::sync::Arc;
 
 use super::{read_failure, suite_of};
-use crate::report::fault::Fault;
+use crate::report::error::ReadError;
 use crate::report::xml::Xml;
 use crate::report::{Failure, Outcome, Report, TestResult, identity};
 
-pub fn read(xml: &mut Xml, report: &mut Report) -> Result<(), Fault> {
+pub fn read(xml: &mut Xml, report: &mut Report) -> Result<(), ReadError> {
     read_suite(xml, report, &Arc::default(), None).map(drop)
 }
 
 /// Gives the number of failures that the suite accounts for. `set_up` is the failure of an enclosing set-up.
-fn read_suite(xml: &mut Xml, report: &mut Report, assembly: &Arc<str>, set_up: Option<&Failure>) -> Result<u64, Fault> {
+fn read_suite(
+    xml: &mut Xml,
+    report: &mut Report,
+    assembly: &Arc<str>,
+    set_up: Option<&Failure>,
+) -> Result<u64, ReadError> {
     let [kind, name, full_name, result, site] =
         xml.attributes(["type", "name", "fullname", "result", "site"])?.map(String::from);
     let [counted] = xml.counts(["failed"])?;
@@ -47,7 +52,7 @@ fn read_case(
     report: &mut Report,
     assembly: &Arc<str>,
     set_up: Option<&Failure>,
-) -> Result<Outcome, Fault> {
+) -> Result<Outcome, ReadError> {
     let [name, full_name, class, result, label] =
         xml.attributes(["name", "fullname", "classname", "result", "label"])?;
     // Unlike `classname`, the full name has a fixture's arguments.

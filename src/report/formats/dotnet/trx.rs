@@ -5,11 +5,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{is_cleanup_failure, read_failure, suite_of};
-use crate::report::fault::Fault;
+use crate::report::error::ReadError;
 use crate::report::xml::Xml;
 use crate::report::{Failure, Outcome, Report, TestResult, identity};
 
-pub fn read(xml: &mut Xml, report: &mut Report) -> Result<(), Fault> {
+pub fn read(xml: &mut Xml, report: &mut Report) -> Result<(), ReadError> {
     let mut run = Run::default();
     let read = xml.children(|xml| match xml.name() {
         "Results" => xml.children(|xml| run.read_result(xml, "")),
@@ -60,7 +60,7 @@ struct Summary {
 }
 
 impl Run {
-    fn read_result(&mut self, xml: &mut Xml, parent: &str) -> Result<(), Fault> {
+    fn read_result(&mut self, xml: &mut Xml, parent: &str) -> Result<(), ReadError> {
         let [test_id, mut name, outcome, row] =
             xml.attributes(["testId", "testName", "outcome", "dataRowInfo"])?.map(String::from);
         if name == parent && !row.is_empty() {
@@ -93,7 +93,7 @@ impl Run {
         Ok(())
     }
 
-    fn read_definition(&mut self, xml: &mut Xml) -> Result<(), Fault> {
+    fn read_definition(&mut self, xml: &mut Xml) -> Result<(), ReadError> {
         let [id, mut assembly] = xml.attributes(["id", "storage"])?.map(String::from);
         let mut class = String::new();
         xml.children(|xml| {
@@ -114,7 +114,7 @@ impl Run {
         Ok(())
     }
 
-    fn read_summary(&mut self, xml: &mut Xml) -> Result<(), Fault> {
+    fn read_summary(&mut self, xml: &mut Xml) -> Result<(), ReadError> {
         let summary = &mut self.summary;
         summary.outcome = xml.attribute("outcome")?;
         xml.children(|xml| match xml.name() {

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::{is_cleanup_failure, read_failure, suite_of};
-use crate::report::fault::Fault;
+use crate::report::error::ReadError;
 use crate::report::xml::Xml;
 use crate::report::{Failure, Outcome, Report, TestResult, identity};
 
-pub fn read(xml: &mut Xml, report: &mut Report) -> Result<(), Fault> {
+pub fn read(xml: &mut Xml, report: &mut Report) -> Result<(), ReadError> {
     match xml.name() {
         "assemblies" => xml.children(|xml| read(xml, report)),
         "assembly" => read_assembly(xml, report),
@@ -15,7 +15,7 @@ pub fn read(xml: &mut Xml, report: &mut Report) -> Result<(), Fault> {
     }
 }
 
-fn read_assembly(xml: &mut Xml, report: &mut Report) -> Result<(), Fault> {
+fn read_assembly(xml: &mut Xml, report: &mut Report) -> Result<(), ReadError> {
     let suite = suite_of(&xml.attribute("name")?);
     let counted: u64 = xml.counts(["failed", "errors"])?.iter().sum();
     let mut failures = 0;
@@ -39,7 +39,7 @@ fn read_assembly(xml: &mut Xml, report: &mut Report) -> Result<(), Fault> {
     Ok(())
 }
 
-fn read_test(xml: &mut Xml, report: &mut Report, suite: &Arc<str>) -> Result<Outcome, Fault> {
+fn read_test(xml: &mut Xml, report: &mut Report, suite: &Arc<str>) -> Result<Outcome, ReadError> {
     let [class, name, result] = xml.attributes(["type", "name", "result"])?;
     let test = identity::test(&class, &name, suite, None);
     let (outcome, failures) = match &*result {
@@ -54,7 +54,7 @@ fn read_test(xml: &mut Xml, report: &mut Report, suite: &Arc<str>) -> Result<Out
     Ok(outcome)
 }
 
-fn failure_in(xml: &mut Xml) -> Result<Failure, Fault> {
+fn failure_in(xml: &mut Xml) -> Result<Failure, ReadError> {
     let mut failure = Failure::default();
     xml.children(|xml| {
         if xml.name() == "failure" {

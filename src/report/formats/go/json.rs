@@ -8,8 +8,8 @@ use std::sync::Arc;
 use serde::Deserialize;
 
 use super::{drop_echoing_parents, is_crash};
+use crate::report::error::ReadError;
 use crate::report::failure::Excerpt;
-use crate::report::fault::Fault;
 use crate::report::input::Input;
 use crate::report::{Failure, Outcome, Report, TestResult, identity, retries};
 
@@ -24,7 +24,7 @@ pub fn is_build_failure(line: &str) -> bool {
     line.starts_with("FAIL") && (line.contains("[build failed]") || line.contains("[setup failed]"))
 }
 
-pub fn read(input: Input, report: &mut Report) -> Result<(), Fault> {
+pub fn read(input: Input, report: &mut Report) -> Result<(), ReadError> {
     let mut stream = Stream { report, packages: BTreeMap::new(), builds: BTreeMap::new(), tries: Vec::new() };
     let read = stream.read(input);
     let Stream { packages, mut tries, .. } = stream;
@@ -61,7 +61,7 @@ struct Stream<'a> {
 }
 
 impl Stream<'_> {
-    fn read(&mut self, mut input: Input) -> Result<(), Fault> {
+    fn read(&mut self, mut input: Input) -> Result<(), ReadError> {
         let (mut text, mut line, mut is_building) = (String::new(), 0, false);
         while input.read_line(&mut text)? > 0 {
             line += 1;
@@ -70,16 +70,16 @@ impl Stream<'_> {
                     is_building = event.action == "build-output";
                     self.event(&event);
                 }
-                Err(_) if text.starts_with('{') && !text.ends_with('\n') => return Err(Fault::CutOff { line }),
+                Err(_) if text.starts_with('{') && !text.ends_with('\n') => return Err(ReadError::CutOff { line }),
                 // A mangled event may have been the only word of a failure.
                 Err(error) if text.contains("\"Action\":") => {
-                    self.report.add_unreadable(Fault::malformed_json(line, &error))
+                    self.report.add_unreadable(ReadError::malformed_json(line, &error))
                 }
                 Err(_) => self.plain_line(&text),
             }
             text.clear();
         }
-        if is_building || !self.packages.is_empty() { Err(Fault::CutOff { line }) } else { Ok(()) }
+        if is_building || !self.packages.is_empty() { Err(ReadError::CutOff { line }) } else { Ok(()) }
     }
 
     fn plain_line(&mut self, line: &str) {

@@ -1,7 +1,7 @@
 //! One `<testcase>`.
 
 use super::{Suite, dialect};
-use crate::report::fault::Fault;
+use crate::report::error::ReadError;
 use crate::report::identity::{self, Files};
 use crate::report::xml::Xml;
 use crate::report::{Failure, Outcome, Test, TestResult};
@@ -18,7 +18,7 @@ pub struct Case {
 }
 
 impl Case {
-    pub fn read(xml: &mut Xml, suite: &Suite, files: &mut Files) -> Result<Self, Fault> {
+    pub fn read(xml: &mut Xml, suite: &Suite, files: &mut Files) -> Result<Self, ReadError> {
         let (test, status) = {
             let [class, name, file, status, result] =
                 xml.attributes(["classname", "name", "file", "status", "result"])?;
@@ -121,7 +121,7 @@ pub struct Fail {
 }
 
 impl Fail {
-    pub fn read(xml: &mut Xml) -> Result<Self, Fault> {
+    pub fn read(xml: &mut Xml) -> Result<Self, ReadError> {
         let [kind, message] = xml.attributes(["type", "message"])?.map(String::from);
         let (mut stack_trace, mut output) = (None, Output::default());
         let text = xml.text_and_children(|xml| {
@@ -159,7 +159,7 @@ struct Output {
 }
 
 impl Output {
-    fn read(&mut self, xml: &mut Xml) -> Result<(), Fault> {
+    fn read(&mut self, xml: &mut Xml) -> Result<(), ReadError> {
         let stream = if xml.name() == "system-err" { &mut self.err } else { &mut self.out };
         *stream = xml.text()?;
         Ok(())

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use rustc_hash::FxHashSet;
 
+use crate::report::error::ReadError;
 use crate::report::failure::plain;
-use crate::report::fault::Fault;
 use crate::report::formats::{dotnet, go};
 use crate::report::xml::Xml;
 use crate::report::{Failure, Outcome, Report, Test, TestResult, retries};
@@ -22,7 +22,7 @@ pub enum Runner {
 }
 
 impl Runner {
-    pub fn of_root(xml: &Xml) -> Result<Self, Fault> {
+    pub fn of_root(xml: &Xml) -> Result<Self, ReadError> {
         Ok(match xml.name() {
             "testsuites" if xml.attribute("name")? == "pytest tests" => Self::Pytest,
             "testsuites" if xml.has_attribute("id") && xml.has_attribute("skipped") => Self::Playwright,
@@ -34,7 +34,7 @@ impl Runner {
         if name == "pytest" { Self::Pytest } else { self }
     }
 
-    pub fn of_properties(mut self, xml: &mut Xml) -> Result<Self, Fault> {
+    pub fn of_properties(mut self, xml: &mut Xml) -> Result<Self, ReadError> {
         xml.children(|property| {
             if property.attributes(["name"]).is_ok_and(|[name]| name == "go.version") {
                 self = Self::Gotestsum;

@@ -7,12 +7,12 @@ use std::sync::Arc;
 
 use self::case::{Case, Fail};
 use self::dialect::Runner;
-use crate::report::fault::Fault;
+use crate::report::error::ReadError;
 use crate::report::identity::{self, Files};
 use crate::report::xml::Xml;
 use crate::report::{Failure, Outcome, Report};
 
-pub fn read(xml: &mut Xml, report: &mut Report) -> Result<(), Fault> {
+pub fn read(xml: &mut Xml, report: &mut Report) -> Result<(), ReadError> {
     let first = report.results.len();
     let mut reader = Reader {
         runner: Runner::of_root(xml)?,
@@ -59,7 +59,7 @@ struct Header {
 }
 
 impl Header {
-    fn read(xml: &Xml) -> Result<Self, Fault> {
+    fn read(xml: &Xml) -> Result<Self, ReadError> {
         let [tests, failures, errors, skipped, skips, disabled, ignored] =
             xml.counts(["tests", "failures", "errors", "skipped", "skips", "disabled", "ignored"])?;
         Ok(Self { tests, failures: failures + errors, skipped: skipped + skips + disabled + ignored })
@@ -77,7 +77,7 @@ struct Listed {
 }
 
 impl Reader<'_> {
-    fn suite(&mut self, xml: &mut Xml, parent: &Suite) -> Result<Listed, Fault> {
+    fn suite(&mut self, xml: &mut Xml, parent: &Suite) -> Result<Listed, ReadError> {
         let (header, errors) = (Header::read(xml)?, xml.counts(["errors"])?[0]);
         let is_wrapper = xml.name() == "testsuites";
         let suite = if is_wrapper { Suite::default() } else { self.identify(xml, parent)? };
@@ -123,7 +123,7 @@ impl Reader<'_> {
         Ok(listed)
     }
 
-    fn identify(&mut self, xml: &Xml, parent: &Suite) -> Result<Suite, Fault> {
+    fn identify(&mut self, xml: &Xml, parent: &Suite) -> Result<Suite, ReadError> {
         let [name, file, hostname] = xml.attributes(["name", "file", "hostname"])?;
         let own_file = self.files.get(&file).cloned();
         if name == "Root Suite" {
@@ -144,7 +144,7 @@ impl Reader<'_> {
         Ok(Suite { name: name.into(), file, is_playwright })
     }
 
-    fn case(&mut self, xml: &mut Xml, suite: &Suite, listed: &mut Listed) -> Result<(), Fault> {
+    fn case(&mut self, xml: &mut Xml, suite: &Suite, listed: &mut Listed) -> Result<(), ReadError> {
         let case = Case::read(xml, suite, &mut self.files)?;
         listed.cases += 1;
         listed.failures += case.failure_marks;
@@ -165,7 +165,7 @@ impl Reader<'_> {
     }
 
     /// Bazel reports a whole target as one test, whose only explanation is the suite's output.
-    fn explain_with_output(&mut self, xml: &mut Xml, only: usize) -> Result<(), Fault> {
+    fn explain_with_output(&mut self, xml: &mut Xml, only: usize) -> Result<(), ReadError> {
         let failure = self.report.results.get_mut(only).and_then(|result| result.failures.first_mut());
         if let Some(failure) = failure.filter(|failure| failure.trace.is_empty()) {
             let output = xml.text()?;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::state::{BOT, State, WEB, user};
 use super::{Exchange, TOKEN};
 
-const LONGEST_BODY: usize = 65_535;
+const MAX_BODY_LEN: usize = 65_535;
 
 /// Everyone else can read.
 const WRITERS: [&str; 2] = ["maintainer", "owner"];
@@ -16,7 +16,7 @@ const NOT_FOUND: (u16, &str) = (404, "Not Found");
 
 impl State {
     pub(super) fn route(&mut self, call: &mut Exchange) {
-        let is_too_long = |text: &Value| text.as_str().is_some_and(|text| text.chars().count() > LONGEST_BODY);
+        let is_too_long = |text: &Value| text.as_str().is_some_and(|text| text.chars().count() > MAX_BODY_LEN);
         let answer = match is_too_long(&call.body["body"]) || is_too_long(&call.body["output"]["summary"]) {
             true => Err((422, "Body is too long")),
             false => self.answer(call),

@@ -1,0 +1,249 @@
+//! One failure, weighed against its test's timeline.
+
+use itertools::Itertools;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::blame::{Background, OwnRuns, blame, chance_of_repeating};
+use super::streaks::{BaseLine, STEADY, came_back, trailing};
+use super::{Observation, Reproduction, StressEvidence};
+use crate::calendar::days_before;
+use crate::report::Outcome;
+use crate::results::{RunInfo, TestFailure};
+
+const RECENT_OUTCOMES: usize = 20;
+
+/// A known flake stops being proof when its repeats are less likely than this, or its blame is higher than that.
+const UNEXPLAINED: f64 = 0.05;
+const BLAMED: f64 = 0.8;
+
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Windows {
+    pub proof_days: u16,
+    pub rate_days: u16,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct FailureHistory {
+    pub pattern: FailurePattern,
+    /// Whether any other change, or the base branch, has had this failure.
+    pub seen_outside_change: bool,
+    pub rate: Rate,
+    /// `None` when there is no history to go by.
+    pub blame: Option<f64>,
+    /// Whether it had been fixed on the base branch, to judge by how long it stayed away.
+    pub came_back: bool,
+    /// The test's last outcomes in this cell, on the base branch and in this change, oldest first.
+    pub recent: Vec<Mark>,
+    /// The cells that have had this failure before.
+    pub failing_cells: Vec<String>,
+    pub reproduction: Option<Reproduction>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum FailurePattern {
+    /// The test has not passed in this cell before.
+    NoHistory,
+    /// The test has been passing, and this failure was never seen to come and go.
+    New { passes: usize, last_seen: Option<Timestamp> },
+    /// The latest runs of the base branch all failed: in this way, or in another.
+    BrokenOnBase { runs: usize, since_commit: String, since: Timestamp, in_this_way: bool },
+    /// Outside this change it failed in this way and recovered, and now it does no more than that: proof.
+    KnownFlake { base_failures: usize, base_runs: usize, first_seen: Timestamp },
+    /// A known flake, but more often than its past explains.
+    Repeating { failures: usize, runs: usize, usual_rate: f64 },
+}
+
+/// Each change casts one vote, split by how its runs ended.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Rate {
+    pub failed: f64,
+    pub changes: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Mark {
+    pub at: Timestamp,
+    pub outcome: Outcome,
+    pub branch: String,
+    pub runner: String,
+}
+
+impl Rate {
+    pub fn share(self) -> f64 {
+        self.failed / self.changes.max(1) as f64
+    }
+}
+
+impl Windows {
+    pub fn proof_starts(self, now: Timestamp) -> Timestamp {
+        days_before(now, self.proof_days)
+    }
+}
+
+impl FailureHistory {
+    /// `timeline` is the test's, up to but without `run`. `other_cells` counts where else in the run it is stuck alike.
+    pub fn of(
+        failure: &TestFailure,
+        other_cells: u32,
+        run: &RunInfo,
+        timeline: &[Observation],
+        stressed: StressEvidence,
+        windows: Windows,
+    ) -> Self {
+        let known = timeline.iter().filter(|seen| (windows.proof_starts(run.at)..=run.at).contains(&seen.run.at));
+        let (own, mut outside): (Vec<_>, Vec<_>) = known.partition(|seen| seen.run.shares_change_with(run));
+        outside.retain(|seen| seen.run.is_trusted());
+        let view =
+            Timeline { failure, base: base_branch(run, &outside), own, outside, under_stress: stressed.came_and_went };
+        let base = view.base_line(&failure.cell);
+        let (pattern, blame) = view.weigh(&base, other_cells);
+        let recent = base.runs.iter().copied().merge_by(view.own_here(), |a, b| a.run.at <= b.run.at);
+        Self {
+            pattern,
+            seen_outside_change: view.failures_outside().next().is_some() || view.under_stress.is_some(),
+            rate: view.rate_since(days_before(run.at, windows.rate_days)),
+            blame,
+            came_back: came_back(&base.failed()),
+            recent: recent.tail(RECENT_OUTCOMES).map(Mark::of).collect(),
+            failing_cells: view.failures_outside().map(|seen| seen.cell).unique().map(String::from).collect(),
+            reproduction: stressed.reproduction.cloned(),
+        }
+    }
+}
+
+impl Mark {
+    fn of(seen: &Observation) -> Self {
+        Self { at: seen.run.at, outcome: seen.outcome, branch: seen.run.branch.clone(), runner: seen.runner.into() }
+    }
+}
+
+/// The timeline, split so that the change being judged cannot vouch for itself.
+struct Timeline<'a> {
+    failure: &'a TestFailure,
+    base: &'a str,
+    own: Vec<&'a Observation<'a>>,
+    outside: Vec<&'a Observation<'a>>,
+    /// When repeats of the base branch showed it come and go. They are in no rate.
+    under_stress: Option<Timestamp>,
+}
+
+impl<'a> Timeline<'a> {
+    fn own_here(&self) -> impl Iterator<Item = &'a Observation<'a>> {
+        self.own.iter().copied().filter(|seen| seen.cell == self.failure.cell)
+    }
+
+    fn outside_here(&self) -> impl Iterator<Item = &'a Observation<'a>> {
+        self.outside.iter().copied().filter(|seen| seen.cell == self.failure.cell)
+    }
+
+    fn failures_outside(&self) -> impl Iterator<Item = &'a Observation<'a>> {
+        self.outside.iter().copied().filter(|seen| seen.shows(&self.failure.fingerprint))
+    }
+
+    fn on_base(&self) -> impl Iterator<Item = &'a Observation<'a>> {
+        self.outside.iter().copied().filter(|seen| seen.run.is_on_base() && seen.run.branch == self.base)
+    }
+
+    fn base_line(&self, cell: &str) -> BaseLine<'a> {
+        BaseLine {
+            runs: self.on_base().filter(|seen| seen.cell == cell).collect(),
+            fingerprint: &self.failure.fingerprint,
+        }
+    }
+
+    /// Another change's failure that went away on its next push was probably fixed, so off the base branch only a
+    /// pass in the same run counts. Recovery is always within one cell.
+    fn came_and_went(&self) -> bool {
+        self.failures_outside().any(|seen| seen.outcome == Outcome::Flaky)
+            || self.failures_outside().map(|seen| seen.cell).unique().any(|cell| self.base_line(cell).came_and_went())
+    }
+
+    /// How often it strikes a run of this cell. One strike is taken for granted, as it may have been in another.
+    fn flake_rate(&self, base: &BaseLine) -> f64 {
+        let elsewhere =
+            self.outside_here().filter(|seen| !seen.run.is_on_base()).into_group_map_by(|seen| seen.run.change());
+        let recovered = |seen: &Observation| seen.outcome == Outcome::Flaky && seen.shows(&self.failure.fingerprint);
+        let failures =
+            base.failures().len() as f64 + elsewhere.values().map(|runs| share(runs, recovered)).sum::<f64>();
+        let in_cell = base.runs.len() + elsewhere.len();
+        let anywhere = || self.outside.iter().map(|seen| seen.run.change()).unique().count();
+        if failures > 0.0 { failures / (in_cell + 1) as f64 } else { 1.0 / (anywhere() + 1) as f64 }
+    }
+
+    fn rate_since(&self, start: Timestamp) -> Rate {
+        let changes =
+            self.outside_here().filter(|seen| seen.run.at >= start).into_group_map_by(|seen| seen.run.change());
+        let votes = changes.values().map(|runs| share(runs, |seen| seen.outcome != Outcome::Passed));
+        Rate { failed: 1.0 + votes.sorted_by(f64::total_cmp).sum::<f64>(), changes: 1 + changes.len() }
+    }
+
+    fn weigh(&self, base: &BaseLine, other_cells: u32) -> (FailurePattern, Option<f64>) {
+        let fingerprint = &self.failure.fingerprint;
+        let pushes = self.own_here().collect_vec();
+        let own = OwnRuns {
+            failed: pushes.iter().map(|seen| seen.shows(fingerprint)).chain([true]).collect(),
+            repeats_in_run: (self.failure.outcome == Outcome::Failed)
+                .then(|| self.failure.tries.saturating_sub(1) + other_cells),
+        };
+        let open_streak = base.open_streak();
+
+        let in_runs = self.failures_outside().next().filter(|_| self.came_and_went()).map(|first| first.run.at);
+        if let Some(first_seen) = in_runs.into_iter().chain(self.under_stress).min() {
+            let rate = self.flake_rate(base);
+            let blame = blame(Background::Flake { rate }, &own);
+            let in_a_row = open_streak.len() + trailing(&pushes, |seen| seen.is_stuck_on(fingerprint));
+            if chance_of_repeating(rate, in_a_row, own.repeats_in_run.unwrap_or(0)) >= UNEXPLAINED && blame <= BLAMED {
+                let runs = |seen: &mut dyn Iterator<Item = &Observation>| seen.map(|seen| &seen.run.id).dedup().count();
+                let base_failures = runs(&mut self.on_base().filter(|seen| seen.shows(fingerprint)));
+                let base_runs = runs(&mut self.on_base());
+                // Its old rate says little about a flake that had been fixed until now.
+                let fixed = |runs| super::blame::blame(Background::Steady { runs, seen_before: true }, &own);
+                let blame = base.fixed_for().map_or(blame, fixed);
+                return (FailurePattern::KnownFlake { base_failures, base_runs, first_seen }, Some(blame));
+            }
+            if open_streak.is_empty() {
+                let failures = own.failed.iter().filter(|&&failed| failed).count();
+                return (FailurePattern::Repeating { failures, runs: own.failed.len(), usual_rate: rate }, Some(blame));
+            }
+        }
+
+        let in_this_way = !open_streak.is_empty();
+        let runs =
+            if in_this_way { open_streak.len() } else { trailing(&base.runs, |seen| seen.outcome == Outcome::Failed) };
+        // A stray failure of another kind says nothing about this one.
+        if let Some(first) = base.runs.get(base.runs.len() - runs).filter(|_| in_this_way || runs >= STEADY) {
+            let pattern = FailurePattern::BrokenOnBase {
+                runs,
+                since_commit: first.run.commit.clone(),
+                since: first.run.at,
+                in_this_way,
+            };
+            return (pattern, in_this_way.then(|| blame(Background::BrokenBase, &own)));
+        }
+
+        let passed = |seen: &&Observation| seen.outcome != Outcome::Failed;
+        let passes = self.outside_here().chain(self.own_here()).filter(passed).count();
+        if passes == 0 {
+            return (FailurePattern::NoHistory, None);
+        }
+        let last_seen = self.failures_outside().last().map(|seen| seen.run.at);
+        let changes = self.outside_here().map(|seen| seen.run.change()).unique().count();
+        let background = Background::Steady { runs: changes, seen_before: last_seen.is_some() };
+        (FailurePattern::New { passes, last_seen }, Some(blame(background, &own)))
+    }
+}
+
+fn share(runs: &[&Observation], fits: impl Fn(&Observation) -> bool) -> f64 {
+    runs.iter().filter(|seen| fits(seen)).count() as f64 / runs.len() as f64
+}
+
+/// A stacked change targets a branch that is never built as a base, and goes by the one that is.
+fn base_branch<'a>(run: &'a RunInfo, outside: &[&'a Observation]) -> &'a str {
+    let bases = || outside.iter().filter(|seen| seen.run.is_on_base()).map(|seen| seen.run.branch.as_str());
+    bases()
+        .find(|&branch| branch == run.base)
+        .or_else(|| bases().next_back().filter(|_| !run.is_on_base()))
+        .unwrap_or(&run.base)
+}

@@ -1,0 +1,66 @@
+//! The runs of a period, and every failure in them.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+
+use crate::fingerprint::Fingerprint;
+use crate::incident::IncidentId;
+use crate::report::Outcome;
+use crate::results::{RunInfo, TestKey};
+use crate::store::Seen;
+
+#[derive(Debug)]
+pub struct Period {
+    pub start: Timestamp,
+    pub end: Timestamp,
+    /// Oldest first.
+    pub runs: Vec<PeriodRun>,
+    /// Over the whole history, not just the period.
+    pub incidents: BTreeMap<IncidentId, IncidentInfo>,
+}
+
+#[derive(Debug)]
+pub struct PeriodRun {
+    pub info: RunInfo,
+    /// When the last of its results was recorded.
+    pub ended: Timestamp,
+    /// Re-runs of the pipeline, repeats of the command, and tests that their runner retried.
+    pub retries: usize,
+    pub has_problem: bool,
+    pub failures: Vec<Occurrence>,
+}
+
+#[derive(Debug)]
+pub struct Occurrence {
+    pub test: String,
+    pub key: TestKey,
+    pub cell: String,
+    pub outcome: Outcome,
+    pub fingerprint: Fingerprint,
+    pub incident: IncidentId,
+    /// Whether it was ever a failure that the runner's own retry did not hide.
+    pub failed_a_job: bool,
+}
+
+#[derive(Debug)]
+pub struct IncidentInfo {
+    pub title: String,
+    pub ticket: Option<String>,
+    pub seen: Seen,
+}
+
+impl PeriodRun {
+    /// Whether its tests ended without a problem or a test that never passed, quarantined or not.
+    pub fn ended_green(&self) -> bool {
+        !self.has_problem && self.failures.iter().all(|failure| failure.outcome != Outcome::Failed)
+    }
+
+    pub fn was_ever_red(&self) -> bool {
+        self.has_problem || self.failures.iter().any(|failure| failure.failed_a_job)
+    }
+
+    pub fn has(&self, incident: &IncidentId) -> bool {
+        self.failures.iter().any(|failure| &failure.incident == incident)
+    }
+}

@@ -1,0 +1,222 @@
+//! Uploading a run, and reading its result.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Json;
+use axum::body::Bytes;
+use axum::extract::rejection::PathRejection;
+use axum::extract::{FromRequest, Path, Request, State};
+use axum::http::StatusCode;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::IntoResponse;
+use itertools::Itertools;
+use jiff::Timestamp;
+use serde::Deserialize;
+use utoipa::{IntoParams, ToSchema};
+
+use super::shapes::{Judgement, Queued};
+use super::{QueryResult, Scope};
+use crate::mask::Masker;
+use crate::report::ProblemKind;
+use crate::results::{RunInfo, Slot};
+use crate::server::App;
+use crate::server::bundle::Unpacked;
+use crate::server::error::{ApiError, Reply};
+use crate::server::jobs::Task;
+use crate::server::results::{self, Progress};
+use crate::store::RepositoryName;
+use crate::triage::refuse_another_commit;
+
+/// The header that holds the status with which `flakeward triage` would have exited.
+pub const EXIT_STATUS: &str = "flakeward-exit-status";
+
+pub const MAX_UPLOAD_BYTES: usize = 100 << 20;
+const UPLOAD_TIMEOUT: Duration = Duration::from_secs(300);
+const MAX_NAME_LEN: usize = 500;
+const PROBLEMS_NAMED: usize = 5;
+
+/// An empty parameter counts as absent.
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
+pub struct Upload {
+    /// Such as `acme/shop`. Its history starts with its first upload.
+    #[serde(default)]
+    #[param(value_type = Option<String>, default = "default")]
+    repository: RepositoryName,
+    /// The pipeline run's id. Further uploads add to the run, and all of it is judged together.
+    run: String,
+    /// Which try of the run this is, from 1.
+    attempt: Option<u32>,
+    /// The leg of the build matrix; its shards share it.
+    cell: Option<String>,
+    commit: Option<String>,
+    /// The base branch, when absent.
+    branch: Option<String>,
+    /// The branch that changes merge into.
+    #[param(default = "main")]
+    base: Option<String>,
+    pull_request: Option<u32>,
+    /// The job's name, different for each shard. It lets a later attempt clear this job's problems.
+    job: Option<String>,
+    /// The machine's label.
+    runner: Option<String>,
+    /// When the run was, for an old one.
+    #[param(value_type = Option<String>, format = DateTime)]
+    at: Option<Timestamp>,
+}
+
+impl Upload {
+    fn parse(query: &str) -> Reply<Self> {
+        let given = query.split('&').filter(|pair| pair.split_once('=').is_none_or(|(_, value)| !value.is_empty()));
+        let uri = format!("/?{}", given.format("&")).parse().map_err(anyhow::Error::from)?;
+        Ok(axum::extract::Query::try_from_uri(&uri)?.0)
+    }
+
+    fn place(&self) -> Reply<(RunInfo, Slot)> {
+        let text = |name: &str, value: Option<&str>| match value.unwrap_or_default().trim() {
+            value if value.len() <= MAX_NAME_LEN && !value.contains(char::is_control) => Ok(value.to_owned()),
+            _ => Err(ApiError::bad_request(format!("`{name}` takes one line of at most {MAX_NAME_LEN} bytes"))),
+        };
+        let branch = |name, value, default: &str| {
+            let value = text(name, value)?;
+            Reply::Ok(if value.is_empty() { default } else { value.trim_start_matches("refs/heads/") }.to_owned())
+        };
+        let (base, now) = (branch("base", self.base.as_deref(), "main")?, Timestamp::now());
+        let run = RunInfo {
+            id: text("run", Some(&self.run))?,
+            at: self.at.map_or(now, |at| at.min(now)),
+            commit: text("commit", self.commit.as_deref())?,
+            branch: branch("branch", self.branch.as_deref(), &base)?,
+            pull_request: self.pull_request,
+            base,
+        };
+        if matches!(run.id.as_str(), "" | "." | "..") {
+            return Err(ApiError::bad_request("`run` must name the pipeline run"));
+        }
+        let slot = Slot {
+            cell: text("cell", self.cell.as_deref())?,
+            attempt: self.attempt.unwrap_or(1),
+            retry: 0,
+            job: text("job", self.job.as_deref())?,
+            runner: text("runner", self.runner.as_deref())?,
+        };
+        Ok((run, slot))
+    }
+}
+
+/// Upload a run, or a part of one
+///
+/// Sending the same body again changes nothing. An upload that gets 413 or 422 is recorded as a problem of its run, so
+/// that the run's other uploads cannot make it green.
+#[utoipa::path(post, path = "/api/runs", params(Upload),
+    request_body(content_type = "application/octet-stream", description = "A test report, or a zip of reports, evidence from `flakeward run` and the `.flakeward` folder"),
+    responses(
+        (status = 202, body = Queued, description = "The upload is durable, and will be judged"),
+        (status = 400, body = ApiError, description = "A parameter is wrong"),
+        (status = 409, body = ApiError, description = "It is a further attempt, but of another commit"),
+        (status = 413, body = ApiError, description = "The body is over 100 MiB"),
+        (status = 422, body = ApiError, description = "A report or a setting cannot be read"),
+        (status = 429, body = ApiError, description = "Too many requests; see Retry-After"),
+    ))]
+pub async fn upload(State(app): State<Arc<App>>, request: Request) -> Reply {
+    let upload = Upload::parse(request.uri().query().unwrap_or_default())?;
+    let (run, slot) = upload.place()?;
+    let _turn = app.uploads.acquire().await;
+    let body = match tokio::time::timeout(UPLOAD_TIMEOUT, Bytes::from_request(request, &())).await {
+        Ok(Err(rejection)) if rejection.status() == StatusCode::PAYLOAD_TOO_LARGE => None,
+        Ok(body) => Some(body?),
+        Err(_) => return Err(ApiError::new(StatusCode::REQUEST_TIMEOUT, "the body took over 5 minutes to arrive")),
+    };
+    let keep = async move |app: Arc<App>| {
+        let masker = Masker::from_env();
+        let (unpacked, status) = match body {
+            Some(body) => (Unpacked::read(&body, &slot, upload.attempt, &masker), StatusCode::UNPROCESSABLE_ENTITY),
+            None => {
+                let why = format!("upload: over {} MiB; zip it, or send it in parts", MAX_UPLOAD_BYTES >> 20);
+                (Unpacked::unread(&slot, why, &masker), StatusCode::PAYLOAD_TOO_LARGE)
+            }
+        };
+        record(&app, &upload.repository, &run, &unpacked).await?;
+        let problems = unpacked.parts.iter().flat_map(|part| &part.problems);
+        let unread = problems.filter(|problem| problem.kind == ProblemKind::Unreadable).map(|problem| &problem.text);
+        match unread.take(PROBLEMS_NAMED).join("; ") {
+            unread if unread.is_empty() => Ok(queued(&upload.repository, run.id, None)),
+            unread => Err(ApiError::new(status, format!("{unread} (this is now a problem of run {})", run.id))),
+        }
+    };
+    app.clone().run(keep).await
+}
+
+async fn record(app: &App, name: &RepositoryName, run: &RunInfo, unpacked: &Unpacked) -> Reply<()> {
+    let repository = app.repository_or_new(name).await?;
+    let mut session = repository.store.write().await?;
+    refuse_another_commit(&mut session, run, &unpacked.parts).await.map_err(|error| {
+        match error.is::<sqlx::Error>() {
+            true => error.into(),
+            false => ApiError::new(StatusCode::CONFLICT, error.to_string()),
+        }
+    })?;
+    let (key, _) = session.add_parts(run, &unpacked.parts).await?;
+    if let Some(files) = &unpacked.settings {
+        session.add_settings(key, &serde_json::to_string(files).map_err(anyhow::Error::from)?).await?;
+    }
+    let task = Task::Judge { run: run.id.clone(), at: run.at };
+    app.queue.add(session, name, &results::subject(&run.id), &task).await?;
+    app.metrics.count_results(unpacked.parts.iter().map(|part| part.ran.tests() + part.skipped.tests()).sum());
+    Ok(())
+}
+
+fn queued(repository: &RepositoryName, run: String, last_error: Option<String>) -> axum::response::Response {
+    (StatusCode::ACCEPTED, Json(Queued { repository: repository.to_string(), run, last_error })).into_response()
+}
+
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+enum Format {
+    #[default]
+    Json,
+    Text,
+    Markdown,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Wanted {
+    #[param(inline)]
+    format: Option<Format>,
+}
+
+/// Read a run's result
+#[utoipa::path(get, path = "/api/runs/{run}", params(("run" = String, Path), Scope, Wanted), responses(
+    (status = 200, body = Judgement, description = "Every upload so far has been judged",
+        headers(("flakeward-exit-status" = u8, description = "0 green, 1 red, 2 could not judge"))),
+    (status = 202, body = Queued, description = "An upload is still to be judged"),
+    (status = 404, body = ApiError, description = "There is no such run"),
+    (status = 500, body = ApiError, description = "Judging it kept failing, and the job was set aside"),
+))]
+pub async fn result(
+    State(app): State<Arc<App>>,
+    run: Result<Path<String>, PathRejection>,
+    scope: QueryResult<Scope>,
+    wanted: QueryResult<Wanted>,
+) -> Reply {
+    let (run, name, format) = (run?.0, scope?.0.repository, wanted?.0.format);
+    app.run(async move |app| match results::progress(&*app.repository(&name).await?, run.trim()).await?.1 {
+        Progress::Pending(job) if job.is_set_aside => {
+            let error = format!("run {run} could not be judged, and job {} was set aside: {}", job.id, job.error);
+            Err(ApiError::new(StatusCode::INTERNAL_SERVER_ERROR, error))
+        }
+        Progress::Pending(job) => Ok(queued(&name, run, Some(job.error).filter(|error| !error.is_empty()))),
+        Progress::Judged(answer) => {
+            let (kind, body) = match format.unwrap_or_default() {
+                Format::Json => ("application/json", answer.json),
+                Format::Text => ("text/plain; charset=utf-8", answer.plain),
+                Format::Markdown => ("text/markdown; charset=utf-8", answer.markdown),
+            };
+            Ok(([(CONTENT_TYPE, kind)], [(EXIT_STATUS, answer.exit_status)], body).into_response())
+        }
+    })
+    .await
+}

@@ -1,0 +1,96 @@
+//! The body of an upload: one report, or a zip of reports, evidence and settings.
+
+use std::io::{BufWriter, Cursor, Read, Write};
+
+use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
+use zip::write::SimpleFileOptions;
+use zip::{ZipArchive, ZipWriter};
+
+use super::settings::{FOLDER, Files, NAMES};
+use crate::config::Config;
+use crate::gate::{self, Execution, Observed, folder};
+use crate::mask::Masker;
+use crate::report::Problem;
+use crate::results::{Part, Slot};
+
+const MAX_SETTING_BYTES: u64 = 3 << 20;
+
+/// Masks `executions`. The settings' folder is there even when it is empty, which says that there are none.
+pub fn pack(executions: &mut [Execution], settings: &Files, masker: &Masker) -> Result<Vec<u8>> {
+    let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+    let options = SimpleFileOptions::default().compression_level(Some(1));
+    zip.add_directory(FOLDER, SimpleFileOptions::default())?;
+    for (name, text) in &settings.0 {
+        zip.start_file(format!("{FOLDER}/{name}"), options)?;
+        zip.write_all(text.as_bytes())?;
+    }
+    zip.start_file(format!("run{}", folder::SUFFIX), options)?;
+    let mut out = BufWriter::new(&mut zip);
+    folder::write_record(&mut out, executions, masker)?;
+    out.flush()?;
+    drop(out);
+    Ok(zip.finish()?.into_inner())
+}
+
+pub(super) struct Unpacked {
+    pub parts: Vec<Part>,
+    pub settings: Option<Files>,
+}
+
+impl Unpacked {
+    /// Never fails: what cannot be read becomes a problem of the run. Evidence has its own place in the run, and takes
+    /// from `slot` only a missing cell, and the attempt if one is given.
+    pub fn read(bytes: &[u8], slot: &Slot, attempt: Option<u32>, masker: &Masker) -> Self {
+        let mut contents = folder::read_bytes("upload", bytes);
+        contents.drop_recorded_reports(masker);
+        let mut executions = contents.executions;
+        for Execution { slot: own, .. } in &mut executions {
+            own.attempt = attempt.unwrap_or(own.attempt);
+            if own.cell.is_empty() {
+                own.cell.clone_from(&slot.cell);
+            }
+        }
+        if !contents.reports.is_empty() {
+            let problems = gate::inspect(&contents.reports, &Observed::default(), &Config::default()).into_problems();
+            executions.push(Execution {
+                slot: slot.clone(),
+                reports: contents.reports,
+                problems,
+                ..Default::default()
+            });
+        }
+        let mut parts = executions.iter().map(|execution| execution.part(masker)).collect_vec();
+        let settings = settings(bytes).unwrap_or_else(|error| {
+            parts.extend(Self::unread(slot, format!("{error:#}"), masker).parts);
+            None
+        });
+        Self { parts, settings }
+    }
+
+    pub fn unread(slot: &Slot, why: String, masker: &Masker) -> Self {
+        Self {
+            parts: vec![Part::new(slot.clone(), &[], vec![Problem::unreadable(why)], false, masker)],
+            settings: None,
+        }
+    }
+}
+
+fn settings(bytes: &[u8]) -> Result<Option<Files>> {
+    let Ok(mut zip) = ZipArchive::new(Cursor::new(bytes)) else { return Ok(None) };
+    if !zip.file_names().flatten().any(|name| name.starts_with(&format!("{FOLDER}/"))) {
+        return Ok(None);
+    }
+    let mut files = Files::default();
+    for name in NAMES {
+        let path = format!("{FOLDER}/{name}");
+        let Some(index) = zip.index_for_name(&path) else { continue };
+        let mut content = Vec::new();
+        let read = zip.by_index(index)?.take(MAX_SETTING_BYTES + 1).read_to_end(&mut content);
+        read.with_context(|| format!("cannot read {path}"))?;
+        ensure!(content.len() as u64 <= MAX_SETTING_BYTES, "{path} is over {} MiB", MAX_SETTING_BYTES >> 20);
+        files.0.insert(name.into(), encoding_rs::UTF_8.decode(&content).0.into_owned());
+    }
+    files.load()?;
+    Ok(Some(files))
+}

@@ -1,0 +1,109 @@
+//! The server: an API, a dashboard and GitHub's webhooks over the same triage, and the workers that do their jobs.
+
+mod access;
+mod api;
+mod app;
+pub mod bundle;
+mod error;
+mod jobs;
+mod metrics;
+mod overview;
+mod pages;
+mod results;
+pub mod settings;
+mod webhook;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use axum::extract::{DefaultBodyLimit, State};
+use axum::http::StatusCode;
+use axum::routing::{get, post};
+use axum::{Router, middleware};
+use tokio::net::TcpListener;
+use tokio::sync::watch;
+
+pub use access::{Access, Token};
+pub use api::EXIT_STATUS;
+pub use app::{App, Options};
+use error::ApiError;
+pub use webhook::GitHubApp;
+
+/// How long requests and jobs in hand get to end. Orchestrators commonly kill a process after 30 seconds.
+const GRACE: Duration = Duration::from_secs(25);
+
+/// Ends when the process is asked to.
+#[derive(Clone)]
+struct Stop(watch::Receiver<bool>);
+
+impl Stop {
+    fn on_signal() -> Result<Self> {
+        #[cfg(unix)]
+        let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
+        #[cfg(windows)]
+        let mut terminate = tokio::signal::windows::ctrl_shutdown()?;
+        let (sender, receiver) = watch::channel(false);
+        tokio::spawn(async move {
+            tokio::select! { _ = terminate.recv() => {}, _ = tokio::signal::ctrl_c() => {} }
+            sender.send_replace(true);
+        });
+        Ok(Self(receiver))
+    }
+
+    async fn asked(mut self) {
+        // An error means that the sender is gone, which happens only after it has asked.
+        let _ = self.0.wait_for(|&asked| asked).await;
+    }
+}
+
+/// Answers requests if there is a listener, and does jobs, until SIGTERM or Ctrl-C.
+pub async fn run(app: Arc<App>, front: Option<(TcpListener, Access)>) -> Result<()> {
+    let stop = Stop::on_signal()?;
+    let serve = async {
+        let Some((listener, access)) = front else { return Ok(()) };
+        let service = router(&app, access).into_make_service_with_connect_info::<SocketAddr>();
+        anyhow::Ok(axum::serve(listener, service).with_graceful_shutdown(stop.clone().asked()).await?)
+    };
+    let work = async {
+        tokio::try_join!(serve, jobs::work(&app, stop.clone()))?;
+        app.close().await;
+        Ok(())
+    };
+    let overdue = async {
+        stop.clone().asked().await;
+        tokio::time::sleep(GRACE).await;
+    };
+    tokio::select! {
+        ended = work => ended,
+        () = overdue => bail!("stopped with work in hand; its jobs are done again later"),
+    }
+}
+
+fn router(app: &Arc<App>, access: Access) -> Router {
+    let access = Arc::new(access);
+    Router::new()
+        .route("/healthz", get(health))
+        .route("/metrics", get(metrics::show))
+        .route("/webhooks/github", post(webhook::receive).layer(DefaultBodyLimit::max(webhook::MAX_DELIVERY_BYTES)))
+        .merge(api::router())
+        .merge(pages::router())
+        .fallback(async || ApiError::not_found("there is no such address; /api/openapi.json lists the API"))
+        .layer(middleware::from_fn_with_state(access, access::guard))
+        .layer(middleware::from_fn(pages::finish_response))
+        .layer(middleware::from_fn_with_state(app.clone(), metrics::observe))
+        .with_state(app.clone())
+}
+
+/// Says nothing of the cause, since anyone may ask.
+async fn health(State(app): State<Arc<App>>) -> (StatusCode, &'static str) {
+    let probe = app.run(async |app| {
+        let read = tokio::time::timeout(Duration::from_secs(5), app.database.read()).await;
+        Ok(matches!(read, Ok(Ok(_))))
+    });
+    match probe.await {
+        Ok(true) => (StatusCode::OK, "ok\n"),
+        _ => (StatusCode::SERVICE_UNAVAILABLE, "the database does not answer\n"),
+    }
+}

@@ -1,0 +1,70 @@
+//! Judging an uploaded run, and finding out how far that has got.
+
+use anyhow::{Context, Result};
+use jiff::Timestamp;
+
+use super::app::{App, Repository};
+use super::error::{ApiError, Reply};
+use crate::judgement::Judgement;
+use crate::render::{self, Detail, Format};
+use crate::results::RunInfo;
+use crate::store::{Answer, Job};
+use crate::triage::{Docket, RecordedRun, triage};
+
+pub enum Progress {
+    /// An upload to the run is not judged yet, so any earlier answer is out of date.
+    Pending(Job),
+    Judged(Answer),
+}
+
+/// Of the jobs that judge this run.
+pub fn subject(run: &str) -> String {
+    format!("run {run}")
+}
+
+/// Judges all that the run has. The answer is dropped if another upload has come meanwhile.
+pub async fn judge(app: &App, repository: &Repository, job: &Job, run: &str, at: Timestamp) -> Result<()> {
+    let mut session = repository.store.read().await?;
+    let (key, info) = session.run_named(run).await?.context("the run has been deleted")?;
+    let (parts, settings) = (session.count_parts(key).await?, repository.settings(&mut session, Some(key)).await?);
+    drop(session);
+
+    let (now, project) = (RunInfo { at: at.max(info.at), ..info }, &settings.project);
+    let classifier = (app.options.classifier)(&project.prompt);
+    let answer = answer(&triage(&repository.store, &now, &[], project, &classifier).await?);
+    let mut session = repository.store.write().await?;
+    if session.finish_job(job.id).await? {
+        session.add_answer(key, parts, &answer).await?;
+    }
+    session.commit().await
+}
+
+pub async fn progress(repository: &Repository, run: &str) -> Reply<(RunInfo, Progress)> {
+    let mut session = repository.store.read().await?;
+    let missing = || ApiError::not_found(format!("the repository {} has no run {run}", repository.name));
+    let (key, info) = session.run_named(run).await?.ok_or_else(missing)?;
+    if let Some(job) = session.open_job(&subject(run)).await? {
+        return Ok((info, Progress::Pending(job)));
+    }
+    if let Some(answer) = session.answer(key).await? {
+        return Ok((info, Progress::Judged(answer)));
+    }
+
+    // A command recorded this run. It is judged as `explain` would, with the verdicts on record.
+    let settings = repository.settings(&mut session, Some(key)).await?;
+    let recorded = RecordedRun::load(&mut session, key, info.clone()).await?;
+    drop(session);
+    let docket = Docket::prepare(&repository.store, &recorded, &info, &settings.project).await?;
+    let judgement = docket.decide_as_trusted(&docket.recorded_verdicts(&repository.store).await?);
+    Ok((info, Progress::Judged(answer(&judgement))))
+}
+
+pub fn answer(judgement: &Judgement) -> Answer {
+    let written = |format| render::judgement(judgement, format, Detail::Brief);
+    Answer {
+        exit_status: judgement.status() as u32,
+        json: written(Format::Json),
+        plain: anstream::adapter::strip_str(&written(Format::Text)).to_string(),
+        markdown: written(Format::Markdown),
+    }
+}
