@@ -3,9 +3,11 @@
 //! `docs/architecture.md` shows how data flows through the modules.
 
 pub mod calendar;
+pub mod ci;
 pub mod cli;
 pub mod config;
 pub mod evidence;
+pub mod exec;
 pub mod fingerprint;
 pub mod fix;
 pub mod gate;
@@ -22,6 +24,7 @@ pub mod quarantine;
 pub mod render;
 pub mod report;
 pub mod results;
+pub mod runner;
 pub mod server;
 pub mod store;
 pub mod stress;

@@ -85,3 +85,8 @@ fn read_if_there(path: &Path) -> Result<String> {
         read => read.with_context(|| format!("cannot read {}", path.display())),
     }
 }
+
+/// Whether the working copy's source differs from its commit.
+pub fn has_edits(root: &Path) -> bool {
+    crate::exec::git::working_copy::has_edits(root, |path| crate::evidence::source::Language::of_path(path).is_some())
+}

@@ -8,11 +8,11 @@ use indicatif::ProgressIterator;
 use itertools::Itertools;
 use serde_json::json;
 
-use super::ci;
 use super::inputs::Inputs;
 use super::old_runs::{OldRun, old_runs};
 use super::output::Output;
 use super::places::{DbArgs, RepoArgs};
+use crate::exec::git::working_copy;
 use crate::judgement::Status;
 use crate::mask::Masker;
 use crate::render::Page;
@@ -42,7 +42,7 @@ pub struct Args {
 impl Args {
     pub async fn run(self) -> Result<ExitCode> {
         let (runs, mut problems) = old_runs(&self.folder)?;
-        let base = self.base.clone().or_else(|| ci::git_base(&self.repo.repo)).unwrap_or("main".into());
+        let base = self.base.clone().or_else(|| working_copy::default_branch(&self.repo.repo)).unwrap_or("main".into());
         let (store, masker) = (self.db.open(&self.repo).await?, Masker::from_env());
         let mut recorded = 0;
         for OldRun { name, path, at, about } in runs.into_iter().progress() {

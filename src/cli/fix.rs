@@ -12,11 +12,12 @@ use super::model::ModelOptions;
 use super::output::Output;
 use super::places::{DbArgs, RepoArgs};
 use super::run_args::RunArgs;
+use super::saved;
 use super::suite_args::{SuiteArgs, duration};
-use super::{ci, saved};
 use crate::config::Config;
-use crate::fix::{Agent, Attempt, Author, Checkout, Limits, Outcome, Withheld};
-use crate::gate::Signals;
+use crate::exec::Signals;
+use crate::exec::git::Checkout;
+use crate::fix::{Agent, Attempt, Author, Limits, Outcome, Withheld};
 use crate::github::{Client, Worker};
 use crate::judgement::Status;
 use crate::quarantine::DEFAULT_PATH;
@@ -134,7 +135,7 @@ impl Args {
         };
 
         let mut outcome = Outcome { schema: 1, test: project.masker.mask(name), ..Outcome::default() };
-        if ci::git_has_edits(repo) {
+        if crate::project::has_edits(repo) {
             outcome.notes.push("The checkout's uncommitted changes were left out.".into());
         }
         tokio::select! {

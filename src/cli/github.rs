@@ -1,27 +1,23 @@
 //! `flakeward github`
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
-use super::ci::variable;
 use super::model::ModelOptions;
 use super::output::{Output, print};
 use super::places::{DbArgs, RepoArgs};
 use super::run_args::parse_time;
 use super::saved;
+use crate::ci::{self, variable};
 use crate::github::marker::fit;
 use crate::github::{Client, Credentials, Timing, Triaged, Worker};
 use crate::render::Format;
 use crate::render::escape::printable;
 use crate::store::Store;
 use crate::text::count;
-
-/// GitHub drops a step's summary that is over 1 MiB.
-const MAX_SUMMARY_LEN: usize = 500_000;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -122,7 +118,7 @@ impl Command {
                 worker.with(output.format, async |worker| triage(worker, run, patience, &output).await).await
             }
             Self::Reply { comment, worker } => {
-                let comment = comment.or_else(comment_of_event).context("name the comment with --comment ID")?;
+                let comment = comment.or_else(ci::github::comment).context("name the comment with --comment ID")?;
                 let reply = async |worker: &Worker| {
                     said(&worker.reply(comment).await?.unwrap_or("There is nothing to answer.".into()))
                 };
@@ -193,22 +189,13 @@ fn said(text: &str) -> Result<ExitCode> {
     print(&format!("{}\n", printable(text.trim_end()))).map(|()| ExitCode::SUCCESS)
 }
 
-fn comment_of_event() -> Option<u64> {
-    let event: serde_json::Value =
-        serde_json::from_slice(&std::fs::read(variable(&["GITHUB_EVENT_PATH"])?).ok()?).ok()?;
-    event["comment"]["id"].as_u64()
-}
-
 fn add_to_job_summary(markdown: &str) -> Result<()> {
-    let Some(path) = variable(&["GITHUB_STEP_SUMMARY"]) else { return Ok(()) };
-    let file = std::fs::File::options().create(true).append(true).open(&path);
-    let written = file.and_then(|mut file| writeln!(file, "{}", fit(markdown, MAX_SUMMARY_LEN)));
-    written.with_context(|| format!("cannot write the job summary {path}"))
+    ci::github::add_to_summary(&fit(markdown, ci::github::MAX_SUMMARY_LEN))
 }
 
 impl ClientArgs {
     pub fn client(&self) -> Result<Client> {
-        let token = variable(&["GITHUB_TOKEN"]).context("set GITHUB_TOKEN; in a workflow, to ${{ github.token }}")?;
+        let token = variable("GITHUB_TOKEN").context("set GITHUB_TOKEN; in a workflow, to ${{ github.token }}")?;
         let repository = self.repository.as_deref().context("name the repository with --repository OWNER/NAME")?;
         Client::new(&self.api.api_url, repository, Credentials::Token(token), self.api.pace())
     }
@@ -234,15 +221,15 @@ impl WorkerArgs {
         let client = self.github.client()?;
         let scratch = tempfile::tempdir()?;
         let store = self.store(scratch.path()).await?;
-        let model = self.model;
+        let (model, dry_run) = (self.model, crate::exec::DryRun::new(self.dry_run));
         let worker = Worker {
-            client: if self.dry_run { client.dry_run() } else { client },
+            client: client.with_dry_run(dry_run.clone()),
             store,
             classifier: Box::new(move |prompt| model.classifier(prompt, ModelOptions::CALLS_PER_RUN)),
             at: self.at,
         };
         let ended = work(&worker).await;
-        for write in worker.client.withheld() {
+        for write in dry_run.skipped() {
             let text = printable(&format!("\nWould {write}"));
             if format == Format::Text { print(&text)? } else { eprint!("{text}") }
         }

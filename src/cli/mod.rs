@@ -1,7 +1,6 @@
 //! The command line: one file a command, and one for each group of flags that commands share.
 
 mod backfill;
-mod ci;
 mod copy_history;
 mod doctor;
 mod explain;

@@ -8,8 +8,9 @@ use anyhow::Result;
 
 use super::job::JobArgs;
 use super::run_args::SlotArgs;
+use crate::exec::attended::Echo;
 use crate::gate::folder::{self, RecordFile};
-use crate::gate::{Echo, Execution, Plan};
+use crate::gate::{Execution, Plan};
 use crate::mask::Masker;
 use crate::render::Format;
 use crate::results::Slot;

@@ -6,7 +6,8 @@ use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
 
-use super::ci::{self, Ci, variable};
+use crate::ci;
+use crate::exec::git::working_copy::{self, branch_name};
 use crate::results::{RunInfo, Slot};
 use crate::text::short_commit;
 
@@ -72,28 +73,20 @@ pub fn parse_time(text: &str) -> Result<Timestamp, String> {
 impl RunArgs {
     /// `content_id` is asked only when nothing else names the run.
     pub fn info(&self, repo: &Path, content_id: impl FnOnce() -> String) -> RunInfo {
-        let ci = Ci::detect();
-        let commit =
-            self.commit.clone().or_else(|| variable(ci.commit)).or_else(|| ci::git_commit(repo)).unwrap_or_default();
-        let base = self
-            .base
-            .clone()
-            .or_else(|| variable(ci.base))
-            .or_else(ci::github_default_branch)
-            .or_else(|| ci::git_base(repo));
-        let base = base.map_or("main".into(), |base| ci::branch_name(&base));
+        let job = ci::job();
+        let commit = self.commit.clone().or(job.commit).or_else(|| working_copy::commit(repo)).unwrap_or_default();
+        let base = self.base.clone().or(job.base).or_else(|| working_copy::default_branch(repo));
+        let base = base.map_or("main".into(), |base| branch_name(&base));
+        let is_the_cis_branch = self.branch.is_none() || self.branch == job.branch;
         // A detached checkout is a change of its own, never the base. With no git at all there is only the base.
-        let detached = || ci::git_commit(repo).map(|_| format!("detached-{}", short_commit(&commit)));
-        let branch =
-            self.branch.clone().or_else(|| variable(ci.branch)).or_else(|| ci::git_branch(repo)).or_else(detached);
-        let is_the_cis_branch = self.branch.is_none() || self.branch == variable(ci.branch);
-        let from_ci = || variable(ci.pull_request).filter(|_| is_the_cis_branch);
-        let queued = || branch.clone().filter(|branch| branch.contains("gh-readonly-queue/"));
+        let detached = || working_copy::commit(repo).map(|_| format!("detached-{}", short_commit(&commit)));
+        let branch = self.branch.clone().or(job.branch).or_else(|| working_copy::branch(repo)).or_else(detached);
+        let queued = || Some(ci::github::merge_queue_entry(branch.as_deref()?)?.1);
         RunInfo {
-            id: self.run.clone().or_else(|| variable(ci.run)).unwrap_or_else(content_id),
+            id: self.run.clone().or(job.run).unwrap_or_else(content_id),
             at: self.at.get(),
-            pull_request: self.pull_request.or_else(|| ci::pull_request_in(&from_ci().or_else(queued)?)),
-            branch: branch.map_or(base.clone(), |branch| ci::branch_name(&branch)),
+            pull_request: self.pull_request.or(job.pull_request.filter(|_| is_the_cis_branch)).or_else(queued),
+            branch: branch.map_or(base.clone(), |branch| branch_name(&branch)),
             commit,
             base,
         }
@@ -102,13 +95,13 @@ impl RunArgs {
 
 impl SlotArgs {
     pub fn slot(&self) -> Slot {
-        let ci = Ci::detect();
+        let job = ci::job();
         Slot {
             cell: self.cell.as_deref().unwrap_or_default().trim().into(),
-            attempt: self.attempt.or_else(|| ci.attempt_number()).unwrap_or(1),
+            attempt: self.attempt.or(job.attempt).unwrap_or(1),
             retry: 0,
-            job: self.job.clone().or_else(|| variable(ci.job)).unwrap_or_default(),
-            runner: self.runner_label.clone().or_else(|| variable(ci.runner)).unwrap_or_default(),
+            job: self.job.clone().or(job.name).unwrap_or_default(),
+            runner: self.runner_label.clone().or(job.runner).unwrap_or_default(),
         }
     }
 }

@@ -9,10 +9,10 @@ use anyhow::{Context, Result, ensure};
 use tokio::net::{TcpListener, lookup_host};
 use wildmatch::WildMatch;
 
-use super::ci::variable;
 use super::github::ApiArgs;
 use super::model::ModelOptions;
 use super::places::{DbArgs, RepoArgs};
+use crate::ci::variable;
 use crate::render::escape;
 use crate::server::{self, Access, App, GitHubApp, Options, Token};
 use crate::store::Store;
@@ -73,7 +73,7 @@ struct AppArgs {
 impl AppArgs {
     fn app(self) -> Result<Option<GitHubApp>> {
         let Some((id, key)) = self.github_app.zip(self.github_key) else { return Ok(None) };
-        let secret = variable(&["FLAKEWARD_WEBHOOK_SECRET"]).filter(|secret| !secret.trim().is_empty());
+        let secret = variable("FLAKEWARD_WEBHOOK_SECRET").filter(|secret| !secret.trim().is_empty());
         let app = GitHubApp {
             id,
             private_key_pem: text::read(&key).with_context(|| format!("cannot read {}", key.display()))?.into(),
@@ -92,7 +92,7 @@ impl Args {
         let listen = self.listen.trim();
         let wrong = || format!("--listen {listen}: write it as 127.0.0.1:7878");
         let address = lookup_host(listen).await.with_context(wrong)?.next().with_context(wrong)?;
-        let token = variable(&["FLAKEWARD_TOKEN"]).map(|token| Token::new(&token)).transpose()?;
+        let token = variable("FLAKEWARD_TOKEN").map(|token| Token::new(&token)).transpose()?;
         let access = Access::new(token, address, self.requests_a_minute)?;
         let listener = TcpListener::bind(address).await;
         let listener = listener.with_context(|| format!("cannot listen on {address} (--listen names another)"))?;

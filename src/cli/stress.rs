@@ -9,10 +9,10 @@ use anyhow::{Context, Result};
 use super::output::Output;
 use super::places::{DbArgs, RepoArgs};
 use super::run_args::RunArgs;
+use super::saved;
 use super::suite_args::{SuiteArgs, duration};
-use super::{ci, saved};
 use crate::config::Config;
-use crate::gate::Signals;
+use crate::exec::Signals;
 use crate::history::Series;
 use crate::stress::{Plan, Repeater, StressRun};
 
@@ -59,7 +59,7 @@ impl Args {
             under: self.suite.under.clone(),
             kinds: self.suite.kinds(),
             trials: self.suite.trials,
-            is_committed: &|| !ci::git_has_edits(&self.repo.repo),
+            is_committed: &|| !crate::project::has_edits(&self.repo.repo),
         };
         let repeater = Repeater::new(self.suite.suite(&config, &project.masker));
         let mut stress_run = StressRun::new(repeater, self.series((plan.is_committed)()));

@@ -10,11 +10,11 @@ use clap::ValueEnum;
 use reqwest::{Client, RequestBuilder, Response, StatusCode, Url};
 use serde_json::json;
 
-use super::ci::{self, variable};
 use super::inputs::Inputs;
 use super::output::print;
 use super::places::RepoArgs;
 use super::run_args::RunArgs;
+use crate::ci::{self, variable};
 use crate::config::Config;
 use crate::render::{self, Format, escape};
 use crate::results::RunInfo;
@@ -60,10 +60,11 @@ struct Server {
 impl Args {
     pub async fn run(self) -> Result<ExitCode> {
         let (root, masker) = (&self.repo.repo, self.repo.project()?.masker);
-        let repository = match (&self.repository, ci::repository(root)) {
-            (None, Some(found)) => found.parse().map_err(|why| anyhow!("pass --repository: {why}"))?,
-            (named, _) => named.clone().unwrap_or_default(),
-        };
+        let repository =
+            match (&self.repository, ci::repository().or_else(|| crate::exec::git::working_copy::origin_path(root))) {
+                (None, Some(found)) => found.parse().map_err(|why| anyhow!("pass --repository: {why}"))?,
+                (named, _) => named.clone().unwrap_or_default(),
+            };
         let server = Server::new(&self.server, repository)?;
         let mut executions = self.inputs.executions(&Config::load(root)?, &masker)?;
         let body = bundle::pack(&mut executions, &Files::read(root, self.repo.quarantine.as_deref())?, &masker)?;
@@ -99,7 +100,7 @@ impl Server {
         // A redirect would take the results to a host that nobody named.
         let client = Client::builder().redirect(reqwest::redirect::Policy::none());
         let client = client.connect_timeout(Duration::from_secs(15)).build()?;
-        Ok(Self { client, url: url.clone(), repository, token: variable(&["FLAKEWARD_TOKEN"]) })
+        Ok(Self { client, url: url.clone(), repository, token: variable("FLAKEWARD_TOKEN") })
     }
 
     fn address(&self, path: &[&str]) -> Url {

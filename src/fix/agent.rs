@@ -14,11 +14,10 @@ use serde::Deserialize;
 use super::guard::Guard;
 use crate::evidence::Evidence;
 use crate::evidence::source::Repository;
+use crate::exec::{Exit, Process, unattended};
 use crate::fingerprint::trace::Trace;
-use crate::gate::Exit;
 use crate::mask::Masker;
 use crate::results::TestFailure;
-use crate::stress::child;
 use crate::text::{clip, pattern};
 use crate::verdict::{Classifier, ResponseFormat, Verdict};
 
@@ -115,13 +114,9 @@ impl Agent<'_> {
     }
 
     async fn run(&self, line: &str, brief: &Brief, root: &Path) -> Result<Result<(), String>> {
-        let mut command = child::shell(line);
-        command.current_dir(root).env("PWD", root);
-        for name in self.withheld {
-            command.env_remove(name);
-        }
+        let command = Process::shell(line).in_folder(root).without_variables(self.withheld);
         let input = self.masker.mask(&[INSTRUCTIONS, &brief.text].join("\n"));
-        let ended = child::run(command, &input, self.timeout).await.context("cannot start the agent (--agent)")?;
+        let ended = unattended::run(command, &input, self.timeout).await.context("cannot start the agent (--agent)")?;
         Ok(match ended.exit {
             Some(Exit::SUCCESS) => Ok(()),
             Some(exit) => Err(format!("the agent {exit}\n{}", ended.tail(self.masker)?)),

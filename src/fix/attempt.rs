@@ -8,21 +8,22 @@ use itertools::Itertools;
 
 use super::agent::Brief;
 use super::guard::{Guard, MAX_FILES};
+use super::patch::Patch;
 use super::proof::{Proof, passes_needed};
 use super::reproduce::{Before, Search};
-use super::scratch::{Patch, Scratch};
-use super::{Agent, Checkout, Outcome, Proposal};
+use super::{Agent, Outcome, Proposal};
 use crate::calendar::utc_date;
 use crate::evidence::source::Repository;
 use crate::evidence::{Evidence, gather};
-use crate::gate::Exit;
+use crate::exec::git::{Checkout, Scratch};
+use crate::exec::{Exit, Process, unattended};
 use crate::history::{FailureHistory, History, Reproduction, StressEvidence};
 use crate::project::Project;
 use crate::quarantine::List;
 use crate::report::Test;
 use crate::results::{RunInfo, TestFailure, TestKey};
 use crate::store::Store;
-use crate::stress::{Budget, Kind, Repeater, Setting, Suite, Tally, child};
+use crate::stress::{Budget, Kind, Repeater, Setting, Suite, Tally};
 use crate::verdict::{Cause, Classifier, Reuse, Verdict};
 
 /// The causes whose fix a run of passes can prove. A race that is only made rarer passes as well as one that is gone.
@@ -74,7 +75,7 @@ impl<'a> Attempt<'a> {
         let (mut scratch, mut repeater) = self.prepare(&self.checkout.head).await?.map_err(anyhow::Error::msg)?;
         outcome.reason = match self.diagnose(&scratch, &mut repeater, outcome).await? {
             Ok(case) => {
-                scratch.note_litter()?;
+                scratch.note_leftovers()?;
                 self.patch_until_proven(case, &scratch, &mut repeater, outcome).await?
             }
             Err(reason) => reason,
@@ -86,18 +87,15 @@ impl<'a> Attempt<'a> {
     async fn prepare(&self, commit: &str) -> Result<Result<(Scratch<'a>, Repeater<'a>), String>> {
         let scratch = Scratch::of(self.checkout, commit)?;
         if let Some(line) = self.setup {
-            let (mut command, folder) = (child::shell(line), scratch.root.join(&self.folder));
-            command.current_dir(&folder).env("PWD", &folder);
-            for name in self.suite.withheld {
-                command.env_remove(name);
-            }
-            let ended = child::run(command, "", self.suite.timeout).await.context("cannot start --setup")?;
+            let command =
+                Process::shell(line).in_folder(&scratch.root.join(&self.folder)).without_variables(self.suite.withheld);
+            let ended = unattended::run(command, "", self.suite.timeout).await.context("cannot start --setup")?;
             if ended.exit != Some(Exit::SUCCESS) {
                 let how = ended.exit.map_or("ran out of time".into(), |exit| exit.to_string());
                 return Ok(Err(format!("--setup {how}\n{}", ended.tail(self.suite.masker)?)));
             }
         }
-        let repeater = Repeater::new(scratch.suite(&self.suite, &self.folder));
+        let repeater = Repeater::new(self.suite.moved(&self.checkout.root, &scratch.root, &self.folder));
         Ok(Ok((scratch, repeater)))
     }
 
@@ -218,12 +216,12 @@ impl<'a> Attempt<'a> {
             };
             repeater.say(&format!("asking for a patch, round {round} of {}", self.limits.rounds));
             let worked = self.agent.work(&case.brief, &scratch.root).await?;
-            let patch = scratch.patch()?;
+            let patch = Patch::read(scratch)?;
             if worked.is_ok() && trees.contains(&patch.tree) {
                 break;
             }
             trees.extend(worked.is_ok().then(|| patch.tree.clone()));
-            let diff = masker.mask(&scratch.diff(&patch)?);
+            let diff = masker.mask(&scratch.diff(&patch.tree)?);
             let mut objection = worked.err().or_else(|| self.objection_to(&patch));
             if objection.is_none() {
                 (proofs, outcome.passes) = (proofs + 1, 0);
@@ -285,7 +283,7 @@ impl<'a> Attempt<'a> {
         let tree = match unlisted {
             Some((path, list)) => {
                 outcome.notes.push(format!("The branch also takes the test out of {path}."));
-                scratch.tree_with(&patch, path, list.text())?
+                scratch.tree_with(&patch.tree, path, list.text())?
             }
             None => patch.tree.clone(),
         };

@@ -4,16 +4,14 @@
 
 mod agent;
 mod attempt;
-mod checkout;
 pub mod guard;
 mod outcome;
+mod patch;
 mod proof;
 mod reproduce;
-mod scratch;
 mod secrets;
 
 pub use agent::{Agent, Author};
 pub use attempt::{Attempt, FIXABLE, Limits};
-pub use checkout::Checkout;
 pub use outcome::{Outcome, Proposal};
 pub use secrets::Withheld;

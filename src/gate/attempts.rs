@@ -2,20 +2,21 @@
 
 use std::collections::HashSet;
 use std::ffi::OsString;
-use std::io::{ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
 
+use super::Observed;
 use super::freshness::{self, Watch};
 use super::inspect::{self, RunProblems};
-use super::process::{Echo, Process};
-use super::signals::Signals;
-use super::{CommandLine, Exit, Observed, narrow};
 use crate::config::Config;
+use crate::exec::attended::{Attended, Echo};
+use crate::exec::{Exit, Process, Signals};
 use crate::mask::Masker;
-use crate::report::{Outcome, Problem, Report};
+use crate::report::{Outcome, Problem, Report, Test};
+use crate::runner::{self, CommandLine, Invocation, Log, Scanner, Selected};
 use crate::text::count;
 
 /// A test command, and how to retry it.
@@ -47,7 +48,7 @@ impl Plan<'_> {
         let mut signals = Signals::listen().context("cannot listen for signals")?;
         let mut watch = Watch::start(self.reports);
         let mut attempts = Vec::new();
-        let mut last = self.attempt(self.command, &mut watch, &mut signals).await;
+        let mut last = self.attempt(&Invocation::new(self.command), &mut watch, &mut signals).await;
         for retry in 1..=self.retries {
             if !last.is_worth_retrying(self.retry_broken) || signals.asked_to_stop() {
                 break;
@@ -80,10 +81,8 @@ impl Plan<'_> {
     ) -> Result<Attempt> {
         let announce = |what: &str| eprintln!("flakeward: retry {number} of {}: {what}", self.retries);
         if self.only_failed && last.is_sound() {
-            let mut script =
-                tempfile::Builder::new().suffix(".gradle").tempfile().context("cannot make a scratch file")?;
-            script.write_all(narrow::GRADLE_SCRIPT.as_bytes())?;
-            if let Some(command) = narrow::only_failed(self.command, &last.reports, script.path()) {
+            let support = runner::write_support_files().context("cannot make a scratch folder")?;
+            if let Some(command) = Invocation::new(self.command).only_failed(&last.failed_tests(), support.path()) {
                 announce(&count(inspect::failed(&last.reports).count(), "failed test"));
                 let mut next = self.attempt(&command, watch, signals).await;
                 // Jest and Vitest report what the filter left out as skipped.
@@ -94,17 +93,24 @@ impl Plan<'_> {
             }
         }
         announce("the whole command");
-        let mut next = self.attempt(self.command, watch, signals).await;
+        let mut next = self.attempt(&Invocation::new(self.command), watch, signals).await;
         next.take_over_from(last);
         Ok(next)
     }
 
-    async fn attempt(&self, command: &[OsString], watch: &mut Watch<'_>, signals: &mut Signals) -> Attempt {
-        let process = Process { echo: self.echo, masker: self.masker, harmless: &self.config.harmless_log_lines };
-        let (exit, log) = match process.run(command, signals).await {
+    async fn execute(&self, invocation: &Invocation, signals: &mut Signals) -> io::Result<(Exit, Log)> {
+        let mut scanners = [(); 2].map(|()| Scanner::new(&self.config.harmless_log_lines));
+        let exit =
+            Attended { echo: self.echo, masker: self.masker }.run(process(invocation)?, &mut scanners, signals).await?;
+        let [out, err] = scanners.map(Scanner::finish);
+        Ok((exit, out.merge(err)))
+    }
+
+    async fn attempt(&self, invocation: &Invocation, watch: &mut Watch<'_>, signals: &mut Signals) -> Attempt {
+        let (exit, log) = match self.execute(invocation, signals).await {
             Ok(ended) => ended,
             Err(error) => {
-                let program = command.first().map(|program| program.to_string_lossy()).unwrap_or_default();
+                let program = self.command.first().map(|program| program.to_string_lossy()).unwrap_or_default();
                 let problem = Problem::unreadable(format!("cannot run {program}: {error}; check the command after --"));
                 let exit = Exit::Code(if error.kind() == ErrorKind::NotFound { 127 } else { 126 });
                 return Attempt {
@@ -134,6 +140,16 @@ impl Plan<'_> {
     }
 }
 
+pub(crate) fn process(invocation: &Invocation) -> io::Result<Process> {
+    let variables = invocation.variables(|name| std::env::var(name).ok()).into_iter();
+    Ok(variables.fold(Process::new(&invocation.command)?, |process, (name, value)| process.with_variable(name, value)))
+}
+
+/// `report` is the path of the report that named the test, if that is known.
+pub(crate) fn selected<'a>(test: &'a Test, report: &'a str) -> Selected<'a> {
+    Selected { class: test.class(), name: test.name(), is_whole_class: test.is_whole_class(), report }
+}
+
 pub(crate) fn no_report(paths: &[PathBuf]) -> Problem {
     Problem::unreadable(format!(
         "{}: the command wrote no report here, and one from an earlier run does not count; \
@@ -143,6 +159,13 @@ pub(crate) fn no_report(paths: &[PathBuf]) -> Problem {
 }
 
 impl Attempt {
+    fn failed_tests(&self) -> Vec<Selected<'_>> {
+        let failed = self.reports.iter().flat_map(|report| {
+            inspect::failed(std::slice::from_ref(report)).map(|result| selected(&result.test, &report.origin))
+        });
+        failed.collect()
+    }
+
     fn is_broken(&self) -> bool {
         !self.problems.broken.is_empty() || inspect::have_problems(&self.reports)
     }

@@ -3,7 +3,8 @@
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Attempt, Exit, inspect};
+use super::{Attempt, inspect};
+use crate::exec::Exit;
 use crate::mask::Masker;
 use crate::report::{Problem, Report, Test, TestResult};
 use crate::results::{Part, Slot};

@@ -31,20 +31,6 @@ const FORMAT: u32 = 1;
 const MAX_BYTES: u64 = 2 << 30;
 const MAX_RECORDS_PER_ZIP: usize = 10_000;
 
-/// Between them, these change with every job on the common CI systems.
-const JOB_VARIABLES: [&str; 10] = [
-    "GITHUB_RUN_ID",
-    "GITHUB_RUN_ATTEMPT",
-    "GITHUB_JOB",
-    "RUNNER_TRACKING_ID",
-    "CI_JOB_ID",
-    "BUILDKITE_JOB_ID",
-    "CIRCLE_WORKFLOW_JOB_ID",
-    "SYSTEM_PLANID",
-    "SYSTEM_JOBID",
-    "BUILD_TAG",
-];
-
 #[derive(Serialize, Deserialize)]
 struct Record<T> {
     format: u32,
@@ -62,8 +48,7 @@ impl RecordFile {
     /// Clears out the records of earlier jobs. Until [`Self::save`], the new record says that the command never ended.
     pub fn start(folder: &Path, slot: &Slot, masker: &Masker) -> Result<Self> {
         let unique = || format!("{:?} {} {slot:?}", std::time::SystemTime::now(), std::process::id());
-        let job = JOB_VARIABLES.map(|name| std::env::var(name).unwrap_or_default());
-        let job = if job.iter().all(String::is_empty) { unique() } else { job.join("\n") };
+        let job = crate::ci::job_identity().unwrap_or_else(unique);
         let [job, command] = [job, unique()].map(|text| format!("{:016x}", xxh3_64(text.as_bytes())));
         prepare(folder, &job).with_context(|| cannot_write(folder))?;
 

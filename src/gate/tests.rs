@@ -2,7 +2,9 @@
 
 use super::*;
 use crate::config::Config;
+use crate::exec::Exit;
 use crate::report::{Failure, Outcome, Problem, Report, Test, TestResult};
+use crate::runner::{CommandLine, Log, Scanner};
 
 pub(super) fn report(outcomes: &[(Outcome, usize)]) -> Vec<Report> {
     let result = |(n, &(outcome, failures))| TestResult {
@@ -257,7 +259,7 @@ fn a_log_reads_the_same_however_it_is_encoded_or_split() {
     let latin1 = [b"caf\xe9\n", text.as_bytes()].concat();
     let mut logs = [utf16, latin1].map(|bytes| Log::read(&bytes[..], &config.harmless_log_lines).unwrap()).to_vec();
     for size in [1, 7, 70_000] {
-        let mut scanner = log::Scanner::new(&config.harmless_log_lines);
+        let mut scanner = Scanner::new(&config.harmless_log_lines);
         text.as_bytes().chunks(size).for_each(|piece| scanner.feed(piece));
         logs.push(Log::default().merge(scanner.finish()));
     }

@@ -2,7 +2,6 @@
 //!
 //! octocrab signs and routes each request. Its own retries would repeat a `POST`, so they are not compiled in.
 
-use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -17,6 +16,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::sync::OnceCell;
 
+use crate::exec::DryRun;
+use crate::exec::git::{Access, Remote};
 use crate::text::clip;
 
 const MAX_REPLY_BYTES: usize = 64 << 20;
@@ -90,8 +91,7 @@ pub struct Client {
     login: OnceCell<String>,
     pace: Timing,
     last_write: tokio::sync::Mutex<Option<Instant>>,
-    /// In a dry run, the writes that were left out.
-    withheld: Option<Mutex<Vec<String>>>,
+    dry_run: DryRun,
 }
 
 enum Identity {
@@ -145,22 +145,17 @@ impl Client {
             }
         };
         let (repository, login, last_write) = (repository.into(), OnceCell::new(), Default::default());
-        Ok(Self { crab, api, repository, identity, login, pace, last_write, withheld: None })
+        Ok(Self { crab, api, repository, identity, login, pace, last_write, dry_run: DryRun::default() })
     }
 
-    /// Reads as usual, and keeps each write for [`Self::withheld`] instead of making it.
-    pub fn dry_run(self) -> Self {
-        Self { withheld: Some(Mutex::default()), ..self }
+    pub fn with_dry_run(self, dry_run: DryRun) -> Self {
+        Self { dry_run, ..self }
     }
 
-    pub fn withheld(&self) -> Vec<String> {
-        self.withheld.iter().filter_map(|writes| writes.lock().ok()).flat_map(|writes| writes.clone()).collect()
-    }
-
-    /// Whether this is a dry run, in which case the write is noted.
-    pub(super) fn withholds(&self, write: impl FnOnce() -> String) -> bool {
-        let noted = |writes: &Mutex<Vec<String>>| writes.lock().map(|mut writes| writes.push(write())).is_ok();
-        self.withheld.as_ref().map(noted).is_some()
+    pub async fn git(&self, url: &str) -> Result<Remote> {
+        let (token, pause, dry_run) = (self.token().await?, self.pace.pause, self.dry_run.clone());
+        let (user, forge, permission) = ("x-access-token", "GitHub", "`contents: write`");
+        Remote::connect(Access { url: url.into(), user, token, pause, forge, permission, dry_run }).await
     }
 
     pub fn owner(&self) -> &str {
@@ -252,7 +247,7 @@ impl Client {
     /// `None` in a dry run. A `POST` that goes unanswered is not repeated: see [`Self::exactly_once`].
     pub async fn write<T: DeserializeOwned>(&self, method: Method, route: &str, body: Value) -> Result<Option<T>> {
         let url = self.url(route, &[]);
-        if self.withholds(|| format!("{method} {}\n{}", url.path(), describe(&body))) {
+        if self.dry_run.skips(|| format!("{method} {}\n{}", url.path(), describe(&body))) {
             return Ok(None);
         }
         let mut last_write = self.last_write.lock().await;

@@ -5,12 +5,12 @@ use itertools::Itertools;
 use jiff::SignedDuration;
 
 use super::api::{NewPull, Pull};
-use super::git::Edits;
 use super::journal::MAX_ATTEMPTS;
 use super::marker::{Concern, IncidentMarker, Marker};
 use super::settings::list_at;
 use super::{Visit, Worker, refusal, words};
 use crate::calendar::days_after;
+use crate::exec::git::Edits;
 use crate::fix::guard::{Edit, Guard, MAX_FILE_BYTES, MAX_FILES};
 use crate::fix::{FIXABLE, Proposal};
 use crate::mask::Masker;

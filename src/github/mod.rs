@@ -10,7 +10,6 @@ mod bulk;
 mod client;
 pub mod codeowners;
 mod command;
-mod git;
 pub mod init;
 mod jobs;
 mod journal;
@@ -37,10 +36,10 @@ pub use client::{Client, Credentials, ForgeError, Timing, refusal};
 pub use publish::Triaged;
 
 use crate::calendar::utc_date;
+use crate::exec::git::Remote;
 use crate::store::Store;
 use crate::verdict::{Classifier, Prompt};
 use api::{Conclusion, Repository};
-use git::Git;
 use journal::Journal;
 use subject::Subject;
 
@@ -135,7 +134,7 @@ impl Worker {
             Some(store) => Journal::in_store(store.clone()),
             None => Journal::on_branch(client, &repository, None).await?,
         };
-        let (git, now) = (Git::connect(client, &repository.clone_url).await?, self.at.unwrap_or_else(Timestamp::now));
+        let (git, now) = (client.git(&repository.clone_url).await?, self.at.unwrap_or_else(Timestamp::now));
         Ok(Visit { client, classifier: &*self.classifier, repository, git, journal, now, has_checked: false })
     }
 }
@@ -150,8 +149,8 @@ struct Visit<'a> {
     client: &'a Client,
     classifier: &'a ClassifierFor,
     repository: Repository,
-    git: Git<'a>,
-    journal: Journal<'a>,
+    git: Remote,
+    journal: Journal,
     now: Timestamp,
     /// Whether the verdict is on the commit, so that a later fault need not be.
     has_checked: bool,

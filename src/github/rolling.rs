@@ -11,10 +11,10 @@ use serde_json::json;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::api::{NewPull, Pull};
-use super::git::{Edits, Rejected};
 use super::marker::Marker;
 use super::settings::list_at;
 use super::{Visit, refusal, words};
+use crate::exec::git::{Edits, PushRejected};
 use crate::quarantine::{self, Entry, List};
 
 const BRANCH: &str = "flakeward/quarantine";
@@ -138,7 +138,7 @@ impl Visit<'_> {
             Ok(Proposed::In(self.client.keep_pull(&new).await?.map_or(0, |pull| pull.number)))
         });
         match proposed.await {
-            Err(error) if refusal(&error) == Some(403) || error.is::<Rejected>() => {
+            Err(error) if refusal(&error) == Some(403) || error.is::<PushRejected>() => {
                 tracing::warn!("cannot propose a change to the quarantine list: {error:#}");
                 Ok(Proposed::Forbidden)
             }

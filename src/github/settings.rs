@@ -10,9 +10,9 @@ use tempfile::TempDir;
 use super::api::Repository;
 use super::client::Client;
 use super::codeowners::{self, CodeOwners};
-use super::git::{Blob, Git};
 use crate::config::{self, Config};
 use crate::evidence::source::{self, Language, MAX_FILE_BYTES};
+use crate::exec::git::{Blob, Remote};
 use crate::project::Project;
 use crate::quarantine::{self, List};
 use crate::text;
@@ -33,7 +33,7 @@ pub struct Settings {
 
 impl Settings {
     /// As the tip of `branch` has them.
-    pub async fn of_branch(git: &Git<'_>, branch: &str) -> Result<Self> {
+    pub async fn of_branch(git: &Remote, branch: &str) -> Result<Self> {
         let commit = git.fetch_branch(branch).await?.with_context(|| format!("there is no branch {branch}"))?;
         let files = git.files(&commit, &[&[".flakeward"], &codeowners::PATHS[..]].concat()).await?;
         let folder = tempfile::tempdir()?;
@@ -46,7 +46,7 @@ impl Settings {
     }
 
     /// Takes the source for evidence from `commit`, which has been fetched.
-    pub async fn read_source(&mut self, git: &Git<'_>, commit: &str, diffs: BTreeMap<String, String>) -> Result<()> {
+    pub async fn read_source(&mut self, git: &Remote, commit: &str, diffs: BTreeMap<String, String>) -> Result<()> {
         let is_wanted = |path: &str| {
             let is_manifest = source::MANIFESTS.contains(&path.rsplit('/').next().unwrap_or_default());
             (is_manifest || Language::of_path(Path::new(path)).is_some()) && !path.contains("node_modules/")
@@ -61,20 +61,20 @@ impl Settings {
 }
 
 /// The quarantine list as a fetched commit has it.
-pub async fn list_at(git: &Git<'_>, commit: &str) -> Result<List> {
+pub async fn list_at(git: &Remote, commit: &str) -> Result<List> {
     Ok(List::parse(&text_at(git, commit, quarantine::DEFAULT_PATH).await?))
 }
 
 /// Whether `branch` says to observe, even if the rest of its settings cannot be used.
 pub async fn observes(client: &Client, repository: &Repository, branch: &str) -> Result<bool> {
-    let git = Git::connect(client, &repository.clone_url).await?;
+    let git = client.git(&repository.clone_url).await?;
     let Some(commit) = git.fetch_branch(branch).await? else { return Ok(false) };
     let settings: toml::Table = toml::from_str(&text_at(&git, &commit, config::PATH).await?)?;
     Ok(settings.get("observe").and_then(toml::Value::as_bool) == Some(true))
 }
 
 /// Empty when there is no such file.
-async fn text_at(git: &Git<'_>, commit: &str, path: &str) -> Result<String> {
+async fn text_at(git: &Remote, commit: &str, path: &str) -> Result<String> {
     let files = git.files(commit, &[path]).await?;
     let content = git.read(&files.get(path).into_iter().collect_vec(), MAX_SETTING_BYTES).await?;
     Ok(text::decode(&content.into_iter().flatten().concat()))
@@ -82,7 +82,7 @@ async fn text_at(git: &Git<'_>, commit: &str, path: &str) -> Result<String> {
 
 /// Writes plain files, never a link. A fork can name its files anything, so a path that could leave `root`, or that
 /// this system cannot hold, is passed over.
-async fn export(git: &Git<'_>, files: &[(&String, &Blob)], largest: u64, root: &Path) -> Result<()> {
+async fn export(git: &Remote, files: &[(&String, &Blob)], largest: u64, root: &Path) -> Result<()> {
     std::fs::create_dir_all(root)?;
     let mut written = 0;
     for files in files.chunks(FILES_AT_A_TIME) {

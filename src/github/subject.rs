@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::api::{Check, Conclusion, Pull, Repository, WorkflowRun};
 use super::client::{Client, optional};
 use super::marker::{MAX_BODY_LEN, fit};
+use crate::ci::github::merge_queue_entry;
 use crate::results::RunInfo;
 
 /// Under any other event, a run that names the default branch may be testing something else.
@@ -35,7 +36,7 @@ impl Subject {
         let is_own = run.head_repository.as_ref().is_some_and(|head| head.id == repository.id);
         let on_default = is_own && head == repository.default_branch;
         let is_base = on_default && EVENTS_ON_A_BRANCH.contains(&run.event.as_str());
-        let queued = queued(head).filter(|_| run.event == QUEUE);
+        let queued = merge_queue_entry(head).filter(|_| run.event == QUEUE);
         let pull = match queued {
             Some((_, number)) => optional(client.pull(number).await)?,
             None if is_base || on_default && run.event != "pull_request" || head.is_empty() => None,
@@ -84,12 +85,6 @@ impl Subject {
         let commit = if self.is_queued() { &pull.head.sha } else { &self.run.head_sha };
         Some(format!("accepted/{}/{commit}", pull.number))
     }
-}
-
-/// The base and the number in `gh-readonly-queue/main/pr-104-…`.
-fn queued(branch: &str) -> Option<(&str, u32)> {
-    let (base, rest) = branch.strip_prefix("gh-readonly-queue/")?.rsplit_once("/pr-")?;
-    Some((base, rest.split('-').next()?.parse().ok()?))
 }
 
 /// A branch can have had many pull requests, and can have one for each base.

@@ -3,11 +3,9 @@
 //! A [`Suite`] runs once under a [`Setting`], a [`Repeater`] does so within a budget, and a [`Tally`] counts the outcomes.
 //! `stress_run` puts these together for `flakeward stress`; `flakeward fix` uses them too.
 
-pub mod child;
 mod correlate;
 mod experiment;
 mod repeater;
-mod runner;
 mod setting;
 pub mod statistics;
 mod stress_run;

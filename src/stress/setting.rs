@@ -1,9 +1,13 @@
 //! The conditions that tests can be run under.
 
+use std::ffi::OsString;
 use std::fmt;
+use std::path::Path;
 use std::str::FromStr;
 
+use crate::gate::selected;
 use crate::report::Test;
+use crate::runner::Invocation;
 
 /// One thing that is made different from an ordinary run.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -88,6 +92,21 @@ impl Setting {
         Self { condition: None, alone: Some(test.clone()) }
     }
 
+    /// `command`, in this setting. `None` when its runner cannot do that. `support` has the runners' support files.
+    pub fn applied_to(&self, command: &[OsString], support: &Path) -> Option<Invocation> {
+        let mut invocation = Invocation::new(command);
+        if let Some(test) = &self.alone {
+            invocation = invocation.alone(selected(test, ""), support)?;
+        }
+        let invocation = match &self.condition {
+            None | Some(Condition::CpuPressure) => invocation,
+            Some(Condition::TimeZone(zone)) => invocation.in_time_zone(zone),
+            Some(Condition::Locale(locale)) => invocation.in_locale(locale),
+            Some(Condition::Shuffled(seed)) => invocation.shuffled(*seed, support)?,
+        };
+        Some(invocation.uncached())
+    }
+
     pub fn is_ordinary(&self) -> bool {
         *self == Self::default()
     }
@@ -105,5 +124,45 @@ impl fmt::Display for Setting {
             Some(Condition::CpuPressure) => write!(f, "{alone}under CPU pressure"),
             Some(Condition::Shuffled(seed)) => write!(f, "{alone}in shuffled order (seed {seed})"),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+
+    fn line(command: &str, under: &str, alone: bool) -> Option<String> {
+        let test = Test::new("shop.Cart", "adds", "".into(), None);
+        let setting = Setting { condition: under.parse().ok(), alone: alone.then_some(test) };
+        let command = command.split(' ').map(OsString::from).collect_vec();
+        setting.applied_to(&command, Path::new("support")).map(|invocation| invocation.line())
+    }
+
+    #[test]
+    fn each_runner_is_told_in_its_own_way() {
+        for (command, under, alone, expected) in [
+            ("make check", "tz=Asia/Tokyo", false, "TZ=Asia/Tokyo make check"),
+            ("pytest -q", "", true, "pytest -q -k 'Cart and adds'"),
+            ("jest", "order=3", false, "jest --randomize --seed=3"),
+            ("gotestsum", "order=3", false, "GOFLAGS='-shuffle=3 -count=1' gotestsum"),
+            ("gradle cleanTest test", "", true, "gradle cleanTest test --tests shop.Cart.adds --no-build-cache"),
+            (
+                "mvn test",
+                "locale=tr_TR.UTF-8",
+                false,
+                "LC_ALL=tr_TR.UTF-8 _JAVA_OPTIONS='-Duser.language=tr -Duser.country=TR' mvn test",
+            ),
+        ] {
+            assert_eq!(line(command, under, alone).as_deref(), Some(expected));
+        }
+    }
+
+    #[test]
+    fn what_a_runner_cannot_do_is_not_pretended() {
+        assert_eq!(line("make check", "order=3", false), None);
+        assert_eq!(line("make check", "", true), None);
+        assert_eq!(line("pytest -k cart", "", true), None);
     }
 }

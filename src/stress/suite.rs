@@ -1,23 +1,22 @@
 //! Runs the test command once, under a setting, and says what can be believed of it.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
-use std::process::Command;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, TryRecvError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
 use jiff::SignedDuration;
-use tempfile::TempDir;
 
-use super::runner::{PYTEST_PLUGIN, Recipe, Variable, quote};
-use super::{Condition, Setting, child};
+use super::{Condition, Setting};
 use crate::config::Config;
-use crate::gate::{CommandLine, Log, Observed, Watch, discard_doubtful_passes, inspect, no_report};
+use crate::exec::unattended;
+use crate::gate::{Observed, Watch, discard_doubtful_passes, inspect, no_report, process};
 use crate::mask::Masker;
 use crate::report::{Outcome, Problem, Test};
 use crate::results::{Part, Run, Slot, TestFailure, TestKey, TestSet};
+use crate::runner::{self, CommandLine, Log, quote};
 
 /// However long a run takes, the machine is loaded no longer than this.
 const MAX_PRESSURE_TIME: Duration = Duration::from_secs(120);
@@ -50,46 +49,67 @@ pub struct Repeat {
 }
 
 impl Suite<'_> {
-    pub fn can_run(&self, setting: &Setting) -> bool {
-        self.recipe(setting).is_some()
+    /// This suite of the checkout at `from`, run in `folder` of its copy at `to`. What is not committed, such as a
+    /// virtual environment, is still the original's.
+    pub fn moved(&self, from: &Path, to: &Path, folder: &str) -> Self {
+        let folder = to.join(folder).components().collect::<PathBuf>();
+        let moved = |path: &Path| Some(to.join(path.strip_prefix(from).ok()?));
+        let word =
+            |word: &OsString| moved(Path::new(word)).filter(|here| here.exists()).map_or(word.clone(), Into::into);
+        let mut command = self.command.iter().map(word).collect_vec();
+        if let Some(program) = command.first_mut().filter(|program| Path::new(program).components().count() > 1) {
+            let here = Some(folder.join(&*program)).filter(|here| here.exists());
+            *program = here.or_else(|| std::path::absolute(&*program).ok()).map_or(program.clone(), Into::into);
+        }
+        let reports = self.reports.iter().map(|path| moved(path).unwrap_or_else(|| path.clone())).collect();
+        Self { command, reports, folder, ..self.clone() }
     }
 
-    fn recipe(&self, setting: &Setting) -> Option<Recipe> {
-        Recipe::of(&self.command, setting, &self.folder)
+    pub fn can_run(&self, setting: &Setting) -> bool {
+        setting.applied_to(&self.command, &self.folder).is_some()
     }
 
     /// The shell command that runs the tests in this setting, masked.
     pub fn line(&self, setting: &Setting) -> String {
-        let line = match (self.recipe(setting), &setting.condition) {
-            (Some(Recipe { needs_flakeward: true, .. }), Some(condition)) => {
-                let runs = if *condition == Condition::CpuPressure { 20 } else { 1 };
+        let invocation = |setting: &Setting| setting.applied_to(&self.command, &self.folder).unwrap_or_default();
+        let (whole, is_pressure) = (invocation(setting), setting.condition == Some(Condition::CpuPressure));
+        let line = match &setting.condition {
+            // flakeward has to be there, to load the CPU or to bring its support file.
+            Some(condition) if is_pressure || whole.needs_support => {
+                let runs = if is_pressure { 20 } else { 1 };
                 let reports = self.reports.iter().map(|path| quote(&path.to_string_lossy())).join(" ");
-                let tests = self.line(&Setting { condition: None, ..setting.clone() });
-                let tests = if tests.starts_with("GOFLAGS=") { format!("env {tests}") } else { tests };
-                format!("flakeward stress --under {condition} --runs {runs} --reports {reports} -- {tests}")
+                let tests = invocation(&Setting { condition: None, ..setting.clone() });
+                let env = if tests.sets_variables() { "env " } else { "" };
+                format!(
+                    "flakeward stress --under {condition} --runs {runs} --reports {reports} -- {env}{}",
+                    tests.line()
+                )
             }
-            (recipe, _) => recipe.unwrap_or_default().line(),
+            _ => whole.line(),
         };
         self.masker.mask(&line)
     }
 
     pub async fn run(&self, setting: &Setting) -> Result<Repeat> {
-        let plugins = plugins().context("cannot make a scratch folder")?;
-        let recipe = Recipe::of(&self.command, setting, plugins.path());
-        let recipe = recipe.with_context(|| format!("this command cannot be run {setting}: name the runner itself"))?;
+        let support = runner::write_support_files().context("cannot make a scratch folder")?;
+        let invocation = setting.applied_to(&self.command, support.path());
+        let invocation =
+            invocation.with_context(|| format!("this command cannot be run {setting}: name the runner itself"))?;
         let paths = self.reports.iter().map(|path| self.folder.join(path)).collect_vec();
         let mut watch = Watch::start(&paths);
 
+        let process = process(&invocation).context("give the test command after --")?;
+        let process = process.in_folder(&self.folder).without_variables(self.withheld);
         let pressure = (setting.condition == Some(Condition::CpuPressure)).then(load_every_core);
-        let ended = child::run(self.process(&recipe)?, "", self.timeout).await;
+        let ended = unattended::run(process, "", self.timeout).await;
         drop(pressure);
-        let cannot = || format!("cannot run {}; check the command after --", recipe.command[0].to_string_lossy());
+        let cannot = || format!("cannot run {}; check the command after --", invocation.command[0].to_string_lossy());
         let ended = ended.with_context(cannot)?;
 
         let mut reports = watch.read_new();
         let mut problems = if ended.exit.is_some() {
             let log = Log::read(ended.output()?, &self.config.harmless_log_lines)?;
-            let command = CommandLine::new(recipe.command.iter().map(|word| word.to_string_lossy()));
+            let command = CommandLine::new(invocation.command.iter().map(|word| word.to_string_lossy()));
             let observed = Observed { exit: ended.exit, log: Some(log), command };
             discard_doubtful_passes(&mut reports, &observed);
             // Tests that a failure kept from running have no outcome, and spoil none of the others'.
@@ -111,23 +131,6 @@ impl Suite<'_> {
             problems,
         })
     }
-
-    fn process(&self, recipe: &Recipe) -> Result<Command> {
-        let (program, arguments) = recipe.command.split_first().context("give the test command after --")?;
-        let mut command = Command::new(program);
-        command.args(arguments);
-        if !self.folder.as_os_str().is_empty() {
-            command.current_dir(&self.folder).env("PWD", &self.folder);
-        }
-        for name in self.withheld {
-            command.env_remove(name);
-        }
-        for Variable { name, value, separator } in &recipe.variables {
-            let earlier = std::env::var(name).ok().filter(|list| !list.is_empty()).zip(*separator);
-            command.env(name, earlier.map_or(value.clone(), |(list, separator)| [&list, separator, value].concat()));
-        }
-        Ok(command)
-    }
 }
 
 impl Repeat {
@@ -143,12 +146,6 @@ impl Repeat {
     pub fn passed(&self, test: TestKey) -> bool {
         self.is_sound() && self.failure_of(test).is_none() && self.ran.count(test) + self.ran.count(test.marker()) > 0
     }
-}
-
-fn plugins() -> std::io::Result<TempDir> {
-    let (folder, (module, source)) = (tempfile::tempdir()?, PYTEST_PLUGIN);
-    std::fs::write(folder.path().join(module).with_extension("py"), source)?;
-    Ok(folder)
 }
 
 /// Spins two threads a core until the result is dropped.

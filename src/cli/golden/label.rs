@@ -10,9 +10,9 @@ use itertools::Itertools;
 use strum::IntoEnumIterator;
 
 use super::stored_cases;
-use crate::cli::ci::git_user;
 use crate::cli::output::print;
 use crate::cli::places::{DbArgs, RepoArgs};
+use crate::exec::git::working_copy;
 use crate::golden::Case;
 use crate::golden::queue::{self, Candidate};
 use crate::render::escape::{line, printable};
@@ -46,7 +46,7 @@ enum Choice {
 impl Args {
     pub async fn run(self) -> Result<ExitCode> {
         let project = self.repo.project()?;
-        let by = self.by.filter(|name| !name.trim().is_empty()).or_else(|| git_user(&self.repo.repo));
+        let by = self.by.filter(|name| !name.trim().is_empty()).or_else(|| working_copy::user_name(&self.repo.repo));
         let by = by.context("each case records who labelled it: pass --by NAME, or set git's user.name")?;
         let store = self.db.open_existing(&self.repo).await?;
         let mut session = store.read().await?;

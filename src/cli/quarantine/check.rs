@@ -13,7 +13,7 @@ use serde_json::json;
 
 use super::file;
 use crate::calendar::utc_date;
-use crate::cli::ci::variable;
+use crate::ci;
 use crate::cli::output::print;
 use crate::cli::places::RepoArgs;
 use crate::cli::run_args::Now;
@@ -68,7 +68,7 @@ impl Args {
             Format::Markdown => lines(|it| format!("- {}", escape::markdown(&it.sentence()))) + "\n" + &summary,
             Format::Json => render::json(&json!({ "valid": errors == 0, "entries": entries, "findings": found })),
         })?;
-        if variable(&["GITHUB_ACTIONS"]).is_some() {
+        if ci::github::reads_annotations() {
             // GitHub reads both streams, and the other may be kept for a program.
             let annotations = lines(Located::annotation);
             if self.format == Format::Text { print(&annotations)? } else { eprint!("{annotations}") }
@@ -87,10 +87,8 @@ impl Located {
     }
 
     fn annotation(&self) -> String {
-        let data = |text: &str| escape::line(text).replace('%', "%25");
-        let file = data(&self.file).replace(':', "%3A").replace(',', "%2C");
-        let Diagnostic { severity, line, .. } = &self.finding;
-        format!("::{severity} file={file},line={line},title=Quarantine::{}", data(&self.subject_and_message()))
+        let (file, message) = (escape::line(&self.file), escape::line(&self.subject_and_message()));
+        ci::github::annotation(&self.finding.severity.to_string(), &file, self.finding.line, "Quarantine", &message)
     }
 }
 

@@ -9,9 +9,10 @@ use itertools::Itertools;
 
 use super::subject::check_name;
 use super::words::PULL_SETTING;
+use crate::runner::{self, Runner, Suggestion};
 use crate::text::pattern;
 use crate::{config, quarantine};
-use survey::{Runner, Workflow};
+use survey::Workflow;
 
 const WORKFLOWS: &str = ".github/workflows";
 const SUBMODULE: &str = ".github/flakeward";
@@ -64,7 +65,7 @@ impl FromStr for PinnedAction {
 }
 
 pub struct Setup {
-    runner: Option<Runner>,
+    runner: Option<(&'static dyn Runner, Suggestion)>,
     workflows: Vec<Workflow>,
     /// Whether no test workflow was found or named.
     guessed: bool,
@@ -75,8 +76,14 @@ pub struct Setup {
 impl Setup {
     /// `named` are the workflows that run the tests; when it is empty they are looked for.
     pub fn survey(root: &Path, named: &[String], action: Option<PinnedAction>) -> Self {
-        let (runner, mut workflows) = (survey::runner(root), survey::workflows(root));
-        workflows.retain(|it| if named.is_empty() { it.runs_tests(runner.as_ref()) } else { named.contains(&it.name) });
+        let (runner, mut workflows) = (runner::of_project(root), survey::workflows(root));
+        workflows.retain(|it| {
+            if named.is_empty() {
+                it.runs_tests(runner.as_ref().map(|(_, suggestion)| suggestion))
+            } else {
+                named.contains(&it.name)
+            }
+        });
         workflows.extend(named.iter().map(|name| Workflow::named(name)));
         let guessed = workflows.is_empty();
         workflows.extend(guessed.then(|| Workflow::named("CI")));
@@ -96,7 +103,7 @@ impl Setup {
 
     pub fn next_steps(&self) -> String {
         let found = match &self.runner {
-            Some(runner) => format!("Found {}.", runner.name),
+            Some((runner, _)) => format!("Found {}.", runner.name()),
             None => "Found no test runner that flakeward knows; fill in REPORTS and COMMAND below.".into(),
         };
         let names = self.workflows.iter().map(|workflow| format!("\"{}\"", workflow.name)).join(", ");
@@ -105,8 +112,8 @@ impl Setup {
         } else {
             format!("flakeward-triage.yml watches {names}.")
         };
-        let run = self.runner.as_ref().map_or("--reports 'REPORTS' --retries 1 -- COMMAND".into(), |runner| {
-            format!("--reports '{}' --retries 1 -- {}", runner.reports, runner.command)
+        let run = self.runner.as_ref().map_or("--reports 'REPORTS' --retries 1 -- COMMAND".into(), |(_, it)| {
+            format!("--reports '{}' --retries 1 -- {}", it.reports, it.command)
         });
         let cell = self.workflows.iter().find_map(Workflow::axes).map(|axes| {
             let leg = axes.iter().map(|axis| format!("${{{{ matrix.{axis} }}}}")).join("-");
@@ -123,7 +130,7 @@ impl Setup {
                  Give the test job's checkout `submodules: true`. (`init --action` names a repository instead.)"
             )
         });
-        let notes = self.runner.iter().filter_map(|runner| runner.note.clone()).chain(submodule);
+        let notes = self.runner.iter().filter_map(|(_, it)| it.note.map(String::from)).chain(submodule);
         let event = |workflow: &Workflow| if workflow.runs_on_pull_requests { "pull_request" } else { "push" };
         let mut checks = self.workflows.iter().map(|it| format!("\"{}\"", check_name(&it.name, event(it))));
         let steps = include_str!("templates/next-steps.txt")
@@ -146,7 +153,8 @@ impl Setup {
         let alone =
             if self.action.is_none() { [&checkout, NEXT_LINE, &self.install()].concat() } else { self.install() };
         let install = if template.contains("__CHECKOUT__") { self.install() } else { alone.clone() };
-        let (reports, command) = self.runner.as_ref().map_or(("REPORTS", "COMMAND"), |it| (&it.reports, &it.command));
+        let (reports, command) =
+            self.runner.as_ref().map_or(("REPORTS", "COMMAND"), |(_, it)| (it.reports, it.command));
         // The trigger reads names as patterns, and JSON's strings are YAML's too.
         let special = pattern(r"[\\*?+!\[\]]");
         let quoted = |it: &Workflow| serde_json::Value::from(special.replace_all(&it.name, r"\$0"));

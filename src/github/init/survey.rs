@@ -5,27 +5,13 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 use regex::Regex;
-use serde::Deserialize;
-use wildmatch::WildMatch;
 
 use super::WORKFLOWS;
+use crate::runner::Suggestion;
 use crate::text::{self, pattern};
 
 static NAME: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?mR)^name:[ \t]*(?:"([^"]+)"|'([^']+)'|(\S.*?))(?:[ \t]+#.*)?[ \t]*$"#));
-
-/// `runners.toml` explains the fields.
-#[derive(Debug, Deserialize)]
-pub struct Runner {
-    pub name: String,
-    files: Vec<String>,
-    #[serde(default)]
-    holding: String,
-    mentions: Vec<String>,
-    pub reports: String,
-    pub command: String,
-    pub note: Option<String>,
-}
 
 #[derive(Debug)]
 pub struct Workflow {
@@ -65,28 +51,12 @@ impl Workflow {
         Some(keys.into_iter().filter_map(|line| Some(line.trim().split_once(':')?.0)).filter(is_axis).collect())
     }
 
-    pub fn runs_tests(&self, runner: Option<&Runner>) -> bool {
+    pub fn runs_tests(&self, runner: Option<&Suggestion>) -> bool {
         let mentions = |word: &str| self.text.contains(word);
         let is_on_changes = self.runs_on_pull_requests || mentions("push") && !mentions("tags:");
         let names_runner = runner.is_some_and(|runner| runner.mentions.iter().any(|word| mentions(word)));
         is_on_changes && (names_runner || mentions("flakeward run") || mentions("make test"))
     }
-}
-
-pub fn runner(root: &Path) -> Option<Runner> {
-    #[derive(Deserialize)]
-    struct Runners {
-        runner: Vec<Runner>,
-    }
-    let known: Runners = toml::from_str(include_str!("runners.toml")).expect("runners.toml is valid");
-    let files = files_in(root);
-    known.runner.into_iter().find(|runner| {
-        let is_named = |path: &&PathBuf| {
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            runner.files.iter().any(|wanted| WildMatch::new(wanted).matches(&name))
-        };
-        files.iter().filter(is_named).any(|path| text::read(path).is_ok_and(|text| text.contains(&runner.holding)))
-    })
 }
 
 /// All but flakeward's own.

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 
 use super::file::{AttemptFile, Blocks, block_path, listed_in};
-use crate::github::git::{Blob, Edits, Git, PushConflict};
+use crate::exec::git::{Blob, Edits, PushConflict, Remote};
 use crate::store::Session;
 use crate::triage::restore;
 
@@ -16,8 +16,8 @@ const MAX_FILE_BYTES: u64 = 100 << 20;
 const README: &str = "flakeward keeps its history on this branch: one file for each attempt of a run, and what people \
                       have said.\nIt is never merged. Deleting it loses the history, and nothing else.\n";
 
-pub struct Branch<'a> {
-    git: Git<'a>,
+pub struct Branch {
+    git: Remote,
     /// The commit and its files, as they were when the branch was opened.
     tip: Option<String>,
     files: BTreeMap<String, Blob>,
@@ -25,8 +25,8 @@ pub struct Branch<'a> {
     blocks: Blocks,
 }
 
-impl<'a> Branch<'a> {
-    pub async fn open(git: Git<'a>) -> Result<Self> {
+impl Branch {
+    pub async fn open(git: Remote) -> Result<Self> {
         let tip = git.fetch_branch(NAME).await?;
         let files = match &tip {
             Some(tip) => git.files(tip, &[]).await?,

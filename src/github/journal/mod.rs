@@ -17,8 +17,8 @@ use tempfile::TempDir;
 use super::api::Repository;
 use super::artifacts::Attempt;
 use super::client::Client;
-use super::git::{Edits, Git};
 use crate::calendar::utc_date;
+use crate::exec::git::Edits;
 use crate::golden::Case;
 use crate::history::Series;
 use crate::quarantine::List;
@@ -35,9 +35,9 @@ const LABELS: &str = "labels/";
 const ENTRIES: &str = "entries/";
 const SERIES: &str = "series/";
 
-pub struct Journal<'a> {
+pub struct Journal {
     pub store: Store,
-    branch: Option<Branch<'a>>,
+    branch: Option<Branch>,
     /// By path: the files of the runs at hand.
     attempts: BTreeMap<String, AttemptFile>,
     unsaved: Edits,
@@ -45,7 +45,7 @@ pub struct Journal<'a> {
     _scratch: Option<TempDir>,
 }
 
-impl<'a> Journal<'a> {
+impl Journal {
     pub fn in_store(store: Store) -> Self {
         Self {
             store,
@@ -58,8 +58,8 @@ impl<'a> Journal<'a> {
     }
 
     /// Without a store to rebuild into, it makes a scratch one.
-    pub async fn on_branch(client: &'a Client, repository: &Repository, store: Option<Store>) -> Result<Self> {
-        let branch = Branch::open(Git::connect(client, &repository.clone_url).await?).await?;
+    pub async fn on_branch(client: &Client, repository: &Repository, store: Option<Store>) -> Result<Self> {
+        let branch = Branch::open(client.git(&repository.clone_url).await?).await?;
         let scratch = tempfile::tempdir()?;
         let store = match store {
             Some(store) => store,

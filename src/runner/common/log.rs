@@ -1,4 +1,4 @@
-//! Reads a test command's output as it streams by, and keeps only the lines that the gate has rules for.
+//! Reads a test command's output as it streams by, and keeps only the lines that a runner has a rule for.
 
 use std::collections::BTreeMap;
 use std::io::{self, Read};
@@ -7,45 +7,18 @@ use std::sync::LazyLock;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use regex::bytes::{Regex, RegexSet, RegexSetBuilder};
 
-use super::runners::{self, Break, Rule, Runner, Stop, Tally};
+use crate::runner::{self, Meaning, Pattern, Rule, Runner};
 
 /// Runners' own messages are far shorter. Only the start of a longer line is looked at.
 const MAX_LINE_LEN: usize = 64 * 1024;
 
-/// What a line can tell of a runner.
-#[derive(Debug, Clone, Copy)]
-pub(super) enum Clue {
-    Banner,
-    Summary,
-    Tally(&'static Tally),
-    /// Not every test answered.
-    RollCall,
-    Stop(&'static Stop),
-    Break(&'static Break),
-}
-
-struct Known {
-    runner: &'static Runner,
-    rule: &'static Rule,
-    clue: Clue,
-}
-
-static KNOWN: LazyLock<Vec<Known>> = LazyLock::new(|| {
-    let of_runner = |runner: &'static Runner| {
-        (runner.banner.iter().map(|rule| (rule, Clue::Banner)))
-            .chain(runner.summary.iter().map(|summary| (&summary.line, Clue::Summary)))
-            .chain(runner.tally.iter().map(|tally| (&tally.line, Clue::Tally(tally))))
-            .chain(runner.roll_call.iter().map(|rule| (rule, Clue::RollCall)))
-            .chain(runner.stops.iter().map(|stop| (&stop.line, Clue::Stop(stop))))
-            .chain(runner.breaks.iter().map(|sign| (&sign.line, Clue::Break(sign))))
-            .map(move |(rule, clue)| Known { runner, rule, clue })
-    };
-    runners::all().iter().flat_map(of_runner).collect()
+static RULES: LazyLock<Vec<(&dyn Runner, Rule)>> = LazyLock::new(|| {
+    runner::ALL.iter().flat_map(|&runner| runner.output().into_iter().map(move |rule| (runner, rule))).collect()
 });
 
-static ANY_KNOWN: LazyLock<RegexSet> = LazyLock::new(|| {
-    let sources = KNOWN.iter().map(|known| known.rule.0.as_str());
-    RegexSetBuilder::new(sources).unicode(false).build().expect("each of these has compiled alone")
+static ANY_RULE: LazyLock<RegexSet> = LazyLock::new(|| {
+    let sources = RULES.iter().map(|(_, rule)| rule.line.source());
+    RegexSetBuilder::new(sources).unicode(false).build().expect("built-in patterns compile")
 });
 
 /// Colours, and the time that CI systems put before each line of a stored log.
@@ -56,17 +29,17 @@ static DECORATION: LazyLock<Regex> = LazyLock::new(|| {
 /// What was found in a command's output. Its size does not depend on the output's.
 #[derive(Debug, Clone, Default)]
 pub struct Log {
-    /// By index into [`KNOWN`].
-    sightings: BTreeMap<usize, Sighting>,
+    /// By index into [`RULES`].
+    matches: BTreeMap<usize, Match>,
     has_text: bool,
 }
 
+/// The lines that one rule matched.
 #[derive(Debug, Clone)]
-pub(super) struct Sighting {
-    /// The first line that gave this clue.
-    pub line: String,
-    /// The sum of a tally's numbers, over all its lines.
-    pub total: u64,
+pub struct Match {
+    pub first_line: String,
+    /// For [`Meaning::Failures`], the sum over all of them.
+    pub failures: u64,
 }
 
 impl Log {
@@ -78,9 +51,9 @@ impl Log {
     }
 
     /// Joins the two streams of one command.
-    pub(super) fn merge(mut self, other: Self) -> Self {
+    pub fn merge(mut self, other: Self) -> Self {
         self.has_text |= other.has_text;
-        other.sightings.into_iter().for_each(|(index, sighting)| self.add(index, sighting));
+        other.matches.into_iter().for_each(|(index, found)| self.add(index, found));
         self
     }
 
@@ -88,26 +61,26 @@ impl Log {
         !self.has_text
     }
 
-    pub(super) fn clues(&self) -> impl Iterator<Item = (&'static Runner, Clue, &Sighting)> {
-        self.sightings.iter().map(|(&index, sighting)| (KNOWN[index].runner, KNOWN[index].clue, sighting))
+    pub fn matches(&self) -> impl Iterator<Item = (&'static dyn Runner, &'static Meaning, &Match)> {
+        self.matches.iter().map(|(&index, found)| (RULES[index].0, &RULES[index].1.meaning, found))
     }
 
-    fn add(&mut self, index: usize, sighting: Sighting) {
-        let more = sighting.total;
-        self.sightings
+    fn add(&mut self, index: usize, found: Match) {
+        let more = found.failures;
+        self.matches
             .entry(index)
-            .and_modify(|first| first.total = first.total.saturating_add(more))
-            .or_insert(sighting);
+            .and_modify(|first| first.failures = first.failures.saturating_add(more))
+            .or_insert(found);
     }
 }
 
 /// Takes output in pieces of any size.
-pub(super) struct Scanner<'a> {
+pub struct Scanner<'a> {
     harmless: &'a regex::RegexSet,
     log: Log,
     line: Vec<u8>,
-    /// Breaks that the next line may yet show to be failed tests.
-    undecided: Vec<(usize, &'static Rule, Sighting)>,
+    /// Signs of a broken run that the next line may yet show to be failed tests.
+    undecided: Vec<(usize, &'static Pattern, Match)>,
 }
 
 impl<'a> Scanner<'a> {
@@ -143,9 +116,9 @@ impl<'a> Scanner<'a> {
     }
 
     fn decide(&mut self, next_line: &[u8]) {
-        for (index, excuse, sighting) in self.undecided.drain(..) {
+        for (index, excuse, found) in self.undecided.drain(..) {
             if !excuse.matches(next_line) {
-                self.log.add(index, sighting);
+                self.log.add(index, found);
             }
         }
     }
@@ -156,23 +129,21 @@ impl<'a> Scanner<'a> {
         }
         self.log.has_text = true;
         self.decide(line);
-        if !ANY_KNOWN.is_match(line) {
+        if !ANY_RULE.is_match(line) {
             return;
         }
         let text = String::from_utf8_lossy(line);
         if self.harmless.is_match(&text) {
             return;
         }
-        for index in ANY_KNOWN.matches(line) {
-            let sighting = |total| Sighting { line: text.trim().to_owned(), total };
-            match KNOWN[index].clue {
-                Clue::Tally(tally) => self.log.add(index, sighting(failures_counted(&tally.line, line))),
-                Clue::RollCall if everyone_answered(KNOWN[index].rule, line) => {}
-                Clue::Break(Break { unless: Some(excuse), .. }) if excuse.matches(line) => {}
-                Clue::Break(Break { unless_next: Some(excuse), .. }) => {
-                    self.undecided.push((index, excuse, sighting(0)))
-                }
-                _ => self.log.add(index, sighting(0)),
+        for index in ANY_RULE.matches(line) {
+            let (rule, found) = (&RULES[index].1, |failures| Match { first_line: text.trim().to_owned(), failures });
+            match &rule.meaning {
+                Meaning::Failures(_) => self.log.add(index, found(failures_counted(&rule.line, line))),
+                Meaning::Totals { .. } if adds_up(&rule.line, line) => {}
+                Meaning::Broken { unless: Some(excuse), .. } if excuse.matches(line) => {}
+                Meaning::Broken { unless_next: Some(excuse), .. } => self.undecided.push((index, excuse, found(0))),
+                _ => self.log.add(index, found(0)),
             }
         }
     }
@@ -189,16 +160,16 @@ impl io::Write for Scanner<'_> {
     }
 }
 
-fn failures_counted(rule: &Rule, line: &[u8]) -> u64 {
-    let Some(groups) = rule.0.captures(line).filter(|groups| groups.len() > 1) else { return 1 };
+fn failures_counted(pattern: &Pattern, line: &[u8]) -> u64 {
+    let Some(groups) = pattern.regex().captures(line).filter(|groups| groups.len() > 1) else { return 1 };
     let numbers =
         groups.iter().skip(1).flatten().filter_map(|group| str::from_utf8(group.as_bytes()).ok()?.parse().ok());
     numbers.fold(0, u64::saturating_add)
 }
 
 /// Whether the counts in `1 failed | 2 passed (3)` or `1 failed, 1 skipped, 1 of 2 total` reach the total.
-fn everyone_answered(rule: &Rule, line: &[u8]) -> bool {
-    let line = rule.0.find(line).map(|found| String::from_utf8_lossy(found.as_bytes())).unwrap_or_default();
+fn adds_up(pattern: &Pattern, line: &[u8]) -> bool {
+    let line = pattern.regex().find(line).map(|found| String::from_utf8_lossy(found.as_bytes())).unwrap_or_default();
     let words: Vec<&str> = line.split([' ', ',', '(', ')']).filter(|word| !word.is_empty()).collect();
     let counts = words.windows(2).filter(|pair| !matches!(pair[1], "of" | "total"));
     let answered = counts.filter_map(|pair| pair[0].parse().ok()).fold(0, u64::saturating_add);

@@ -1,24 +1,20 @@
 //! Runs the test command once, passing its output through and signals on.
 
-use std::ffi::OsString;
-use std::io;
-use std::process::{ExitStatus, Stdio};
+use std::io::{self, Write};
+use std::process::Stdio;
 use std::time::Duration;
 
-use regex::RegexSet;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::process::Command;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout_at};
 
-use super::Exit;
-use super::log::{Log, Scanner};
-use super::signals::Signals;
+use super::{Exit, Process, Signals};
 use crate::mask::Masker;
 
 /// How long an unfinished line, such as a row of progress dots, waits for its end. A secret is masked only when it is
 /// seen whole.
-const PATIENCE: Duration = Duration::from_millis(200);
+const PARTIAL_LINE_WAIT: Duration = Duration::from_millis(200);
 
 /// An unfinished line is passed on at this length.
 const MAX_PARTIAL_LINE_LEN: usize = 1 << 20;
@@ -37,16 +33,15 @@ pub enum Echo {
     Stderr,
 }
 
-pub(super) struct Process<'a> {
+pub struct Attended<'a> {
     pub echo: Echo,
     pub masker: &'a Masker,
-    pub harmless: &'a RegexSet,
 }
 
-impl Process<'_> {
-    pub async fn run(&self, command: &[OsString], signals: &mut Signals) -> io::Result<(Exit, Log)> {
-        let (program, arguments) = command.split_first().ok_or(io::ErrorKind::InvalidInput)?;
-        let mut child = Command::new(program).args(arguments).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+impl Attended<'_> {
+    /// `copies` get standard output and standard error as they were written, unmasked.
+    pub async fn run(&self, process: Process, copies: &mut [impl Write; 2], signals: &mut Signals) -> io::Result<Exit> {
+        let mut child = Command::from(process.0).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let (out, err) = child.stdout.take().zip(child.stderr.take()).ok_or(io::ErrorKind::BrokenPipe)?;
         let echo: Box<dyn AsyncWrite + Unpin> = match self.echo {
             Echo::Stdout => Box::new(tokio::io::stdout()),
@@ -58,19 +53,21 @@ impl Process<'_> {
             end.send_replace(true);
             status
         };
-        let (status, out, err) =
-            tokio::join!(wait, self.relay(out, echo, ended.clone()), self.relay(err, tokio::io::stderr(), ended));
-        Ok((exit_of(status?), out?.merge(err?)))
+        let [out_copy, err_copy] = copies;
+        let (out, err) =
+            (self.relay(out, echo, out_copy, ended.clone()), self.relay(err, tokio::io::stderr(), err_copy, ended));
+        let (status, out, err) = tokio::join!(wait, out, err);
+        out.and(err).and(status).map(Exit::from)
     }
 
-    /// Copies one stream, masked, and scans it on the way.
+    /// Passes one stream on, masked.
     async fn relay(
         &self,
         mut from: impl AsyncRead + Unpin,
         mut to: impl AsyncWrite + Unpin,
+        copy: &mut impl Write,
         mut ended: watch::Receiver<bool>,
-    ) -> io::Result<Log> {
-        let mut scanner = Scanner::new(self.harmless);
+    ) -> io::Result<()> {
         let (mut buffer, mut held) = (vec![0; 64 * 1024], Vec::new());
         let mut held_since = Instant::now();
         loop {
@@ -78,7 +75,7 @@ impl Process<'_> {
                 biased;
                 _ = ended.changed() => break,
                 length = from.read(&mut buffer) => length?,
-                () = tokio::time::sleep_until(held_since + PATIENCE), if !held.is_empty() => {
+                () = tokio::time::sleep_until(held_since + PARTIAL_LINE_WAIT), if !held.is_empty() => {
                     self.pass_on(&std::mem::take(&mut held), &mut to).await;
                     continue;
                 }
@@ -86,7 +83,7 @@ impl Process<'_> {
             if length == 0 {
                 break;
             }
-            scanner.feed(&buffer[..length]);
+            copy.write_all(&buffer[..length])?;
             let was_empty = held.is_empty();
             let ready = take_lines(&mut held, &buffer[..length]);
             self.pass_on(&ready, &mut to).await;
@@ -98,14 +95,14 @@ impl Process<'_> {
         // All of the rest is read before any is written, so that a slow reader of ours cannot use up the grace.
         let (deadline, mut rest) = (Instant::now() + GRACE, from.take(16 * PIPE_CAPACITY as u64));
         while let Ok(length @ 1..) = timeout_at(deadline, rest.read(&mut buffer)).await.unwrap_or(Ok(0)) {
-            scanner.feed(&buffer[..length]);
+            copy.write_all(&buffer[..length])?;
             held.extend_from_slice(&buffer[..length]);
         }
         if held.last().is_some_and(|&last| last != b'\n') {
             held.push(b'\n');
         }
         self.pass_on(&held, &mut to).await;
-        Ok(scanner.finish())
+        Ok(())
     }
 
     /// A reader that has gone away is no reason to stop judging.
@@ -134,12 +131,4 @@ fn take_lines(held: &mut Vec<u8>, more: &[u8]) -> Vec<u8> {
     };
     held.extend_from_slice(&more[..whole]);
     std::mem::replace(held, more[whole..].to_vec())
-}
-
-pub(crate) fn exit_of(status: ExitStatus) -> Exit {
-    #[cfg(unix)]
-    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-        return Exit::Signal(signal);
-    }
-    Exit::Code(status.code().map_or(-1, i64::from))
 }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::runners::{self, Arguments, Rule, Runner};
+use crate::runner::{self, Arguments, Pattern, Runner};
 use crate::text::pattern;
 
 /// A command's words, with those of any shell snippet in it.
@@ -24,23 +24,23 @@ impl CommandLine {
     }
 
     /// The first runner that it names. Later words are that runner's arguments, and may be anything.
-    pub(super) fn runner(&self) -> Option<&'static Runner> {
-        self.words.iter().find_map(|word| runner_called(word))
+    pub fn runner(&self) -> Option<&'static dyn Runner> {
+        self.words.iter().find_map(|word| runner::called(word))
     }
 
-    pub(super) fn word_matching(&self, rule: &Rule) -> Option<&str> {
+    pub fn word_matching(&self, rule: &Pattern) -> Option<&str> {
         self.words.iter().map(String::as_str).find(|word| rule.matches(word))
     }
 
-    pub(super) fn has(&self, arguments: &Arguments) -> bool {
+    pub fn has(&self, arguments: &Arguments) -> bool {
         self.word_matching(&arguments.with).is_some()
             && arguments.without.as_ref().is_none_or(|rule| self.word_matching(rule).is_none())
     }
 
     /// Whether another command follows the tests, as in `pytest unit && pytest slow`. A failed test keeps it from
     /// running, or hides its failure.
-    pub(super) fn goes_on_after_the_runner(&self) -> bool {
-        self.words.iter().skip_while(|word| runner_called(word).is_none()).any(|word| word == "&&")
+    pub fn goes_on_after_the_runner(&self) -> bool {
+        self.words.iter().skip_while(|word| runner::called(word).is_none()).any(|word| word == "&&")
     }
 }
 
@@ -49,7 +49,7 @@ fn mark_later_commands(argument: &str) -> String {
     static QUOTED_OR_SEPARATOR: LazyLock<Regex> =
         LazyLock::new(|| pattern(r#"(?s)\\.|'[^']*'|"(?:\\.|[^"\\])*"|(;|\n|\|\|)"#));
     if !argument.contains([';', '\n', '|'])
-        || !argument.split([' ', ';', '\n']).any(|word| runner_called(word).is_some())
+        || !argument.split([' ', ';', '\n']).any(|word| runner::called(word).is_some())
     {
         return argument.into();
     }
@@ -57,10 +57,4 @@ fn mark_later_commands(argument: &str) -> String {
     QUOTED_OR_SEPARATOR
         .replace_all(snippet, |found: &Captures| found.get(1).map_or(found[0].to_owned(), |_| "&&".into()))
         .into_owned()
-}
-
-pub(super) fn runner_called(word: &str) -> Option<&'static Runner> {
-    let file = word.rsplit(['/', '\\']).next()?;
-    let program = [".exe", ".cmd", ".bat", ".js", ".mjs"].iter().find_map(|end| file.strip_suffix(end)).unwrap_or(file);
-    runners::all().iter().find(|runner| runner.programs.iter().any(|known| known == program))
 }

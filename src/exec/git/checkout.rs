@@ -1,61 +1,20 @@
 //! The user's repository. Its files, index and branches stay as they are; it gains objects and, at the end, a branch.
 
-use std::ffi::OsStr;
-use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
-use crate::text::clip;
+use super::Git;
 
 pub struct Checkout {
     pub root: PathBuf,
-    pub git_folder: PathBuf,
+    pub(super) git_folder: PathBuf,
     pub head: String,
-}
-
-/// A git command that runs no hook, and that no variable of the caller's points elsewhere.
-pub struct Git(Command);
-
-impl Git {
-    pub fn new(folder: &Path) -> Self {
-        let mut command = Command::new("git");
-        command.current_dir(folder).env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
-        let off = ["core.fsmonitor", "core.sparseCheckout", "core.splitIndex", "core.untrackedCache", "commit.gpgSign"];
-        for setting in off {
-            command.args(["-c", &format!("{setting}=false")]);
-        }
-        command.args(["-c", "core.hooksPath=/dev/null"]);
-        Self(command)
-    }
-
-    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
-        self.0.env(name, value);
-        self
-    }
-
-    pub fn bytes(mut self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
-        let mut stdin = tempfile::tempfile()?;
-        stdin.write_all(input).and_then(|()| stdin.rewind())?;
-        let output = self.0.args(args).stdin(stdin).output().context("cannot start git, which `fix` needs")?;
-        let complaint = String::from_utf8_lossy(&output.stderr);
-        ensure!(output.status.success(), "git {}: {}", args[0], clip(complaint.trim(), 600));
-        Ok(output.stdout)
-    }
-
-    pub fn feed(self, args: &[&str], input: &str) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.bytes(args, input.as_bytes())?).trim_end().into())
-    }
-
-    pub fn run(self, args: &[&str]) -> Result<String> {
-        self.feed(args, "")
-    }
 }
 
 impl Checkout {
     pub fn find(folder: &Path) -> Result<Self> {
-        let ask = |question| Git::new(folder).run(&["rev-parse", question]);
+        let ask = |question| Git::isolated(folder).run(&["rev-parse", question]);
         let found = || {
             let root = PathBuf::from(ask("--show-toplevel")?).canonicalize()?;
             anyhow::Ok(Self { root, git_folder: ask("--absolute-git-dir")?.into(), head: ask("HEAD^{commit}")? })
@@ -63,8 +22,8 @@ impl Checkout {
         found().with_context(|| format!("{} is in no git repository with a commit; --repo names one", folder.display()))
     }
 
-    pub fn git(&self) -> Git {
-        Git::new(&self.root)
+    pub(super) fn git(&self) -> Git {
+        Git::isolated(&self.root)
     }
 
     /// A path of the user's from the repository's root, if it exists and is inside.

@@ -8,7 +8,7 @@ use std::process::ExitStatus;
 use futures_util::FutureExt;
 use tokio::process::Child;
 
-pub(crate) struct Signals {
+pub struct Signals {
     listener: Listener,
     received: bool,
 }
@@ -29,7 +29,7 @@ impl Signals {
         self.received = true;
     }
 
-    pub async fn forward_until_exit(&mut self, child: &mut Child) -> io::Result<ExitStatus> {
+    pub(super) async fn forward_until_exit(&mut self, child: &mut Child) -> io::Result<ExitStatus> {
         loop {
             tokio::select! {
                 biased;

@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use crate::gate::{Exit, exit_of};
+use super::{Exit, Process};
 use crate::mask::Masker;
-use crate::text::clip;
+use crate::text::{clip, decode};
 
 const TAIL_BYTES: u64 = 64 * 1024;
 const TAIL_LINES: usize = 30;
@@ -23,22 +23,14 @@ pub struct Ended {
 }
 
 /// Whether it ends, times out, or this future is dropped, the command's whole process group ends too.
-pub async fn run(mut command: Command, input: &str, timeout: Duration) -> io::Result<Ended> {
+pub async fn run(Process(mut command): Process, input: &str, timeout: Duration) -> io::Result<Ended> {
     let (mut stdin, output) = (tempfile::tempfile()?, tempfile::tempfile()?);
     stdin.write_all(input.as_bytes())?;
     stdin.rewind()?;
     command.stdin(Stdio::from(stdin)).stdout(output.try_clone()?).stderr(output.try_clone()?);
     let mut group = Group::spawn(command)?;
     let status = tokio::time::timeout(timeout, group.leader.wait()).await.ok().transpose()?;
-    Ok(Ended { exit: status.map(exit_of), output })
-}
-
-/// A line as the user would type it.
-pub fn shell(line: &str) -> Command {
-    let (program, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
-    let mut command = Command::new(program);
-    command.args([flag, line]);
-    command
+    Ok(Ended { exit: status.map(Exit::from), output })
 }
 
 impl Ended {
@@ -53,7 +45,7 @@ impl Ended {
         let (mut file, mut bytes) = (&self.output, Vec::new());
         file.seek(SeekFrom::Start(start))?;
         file.take(TAIL_BYTES).read_to_end(&mut bytes)?;
-        let text = masker.mask(&String::from_utf8_lossy(&strip_ansi_escapes::strip(bytes)));
+        let text = masker.mask(&decode(&strip_ansi_escapes::strip(bytes)));
         // A line that was cut may hold half a secret, which the masker does not know.
         Ok(text.lines().skip(usize::from(start > 0)).tail(TAIL_LINES).map(|line| clip(line, MAX_LINE_LEN)).join("\n"))
     }

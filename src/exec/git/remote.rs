@@ -1,30 +1,41 @@
-//! The repository through git, in a bare scratch clone.
+//! A repository on a forge, through git, in a bare scratch clone.
 //!
 //! Nothing is ever checked out, so no hook, filter or attribute of a fetched commit takes effect. Commits come without
 //! their files, which are fetched when they are read. None of this counts against the API's rate limit.
 
 use std::collections::BTreeMap;
 use std::io::Write;
-use std::process::Stdio;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use backon::{ExponentialBuilder, Retryable};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use itertools::Itertools;
 use tempfile::TempDir;
-use tokio::io::AsyncWriteExt;
-use tokio::process::Command;
 
-use super::client::Client;
-use crate::text::{clip, count};
+use super::Git;
+use crate::exec::DryRun;
+use crate::text::count;
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 const FILES_PER_FETCH: usize = 5_000;
 const AUTHOR: &str = "flakeward <flakeward@invalid>";
 
-pub struct Git<'a> {
-    client: &'a Client,
+/// How to reach a repository over HTTP.
+pub struct Access {
+    pub url: String,
+    pub user: &'static str,
+    pub token: String,
+    /// Before the first retry.
+    pub pause: Duration,
+    /// The forge's name, and the permission that it asks of a token that pushes.
+    pub forge: &'static str,
+    pub permission: &'static str,
+    pub dry_run: DryRun,
+}
+
+pub struct Remote {
+    access: Access,
     folder: TempDir,
     /// Passed in the environment, so that the token is in no file or command line.
     settings: Vec<(String, String)>,
@@ -43,12 +54,17 @@ pub type Edits = BTreeMap<String, Option<Vec<u8>>>;
 pub struct PushConflict(String);
 
 #[derive(Debug, thiserror::Error)]
-#[error("GitHub refused the push to {0}: the token needs `contents: write`, and no rule may protect that branch")]
-pub struct Rejected(String);
+#[error("{forge} refused the push to {branch}: the token needs {permission}, and no rule may protect that branch")]
+pub struct PushRejected {
+    forge: &'static str,
+    branch: String,
+    permission: &'static str,
+}
 
-impl<'a> Git<'a> {
-    pub async fn connect(client: &'a Client, url: &str) -> Result<Self> {
-        let credentials = BASE64_STANDARD.encode(format!("x-access-token:{}", client.token().await?));
+impl Remote {
+    pub async fn connect(access: Access) -> Result<Self> {
+        let Access { url, user, token, .. } = &access;
+        let credentials = BASE64_STANDARD.encode(format!("{user}:{token}"));
         let settings = [
             (format!("http.{url}.extraHeader"), format!("Authorization: Basic {credentials}")),
             ("remote.origin.url".into(), url.into()),
@@ -61,12 +77,11 @@ impl<'a> Git<'a> {
             ("http.lowSpeedLimit", "1"),
             ("http.lowSpeedTime", "30"),
             ("credential.helper", ""),
-            ("core.hooksPath", "no-hooks"),
             ("maintenance.auto", "false"),
             ("gc.auto", "0"),
         ];
         let settings = settings.into_iter().chain(fixed.map(|(key, value)| (key.into(), value.into()))).collect();
-        let git = Self { client, folder: tempfile::tempdir()?, settings };
+        let git = Self { access, folder: tempfile::tempdir()?, settings };
         git.run(&["init", "--quiet", "--bare", "--template="], b"").await?;
         Ok(git)
     }
@@ -90,7 +105,7 @@ impl<'a> Git<'a> {
     async fn fetch(&self, what: &[&str], input: &[u8]) -> Result<()> {
         let args = [&["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--filter=blob:none", "origin"], what];
         let (args, started) = (args.concat(), std::time::Instant::now());
-        let back_off = ExponentialBuilder::new().with_min_delay(self.client.pace().pause).with_max_times(2);
+        let back_off = ExponentialBuilder::new().with_min_delay(self.access.pause).with_max_times(2);
         let may_pass =
             |error: &anyhow::Error| error.to_string().contains("unable to access") && started.elapsed() < TIMEOUT / 2;
         (|| self.run(&args, input)).retry(back_off).when(may_pass).await.map(drop)
@@ -158,7 +173,7 @@ impl<'a> Git<'a> {
                 return Ok(());
             }
         }
-        if self.client.withholds(|| format!("PUSH {branch}\n{}", describe(edits))) {
+        if self.access.dry_run.skips(|| format!("PUSH {branch}\n{}", describe(edits))) {
             return Ok(());
         }
         let lease = format!("--force-with-lease=refs/heads/{branch}:{}", expected.unwrap_or_default());
@@ -167,7 +182,8 @@ impl<'a> Git<'a> {
             Ok(_) => Ok(()),
             Err(_) if self.fetch_branch(branch).await?.as_deref() != expected => bail!(PushConflict(branch.into())),
             Err(error) if ["remote rejected", "error: 403"].iter().any(|sign| error.to_string().contains(sign)) => {
-                Err(error.context(Rejected(branch.into())))
+                let Access { forge, permission, .. } = self.access;
+                Err(error.context(PushRejected { forge, branch: branch.into(), permission }))
             }
             Err(error) => Err(error),
         }
@@ -178,7 +194,7 @@ impl<'a> Git<'a> {
     where
         F: Future<Output = Result<T>>,
     {
-        let pause = self.client.pace().pause;
+        let pause = self.access.pause;
         let turns = ExponentialBuilder::new().with_min_delay(pause / 4).with_max_delay(pause * 4).with_max_times(30);
         fetch_and_push.retry(turns.with_jitter()).when(anyhow::Error::is::<PushConflict>).await
     }
@@ -188,23 +204,13 @@ impl<'a> Git<'a> {
     }
 
     async fn run(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
-        let mut command = Command::new("git");
-        command.args(args).current_dir(self.folder.path()).env("GIT_DIR", self.folder.path());
-        command.env_remove("GIT_WORK_TREE").env("GIT_TERMINAL_PROMPT", "0").env("LC_ALL", "C");
-        command.env("GIT_CONFIG_COUNT", self.settings.len().to_string());
+        let mut git = Git::isolated(self.folder.path()).env("GIT_DIR", self.folder.path());
+        git = git.env("GIT_TERMINAL_PROMPT", "0").env("LC_ALL", "C");
+        git = git.env("GIT_CONFIG_COUNT", self.settings.len().to_string());
         for (index, (key, value)) in self.settings.iter().enumerate() {
-            command.env(format!("GIT_CONFIG_KEY_{index}"), key).env(format!("GIT_CONFIG_VALUE_{index}"), value);
+            git = git.env(&format!("GIT_CONFIG_KEY_{index}"), key).env(&format!("GIT_CONFIG_VALUE_{index}"), value);
         }
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
-        let mut child = command.spawn().context("cannot start git, which the worker needs")?;
-        let mut stdin = child.stdin.take().context("git has no input")?;
-        // When git stops reading, its exit status says why.
-        let feed = async move { stdin.write_all(input).await.ok() };
-        let finished = tokio::time::timeout(TIMEOUT, async { tokio::join!(feed, child.wait_with_output()).1 }).await;
-        let output = finished.map_err(|_| anyhow!("git {} timed out; run this again later", args[0]))??;
-        let complaint = String::from_utf8_lossy(&output.stderr);
-        ensure!(output.status.success(), "git {}: {}", args[0], clip(complaint.trim(), 600));
-        Ok(output.stdout)
+        git.bytes_within(TIMEOUT, args, input).await
     }
 }
 

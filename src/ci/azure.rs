@@ -1,0 +1,24 @@
+//! Azure Pipelines.
+
+use super::{Job, System, attempt, first_of, pull_request, variable};
+
+pub(super) struct Pipelines;
+
+impl System for Pipelines {
+    fn job(&self) -> Job {
+        Job {
+            run: variable("BUILD_BUILDID"),
+            attempt: attempt("SYSTEM_JOBATTEMPT"),
+            commit: variable("BUILD_SOURCEVERSION"),
+            branch: first_of(&["SYSTEM_PULLREQUEST_SOURCEBRANCH", "BUILD_SOURCEBRANCH"]),
+            base: variable("SYSTEM_PULLREQUEST_TARGETBRANCH"),
+            pull_request: pull_request("SYSTEM_PULLREQUEST_PULLREQUESTID"),
+            runner: variable("AGENT_NAME"),
+            ..Job::default()
+        }
+    }
+
+    fn job_variables(&self) -> &'static [&'static str] {
+        &["SYSTEM_PLANID", "SYSTEM_JOBID"]
+    }
+}

@@ -1,0 +1,73 @@
+//! GitHub Actions.
+
+use std::io::Write;
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use super::{Job, System, attempt, first_of, pull_request, variable};
+
+pub(super) struct Actions;
+
+impl System for Actions {
+    fn job(&self) -> Job {
+        Job {
+            run: variable("GITHUB_RUN_ID"),
+            attempt: attempt("GITHUB_RUN_ATTEMPT"),
+            commit: variable("GITHUB_SHA"),
+            branch: first_of(&["GITHUB_HEAD_REF", "GITHUB_REF_NAME"]),
+            // Only the event names the default branch.
+            base: variable("GITHUB_BASE_REF")
+                .or_else(|| Some(event()?["repository"]["default_branch"].as_str()?.into())),
+            pull_request: pull_request("GITHUB_REF").or_else(|| Some(merge_queue_entry(&variable("GITHUB_REF")?)?.1)),
+            runner: first_of(&["ImageOS", "RUNNER_NAME"]),
+            ..Job::default()
+        }
+    }
+
+    fn job_variables(&self) -> &'static [&'static str] {
+        &["GITHUB_RUN_ID", "GITHUB_RUN_ATTEMPT", "GITHUB_JOB", "RUNNER_TRACKING_ID"]
+    }
+
+    fn repository(&self) -> Option<String> {
+        variable("GITHUB_REPOSITORY")
+    }
+}
+
+/// GitHub drops a step's summary that is over 1 MiB.
+pub const MAX_SUMMARY_LEN: usize = 500_000;
+
+/// The base and the number in a merge queue's branch, `gh-readonly-queue/main/pr-104-…`.
+pub fn merge_queue_entry(branch: &str) -> Option<(&str, u32)> {
+    let (base, rest) = branch.split_once("gh-readonly-queue/")?.1.rsplit_once("/pr-")?;
+    Some((base, rest.split('-').next()?.parse().ok()?))
+}
+
+/// Whether lines such as `::error` are read as annotations.
+pub fn reads_annotations() -> bool {
+    variable("GITHUB_ACTIONS").is_some()
+}
+
+/// `file` and `message` are on one line each, and `severity` is `error` or `warning`.
+pub fn annotation(severity: &str, file: &str, line: usize, title: &str, message: &str) -> String {
+    let data = |text: &str| text.replace('%', "%25");
+    let file = data(file).replace(':', "%3A").replace(',', "%2C");
+    format!("::{severity} file={file},line={line},title={title}::{}", data(message))
+}
+
+/// The comment that started this workflow.
+pub fn comment() -> Option<u64> {
+    event()?["comment"]["id"].as_u64()
+}
+
+/// Does nothing outside a job.
+pub fn add_to_summary(markdown: &str) -> Result<()> {
+    let Some(path) = variable("GITHUB_STEP_SUMMARY") else { return Ok(()) };
+    let file = std::fs::File::options().create(true).append(true).open(&path);
+    file.and_then(|mut file| writeln!(file, "{markdown}"))
+        .with_context(|| format!("cannot write the job summary {path}"))
+}
+
+fn event() -> Option<Value> {
+    serde_json::from_slice(&std::fs::read(variable("GITHUB_EVENT_PATH")?).ok()?).ok()
+}

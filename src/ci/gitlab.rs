@@ -1,0 +1,29 @@
+//! GitLab CI.
+
+use super::{Job, System, attempt, first_of, pull_request, variable};
+
+pub(super) struct GitLab;
+
+impl System for GitLab {
+    fn job(&self) -> Job {
+        Job {
+            run: variable("CI_PIPELINE_ID"),
+            // GitLab does not number attempts, but a retried job gets a higher id.
+            attempt: attempt("CI_JOB_ID"),
+            commit: variable("CI_COMMIT_SHA"),
+            branch: first_of(&["CI_MERGE_REQUEST_SOURCE_BRANCH_NAME", "CI_COMMIT_REF_NAME"]),
+            base: first_of(&["CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "CI_DEFAULT_BRANCH"]),
+            pull_request: pull_request("CI_MERGE_REQUEST_IID"),
+            name: variable("CI_JOB_NAME"),
+            runner: variable("CI_RUNNER_DESCRIPTION"),
+        }
+    }
+
+    fn job_variables(&self) -> &'static [&'static str] {
+        &["CI_JOB_ID"]
+    }
+
+    fn repository(&self) -> Option<String> {
+        variable("CI_PROJECT_PATH")
+    }
+}

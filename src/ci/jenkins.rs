@@ -1,0 +1,23 @@
+//! Jenkins.
+
+use super::{Job, System, first_of, pull_request, variable};
+
+pub(super) struct Jenkins;
+
+impl System for Jenkins {
+    fn job(&self) -> Job {
+        Job {
+            run: variable("BUILD_TAG"),
+            commit: variable("GIT_COMMIT"),
+            branch: first_of(&["CHANGE_BRANCH", "BRANCH_NAME", "GIT_BRANCH"]),
+            base: variable("CHANGE_TARGET"),
+            pull_request: pull_request("CHANGE_ID"),
+            runner: variable("NODE_NAME"),
+            ..Job::default()
+        }
+    }
+
+    fn job_variables(&self) -> &'static [&'static str] {
+        &["BUILD_TAG"]
+    }
+}

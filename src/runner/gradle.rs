@@ -1,0 +1,105 @@
+//! Gradle.
+
+use super::common::filter::{function, identifier, joined};
+use super::common::jvm;
+use super::{Addition, Arguments, Call, Counted, Pattern, Rule, Runner, Selected, Suggestion};
+
+const SCRIPT: &str = "only-failed.gradle";
+
+pub struct Gradle;
+
+impl Runner for Gradle {
+    fn name(&self) -> &'static str {
+        "Gradle"
+    }
+
+    fn programs(&self) -> &'static [&'static str] {
+        &["gradle", "gradlew"]
+    }
+
+    fn failure_codes(&self) -> &'static [i64] {
+        &[1]
+    }
+
+    fn output(&self) -> Vec<Rule> {
+        vec![
+            Rule::banner("^> Task :"),
+            Rule::summary("BUILD (?:SUCCESSFUL|FAILED) in ", Some("--quiet")),
+            Rule::failures(r"^\d+ tests? completed, (\d+) failed", Counted::Tries),
+            // Gradle does not list the tasks that it gave up on.
+            Rule::stopped_unless(
+                "BUILD FAILED in ",
+                Arguments { with: r"^--continue$|^-Dorg\.gradle\.continue=true$".into(), without: None },
+            ),
+            Rule::broken_unless_next(
+                "Execution failed for task ",
+                "> There were failing tests",
+                "a Gradle task failed outside any test",
+            ),
+            Rule::broken_unless_next(
+                r"\* What went wrong:$",
+                "Execution failed for task ",
+                "the Gradle build failed outside any task",
+            ),
+            Rule::broken(r"Process 'Gradle Test Executor \d+' finished with non-zero exit value", "a test JVM crashed"),
+        ]
+    }
+
+    fn keep_going(&self) -> &'static str {
+        "add --continue, and drop --fail-fast"
+    }
+
+    fn stopping_flag(&self) -> Option<Pattern> {
+        Some("^--fail-fast$".into())
+    }
+
+    /// `--tests` binds to one task, and fails in each project that has no such test. The script has neither fault.
+    fn only_failed(&self, call: &Call, tests: &[Selected]) -> Option<Addition> {
+        if call.has_flag(&["--tests"]) {
+            return None;
+        }
+        let name = |test: &Selected| {
+            let class = identifier(test.class, ".$")?;
+            // Without its brackets, a name may be a one-word display name.
+            let method = jvm::method(test).filter(|_| test.name.ends_with("()"));
+            Some(method.map_or(class.to_owned(), |method| format!("{class}.{method}")))
+        };
+        let names = format!("-Dflakeward.tests={}", joined(tests.iter().map(name), ",")?);
+        let script = call.support.join(SCRIPT);
+        Some(Addition { needs_support: true, ..Addition::arguments(["--init-script", script.to_str()?, &names]) })
+    }
+
+    fn alone(&self, call: &Call, test: Selected) -> Option<Addition> {
+        let name = format!("{}.{}", test.class, function(&test)?);
+        (!call.arguments.contains(&"--tests")).then(|| Addition::arguments(["--tests", &name]))
+    }
+
+    /// Gradle hands no property of its command line on to the tests.
+    fn shuffled(&self, _: &Call, seed: u32) -> Option<Addition> {
+        Some(Addition::options("JAVA_TOOL_OPTIONS", jvm::jupiter_order(seed).join(" ")))
+    }
+
+    fn in_locale(&self, locale: &str) -> Addition {
+        jvm::in_locale(locale)
+    }
+
+    fn uncached(&self) -> Addition {
+        Addition::arguments(["--no-build-cache"])
+    }
+
+    fn support_file(&self) -> Option<(&'static str, &'static str)> {
+        Some((SCRIPT, include_str!("common/only-failed.gradle")))
+    }
+
+    fn suggestion(&self) -> Option<Suggestion> {
+        Some(Suggestion {
+            rank: 20,
+            files: &["build.gradle*", "settings.gradle*"],
+            containing: "",
+            mentions: &["gradle"],
+            reports: "**/build/test-results/**/*.xml",
+            command: "./gradlew cleanTest test --continue",
+            note: None,
+        })
+    }
+}

@@ -1,0 +1,59 @@
+//! Jest.
+
+use super::common::javascript;
+use super::{Addition, Call, Counted, Meaning, Rule, Runner, Selected, Suggestion};
+
+pub struct Jest;
+
+impl Runner for Jest {
+    fn name(&self) -> &'static str {
+        "Jest"
+    }
+
+    fn programs(&self) -> &'static [&'static str] {
+        &["jest"]
+    }
+
+    fn failure_codes(&self) -> &'static [i64] {
+        &[1]
+    }
+
+    fn output(&self) -> Vec<Rule> {
+        vec![
+            Rule::banner("^[>$] (?:.* )?jest(?: |$)"),
+            Rule::summary(r"Test Suites: .*\d+ total", Some("--reporters without --reporters=default")),
+            Rule::failures(r"^Tests: +(\d+) failed, ", Counted::Tests),
+            Rule::new(r"Test Suites: \d+ failed.* total$", Meaning::Totals { reports_unrun_as_passed: false }),
+            Rule::broken("● Test suite failed to run", "a Jest test file could not run"),
+            Rule::broken(
+                "Jest: .*(?:coverage threshold for .* not met|does not meet .* threshold)",
+                "coverage is under its threshold",
+            ),
+            Rule::broken("Jest: Got error running global(?:Setup|Teardown)", "Jest's global set-up or teardown failed"),
+        ]
+    }
+
+    fn keep_going(&self) -> &'static str {
+        "drop --bail"
+    }
+
+    fn only_failed(&self, call: &Call, tests: &[Selected]) -> Option<Addition> {
+        javascript::by_name(call, tests)
+    }
+
+    fn shuffled(&self, _: &Call, seed: u32) -> Option<Addition> {
+        Some(Addition::arguments(["--randomize", &format!("--seed={seed}")]))
+    }
+
+    fn suggestion(&self) -> Option<Suggestion> {
+        Some(Suggestion {
+            rank: 70,
+            files: &["package.json"],
+            containing: "jest",
+            mentions: &["jest", "npm test", "npm run test", "yarn test"],
+            reports: "junit.xml",
+            command: "npx jest --reporters=default --reporters=jest-junit",
+            note: Some("The job needs jest-junit: npm install --save-dev jest-junit"),
+        })
+    }
+}

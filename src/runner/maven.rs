@@ -1,0 +1,89 @@
+//! Maven, with Surefire and Failsafe.
+
+use super::common::filter::{identifier, joined};
+use super::common::jvm;
+use super::{Addition, Arguments, Call, Counted, Pattern, Rule, Runner, Selected, Suggestion};
+
+pub struct Maven;
+
+impl Runner for Maven {
+    fn name(&self) -> &'static str {
+        "Maven"
+    }
+
+    fn programs(&self) -> &'static [&'static str] {
+        &["mvn", "mvnw", "mvnd"]
+    }
+
+    fn failure_codes(&self) -> &'static [i64] {
+        &[1]
+    }
+
+    fn output(&self) -> Vec<Rule> {
+        vec![
+            Rule::banner(r"\[INFO\] Scanning for projects"),
+            Rule::summary(r"\[INFO\] BUILD (?:SUCCESS|FAILURE)", Some("-q")),
+            Rule::failures(r"Tests run: \d+, Failures: (\d+), Errors: (\d+), Skipped: \d+(?:, Flakes: \d+)?$", Counted::Tests),
+            Rule::stopped(r"\[INFO\] .* \.* ?SKIPPED$"),
+            // Integration tests come in a later phase of the same module, and nothing in the log shows that they were due.
+            Rule::stopped_unless(r"Failed to execute goal \S*surefire-plugin:.*There are test failures", Arguments { with: "^(?:surefire:)?test$".into(), without: Some("^(?:package|(?:post-)?integration-test|verify|install|deploy|-q|--quiet)$|:(?:check|verify|integration-test)$".into()) }),
+            Rule::broken(r"\[ERROR\] COMPILATION ERROR", "the code did not compile"),
+            Rule::broken(r"The forked VM terminated without properly saying goodbye|\[ERROR\] Crashed tests:", "a test JVM crashed"),
+            Rule::broken("There was (?:a timeout|an error)(?: or other error)? in the fork", "a test JVM failed or timed out"),
+            Rule::broken_unless(r"\[ERROR\] Failed to execute goal ", "(?:surefire|failsafe)-plugin:.*There are test failures", "a Maven goal failed outside any test"),
+        ]
+    }
+
+    fn keep_going(&self) -> &'static str {
+        "add -Dmaven.test.failure.ignore=true, so that later modules and phases run (but not while flakeward only observes)"
+    }
+
+    fn stopping_flag(&self) -> Option<Pattern> {
+        Some(r"^-Dsurefire\.skipAfterFailureCount=[1-9]".into())
+    }
+
+    fn only_failed(&self, call: &Call, tests: &[Selected]) -> Option<Addition> {
+        if call.has_flag(&["-Dtest", "-Dit.test"]) {
+            return None;
+        }
+        let name = |test: &Selected| {
+            let class = identifier(test.class, ".$")?;
+            Some(match jvm::method(test) {
+                Some(method) if method == test.name => format!("{class}#{method}"),
+                Some(method) => format!("{class}#{method}*"),
+                None => class.to_owned(),
+            })
+        };
+        let (integration, unit): (Vec<_>, Vec<_>) =
+            tests.iter().partition(|test| test.report.contains("failsafe-reports"));
+        let mut filter = vec!["-DfailIfNoTests=false".to_owned()];
+        for (tests, property, plugin) in [(unit, "test", "surefire"), (integration, "it.test", "failsafe")] {
+            if !tests.is_empty() {
+                filter.push(format!("-D{property}={}", joined(tests.into_iter().map(name), ",")?));
+                filter.push(format!("-D{plugin}.failIfNoSpecifiedTests=false"));
+            }
+        }
+        Some(Addition::arguments(filter))
+    }
+
+    fn shuffled(&self, _: &Call, seed: u32) -> Option<Addition> {
+        let classes = ["-Dsurefire.runOrder=random".into(), format!("-Dsurefire.runOrder.random.seed={seed}")];
+        Some(Addition::arguments(classes.into_iter().chain(jvm::jupiter_order(seed))))
+    }
+
+    fn in_locale(&self, locale: &str) -> Addition {
+        jvm::in_locale(locale)
+    }
+
+    fn suggestion(&self) -> Option<Suggestion> {
+        Some(Suggestion {
+            rank: 10,
+            files: &["pom.xml"],
+            containing: "",
+            mentions: &["mvn"],
+            reports: "**/target/*-reports/TEST-*.xml",
+            command: "mvn -B verify -Dmaven.test.failure.ignore=true",
+            note: None,
+        })
+    }
+}

@@ -1,0 +1,55 @@
+//! cargo-nextest.
+
+use super::common::filter::{identifier, joined};
+use super::{Addition, Call, Counted, Rule, Runner, Selected, Suggestion};
+
+pub struct Nextest;
+
+impl Runner for Nextest {
+    fn name(&self) -> &'static str {
+        "nextest"
+    }
+
+    fn programs(&self) -> &'static [&'static str] {
+        &["nextest", "cargo-nextest"]
+    }
+
+    fn failure_codes(&self) -> &'static [i64] {
+        &[100]
+    }
+
+    fn output(&self) -> Vec<Rule> {
+        vec![
+            Rule::banner("Nextest run ID "),
+            Rule::summary(r"Summary \[ *\d+\.\d+s\] ", None),
+            Rule::failures(r"Summary \[ *\d+\.\d+s\] .* (\d+) failed", Counted::Tries),
+            Rule::stopped(r"Summary \[ *\d+\.\d+s\] +\d+/\d+ tests? run|\d+/\d+ tests? (?:were|was) not run due to"),
+            Rule::broken("^error: could not compile `", "the code did not compile"),
+        ]
+    }
+
+    fn keep_going(&self) -> &'static str {
+        "add --no-fail-fast"
+    }
+
+    fn only_failed(&self, call: &Call, tests: &[Selected]) -> Option<Addition> {
+        let clause = |test: &Selected| Some(format!("test(={})", identifier(test.name, ":")?));
+        let filter = joined(tests.iter().map(clause), " | ")?;
+        (!call.has_flag(&["-E", "--filterset", "--filter-expr", "--partition"]))
+            .then(|| Addition::arguments(["-E", &filter]))
+    }
+
+    fn suggestion(&self) -> Option<Suggestion> {
+        Some(Suggestion {
+            rank: 50,
+            files: &["Cargo.toml"],
+            containing: "",
+            mentions: &["cargo test", "nextest"],
+            reports: "target/nextest/default/junit.xml",
+            command: "cargo nextest run --no-fail-fast",
+            note: Some(
+                "The job needs cargo-nextest, and .config/nextest.toml needs path = \"junit.xml\" under [profile.default.junit].",
+            ),
+        })
+    }
+}

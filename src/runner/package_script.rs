@@ -1,0 +1,19 @@
+//! A script of a `package.json`, which starts the runner proper.
+
+use super::{Rule, Runner};
+
+pub struct PackageScript;
+
+impl Runner for PackageScript {
+    fn name(&self) -> &'static str {
+        "a package script"
+    }
+
+    fn output(&self) -> Vec<Rule> {
+        vec![Rule::stopped("^[>$] (?:.* )?(?:jest|vitest) (?:.* )?&& |ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL")]
+    }
+
+    fn keep_going(&self) -> &'static str {
+        "wrap each command of the script by itself, or give pnpm --no-bail"
+    }
+}

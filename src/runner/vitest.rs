@@ -1,0 +1,62 @@
+//! Vitest.
+
+use super::common::javascript;
+use super::{Addition, Call, Counted, Meaning, Rule, Runner, Selected, Suggestion};
+
+pub struct Vitest;
+
+impl Runner for Vitest {
+    fn name(&self) -> &'static str {
+        "Vitest"
+    }
+
+    fn programs(&self) -> &'static [&'static str] {
+        &["vitest"]
+    }
+
+    fn failure_codes(&self) -> &'static [i64] {
+        &[1]
+    }
+
+    fn output(&self) -> Vec<Rule> {
+        vec![
+            Rule::banner(r"^ *RUN +v\d+\.\d+|^JUNIT report written to "),
+            Rule::summary(r"Test Files  .*\(\d+\)$", Some("--reporter without --reporter=default")),
+            Rule::failures(r"^ *Tests  (\d+) failed", Counted::Tests),
+            Rule::new(
+                r"(?:Test Files|  Tests)  \d+ failed.* \(\d+\)$",
+                Meaning::Totals { reports_unrun_as_passed: true },
+            ),
+            Rule::broken(
+                r"Vitest caught \d+ unhandled errors?|  Errors  \d+ errors?$",
+                "an error was thrown outside any test",
+            ),
+            Rule::broken(r" FAIL .* \[ \S+ \]$", "a Vitest test file failed outside any test"),
+            Rule::broken("ERROR: Coverage for .* does not meet", "coverage is under its threshold"),
+        ]
+    }
+
+    fn keep_going(&self) -> &'static str {
+        "drop --bail"
+    }
+
+    fn only_failed(&self, call: &Call, tests: &[Selected]) -> Option<Addition> {
+        javascript::by_name(call, tests)
+    }
+
+    fn shuffled(&self, _: &Call, seed: u32) -> Option<Addition> {
+        Some(Addition::arguments(["--sequence.shuffle", &format!("--sequence.seed={seed}")]))
+    }
+
+    fn suggestion(&self) -> Option<Suggestion> {
+        Some(Suggestion {
+            rank: 60,
+            files: &["package.json"],
+            containing: "vitest",
+            mentions: &["vitest", "npm test", "npm run test", "yarn test"],
+            reports: "junit.xml",
+            command: "npx vitest run --reporter=default --reporter=junit --outputFile=junit.xml",
+            note: None,
+        })
+    }
+}
