@@ -1,26 +1,20 @@
 //! The answer about one run. The terminal, Markdown and JSON all show this one value.
 
-use serde::{Serialize, Serializer};
-
 use crate::fingerprint::Fingerprint;
-use crate::golden::calibration::Trust;
 use crate::history::Mark;
 use crate::incident::IncidentId;
-use crate::policy::{Action, Rule};
+use crate::incident::Seen;
+use crate::policy::calibration::Trust;
+use crate::policy::{Action, Proof, Rule};
+use crate::quarantine::Entry;
 use crate::report::{Outcome, Problem, ProblemKind};
 use crate::results::{Summary, TestFailure};
-use crate::store::Seen;
 use crate::verdict::{Usage, Verdict};
 
-/// Raised only when a field is removed or changes its meaning.
-const SCHEMA: u32 = 1;
-
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub struct Judgement {
-    schema: u32,
     green: bool,
     pub summary: Summary,
-    #[serde(serialize_with = "texts")]
     problems: Vec<Problem>,
     /// The most urgent first.
     incidents: Vec<Incident>,
@@ -31,7 +25,7 @@ pub struct Judgement {
     pub notes: Vec<String>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub struct Incident {
     pub id: IncidentId,
     pub title: String,
@@ -50,7 +44,7 @@ pub struct Incident {
     pub failures: Vec<JudgedFailure>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub struct JudgedFailure {
     pub test: String,
     pub cell: String,
@@ -62,18 +56,18 @@ pub struct JudgedFailure {
     pub quarantined: bool,
     pub rule: Rule,
     pub reason: String,
+    /// `None` without proof, and where no history was asked.
+    pub proof: Option<Proof>,
     /// The probability that this change caused it.
     pub blame: Option<f64>,
     /// The blame and its grounds, in a sentence.
     pub history: Option<String>,
     pub recent: Vec<Mark>,
     /// The line to paste into the quarantine list.
-    pub entry: Option<String>,
+    pub entry: Option<Entry>,
     /// Whether the base branch or another change has had it.
-    #[serde(skip)]
     pub seen_outside_change: bool,
     /// The commit since which the base branch has failed in this way.
-    #[serde(skip)]
     pub broken_since: Option<String>,
 }
 
@@ -95,7 +89,7 @@ impl Judgement {
             (urgency, incident.new != Some(true), std::cmp::Reverse(incident.failures.len()), incident.id.clone())
         });
         let green = problems.is_empty() && incidents.iter().flat_map(|i| &i.failures).all(JudgedFailure::lets_through);
-        Self { schema: SCHEMA, green, summary, problems, incidents, classifier: None, usage: None, notes: Vec::new() }
+        Self { green, summary, problems, incidents, classifier: None, usage: None, notes: Vec::new() }
     }
 
     /// With other problems or incidents, and green or red as those make it.
@@ -162,6 +156,7 @@ impl JudgedFailure {
             quarantined: rule == Rule::Listed,
             rule,
             reason,
+            proof: None,
             blame: None,
             history: None,
             recent: Vec::new(),
@@ -180,8 +175,4 @@ impl From<Status> for std::process::ExitCode {
     fn from(status: Status) -> Self {
         Self::from(status as u8)
     }
-}
-
-fn texts<S: Serializer>(problems: &[Problem], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(problems.iter().map(|problem| &problem.text))
 }

@@ -5,7 +5,6 @@
 pub mod calendar;
 pub mod ci;
 pub mod cli;
-pub mod config;
 pub mod evidence;
 pub mod exec;
 pub mod fingerprint;

@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, MatchKind};
 use regex::{Captures, Regex};
 
-use crate::report::Failure;
 use crate::text::pattern;
 
 pub const MASK: &str = "[secret]";
@@ -76,14 +75,6 @@ impl Masker {
             secrets.into_iter().flat_map(lines).filter(|line| line.len() >= MIN_SECRET_LEN).collect();
         let searcher = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&values);
         Self { values: (!values.is_empty()).then(|| searcher().expect("an environment is too small to overflow it")) }
-    }
-
-    pub fn failure(&self, failure: &Failure) -> Failure {
-        Failure {
-            kind: self.mask(&failure.kind),
-            message: self.mask(&failure.message),
-            trace: self.mask(&failure.trace),
-        }
     }
 
     pub fn mask(&self, text: &str) -> String {

@@ -9,7 +9,7 @@ use super::output::print;
 use super::places::{DbArgs, RepoArgs};
 use crate::render::{self, Explanation, Format};
 use crate::store::Session;
-use crate::triage::{Docket, RecordedRun};
+use crate::triage::{RecordedRun, VerdictSource, judge};
 
 const SUGGESTIONS: usize = 10;
 
@@ -44,13 +44,13 @@ impl Args {
         let recorded = RecordedRun::load(&mut session, key, info).await?;
         drop(session);
 
-        let docket = Docket::prepare(&store, &recorded, &recorded.info, &project).await?;
-        let judgement = docket.decide_as_trusted(&docket.recorded_verdicts(&store).await?);
+        let judged = judge(&store, &recorded, &recorded.info, &project, VerdictSource::Recorded).await?;
+        let judgement = &judged.judgement;
         store.close().await;
         let failures =
             judgement.incidents().iter().flat_map(|incident| incident.failures.iter().map(move |f| (incident, f)));
         let explain = |(incident, failure)| {
-            Some(Explanation::new(&recorded.info, incident, failure, docket.evidence_of(failure)?))
+            Some(Explanation::new(&recorded.info, incident, failure, judged.evidence_of(failure)))
         };
         let explanations = failures.filter(|(_, failure)| failure.test == test).filter_map(explain).collect_vec();
         if explanations.is_empty() {

@@ -133,7 +133,7 @@ impl Command {
                 worker.with(Format::Text, sync).await
             }
             Self::Series { file, worker } => {
-                let series = saved::read(&file, "stress")?;
+                let series = saved::read::<crate::store::format::StoredSeries>(&file, "stress")?.into();
                 let add = async |worker: &Worker| {
                     said(&format!(
                         "Recorded, and reopened {}.",

@@ -42,7 +42,7 @@ impl Args {
         let unread: Vec<_> = problems.filter(|p| p.kind == ProblemKind::Unreadable).map(|p| &p.text).collect();
         unread.iter().for_each(|problem| anstream::eprintln!("error: {}", escape::line(problem)));
         print(&if self.format == Format::Json {
-            render::json(&json!({ "run": run.id, "summary": summary, "problems": unread }))
+            render::json(&json!({ "run": run.id, "summary": render::json::Summary::from(summary), "problems": unread }))
         } else {
             let (id, tests) = (escape::line(&run.id), count(summary.tests, "test"));
             format!("Recorded run {id}: {tests}, {} failed, {} flaky.\n", summary.failed, summary.flaky)

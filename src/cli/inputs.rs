@@ -8,10 +8,10 @@ use rayon::prelude::*;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::run_args::SlotArgs;
-use crate::config::Config;
 use crate::exec::Exit;
 use crate::gate::{self, Execution, Observed, folder};
 use crate::mask::Masker;
+use crate::project::Config;
 use crate::report::{self, Outcome, Problem, Report};
 use crate::results::Part;
 use crate::runner::{CommandLine, Log};

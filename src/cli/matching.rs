@@ -52,7 +52,7 @@ impl Args {
         let mut bytes = Vec::new();
         input.take(MAX_TRACE_LEN + 1).read_to_end(&mut bytes).with_context(|| format!("cannot read {name}"))?;
         ensure!(bytes.len() as u64 <= MAX_TRACE_LEN, "{name} is over 1 MiB: give one failure, not a whole log");
-        let text = encoding_rs::UTF_8.decode(&bytes).0;
+        let text = crate::text::decode(&bytes);
         ensure!(!text.trim().is_empty(), "{name} is empty: give a failure's message and trace");
         Ok(text.lines().map(|line| strip_ansi_escapes::strip_str(line.replace('\t', "    ")) + "\n").collect())
     }

@@ -92,7 +92,7 @@ fn time_in_reports(path: &Path) -> Option<Timestamp> {
     report::find(&[path.into()]).files.iter().find_map(|file| {
         let mut head = Vec::new();
         std::fs::File::open(&file.path).ok()?.take(HEAD_BYTES).read_to_end(&mut head).ok()?;
-        parse_time(&STARTED.captures(&encoding_rs::UTF_8.decode(&head).0)?[1]).ok()
+        parse_time(&STARTED.captures(&crate::text::decode(&head))?[1]).ok()
     })
 }
 

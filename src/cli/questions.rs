@@ -16,7 +16,7 @@ use crate::calendar::days_before;
 use crate::insight::{self, Period};
 use crate::render::answers;
 use crate::store::Session;
-use crate::triage::ledger;
+use crate::triage::read_period;
 
 #[derive(clap::Subcommand)]
 pub enum Question {
@@ -89,9 +89,9 @@ impl<const DAYS: u16> Scope<DAYS> {
         answer
     }
 
-    async fn ledger(&self) -> Result<Period> {
+    async fn read(&self) -> Result<Period> {
         let known = self.repo.project()?.known;
-        self.ask(async |session| ledger(session, self.period(), &known).await).await
+        self.ask(async |session| read_period(session, self.period(), &known).await).await
     }
 
     async fn test_history(&self, wanted: &str) -> Result<()> {
@@ -114,24 +114,24 @@ impl<const DAYS: u16> Scope<DAYS> {
     }
 
     async fn incident_history(&self, id: &str) -> Result<()> {
-        let ledger = self.ledger().await?;
+        let period = self.read().await?;
         let is_it =
             |one: &insight::IncidentSummary| one.id.as_str() == id || one.fingerprints.iter().any(|f| f.as_str() == id);
-        let incident = insight::incidents(&ledger).into_iter().find(is_it);
+        let incident = insight::incidents(&period).into_iter().find(is_it);
         let incident = incident
             .with_context(|| format!("no run of the last {} days had {id}: --days looks further back", self.days()))?;
         self.output.answer(&incident, |most| answers::incident_history(&incident, self.days(), most))
     }
 
     async fn new_incidents(&self) -> Result<()> {
-        let ledger = self.ledger().await?;
-        let new = insight::incidents(&ledger).into_iter().filter(|incident| incident.new).collect_vec();
+        let period = self.read().await?;
+        let new = insight::incidents(&period).into_iter().filter(|incident| incident.new).collect_vec();
         self.output.answer(&json!({ "incidents": new }), |most| answers::new_incidents(&new, self.days(), most))
     }
 
     async fn red_time(&self) -> Result<()> {
-        let ledger = self.ledger().await?;
-        let costs = insight::red_time(&ledger);
+        let period = self.read().await?;
+        let costs = insight::red_time(&period);
         self.output.answer(&json!({ "incidents": costs }), |most| answers::red_time(&costs, self.days(), most))
     }
 
@@ -159,7 +159,7 @@ impl<const DAYS: u16> Scope<DAYS> {
     }
 
     async fn trend(&self) -> Result<()> {
-        let weeks = insight::trend(&self.ledger().await?);
+        let weeks = insight::trend(&self.read().await?);
         self.output.answer(&json!({ "weeks": weeks }), |_| answers::trend(&weeks, self.days()))
     }
 }

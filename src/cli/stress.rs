@@ -11,9 +11,9 @@ use super::places::{DbArgs, RepoArgs};
 use super::run_args::RunArgs;
 use super::saved;
 use super::suite_args::{SuiteArgs, duration};
-use crate::config::Config;
 use crate::exec::Signals;
 use crate::history::Series;
+use crate::project::Config;
 use crate::stress::{Plan, Repeater, StressRun};
 
 const DEFAULT_RUNS: u32 = 20;
@@ -75,7 +75,7 @@ impl Args {
         let summary = stress_run.summary(interrupted);
         self.output.answer(&summary, |most| summary.page(most))?;
         if let Some(path) = &self.save {
-            saved::write(path, &stress_run.series)?;
+            saved::write(path, &crate::store::format::StoredSeries::from(stress_run.series))?;
         }
         Ok(summary.status.into())
     }

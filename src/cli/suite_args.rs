@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::config::Config;
 use crate::mask::Masker;
+use crate::project::Config;
 use crate::stress::{Condition, Kind, Suite};
 
 #[derive(clap::Args)]

@@ -15,7 +15,7 @@ use super::output::print;
 use super::places::RepoArgs;
 use super::run_args::RunArgs;
 use crate::ci::{self, variable};
-use crate::config::Config;
+use crate::project::Config;
 use crate::render::{self, Format, escape};
 use crate::results::RunInfo;
 use crate::server::settings::Files;

@@ -34,7 +34,7 @@ impl Fingerprint {
             hash.update(ingredient);
             hash.update([0]);
         }
-        let digits: String = hash.finalize().iter().take(6).map(|byte| format!("{byte:02x}")).collect();
+        let digits = hex::encode(&hash.finalize()[..6]);
         Self(format!("{VERSION}-{digits}"))
     }
 

@@ -142,12 +142,12 @@ impl<'a> Attempt<'a> {
         let source = Repository::open(&scratch.root);
         let bundle = |failure: &&TestFailure| self.evidence(failure, &history, before.reproduction.as_ref(), &source);
         let evidence = modes.iter().take(MAX_VERDICTS).map(bundle).collect_vec();
-        let verdicts = self.classifier.classify_with(&evidence, self.store, Reuse::Any).await.verdicts;
+        let verdicts = self.classifier.classify(&evidence, self.store, Reuse::Any).await.verdicts;
         let threshold = self.project.trust(&self.classifier.identity(), &verdicts).fix;
         let objection = verdicts.iter().find_map(|verdict| Some((verdict, why_not(verdict, threshold)?)));
         let verdict = objection.as_ref().map(|(verdict, _)| *verdict).or(verdicts.first()).context("no verdict")?;
         let fix_pattern = self.project.policy.fix_pattern(verdict.cause);
-        (outcome.verdict, outcome.fix_pattern) = (Some(verdict.clone()), Some(fix_pattern.into()));
+        (outcome.verdict, outcome.fix_pattern) = (Some(verdict.into()), Some(fix_pattern.into()));
         if let Some((_, reason)) = objection {
             return Ok(Err(reason));
         }

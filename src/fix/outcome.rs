@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::fingerprint::Fingerprint;
 use crate::history::Count;
 use crate::quarantine::{Entry, Failures, List};
-use crate::render::Page;
+use crate::render::{Page, json};
+use crate::store::format;
 use crate::text::clip;
 use crate::verdict::Verdict;
 
@@ -24,7 +25,7 @@ pub struct Outcome {
     /// How often it failed without a patch, and the command that ran it then.
     pub before: Option<Count>,
     pub command: Option<String>,
-    pub verdict: Option<Verdict>,
+    pub verdict: Option<json::Verdict>,
     pub fix_pattern: Option<String>,
     /// Why each patch was refused.
     pub refused: Vec<String>,
@@ -41,6 +42,7 @@ pub struct Outcome {
 pub struct Proposal {
     pub test: String,
     pub fingerprints: Vec<Fingerprint>,
+    #[serde(with = "format::verdict")]
     pub verdict: Verdict,
     /// The commit that was fixed.
     pub parent: String,
@@ -97,8 +99,8 @@ impl Outcome {
     pub fn page(&self) -> Page {
         let mut page = Page::default().sentence(format!("{}: {}", self.test, self.reason));
         if let Some(verdict) = &self.verdict {
-            let Verdict { cause, confidence, evidence, suggested_fix, .. } = verdict;
-            page = page.sentence(format!("Diagnosis: {cause} ({:.2}). {evidence} {suggested_fix}", confidence.get()));
+            let json::Verdict { cause, confidence, evidence, suggested_fix, .. } = verdict;
+            page = page.sentence(format!("Diagnosis: {cause} ({confidence:.2}). {evidence} {suggested_fix}"));
         }
         page = self.fix_pattern.iter().filter(|_| !self.fixed).fold(page, Page::sentence);
         if let Some((before, command)) = self.before.zip(self.command.as_ref()).filter(|(it, _)| it.failures > 0) {

@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::config::Config;
 use crate::exec::Exit;
+use crate::project::Config;
 use crate::report::{Outcome, Problem, Report, TestResult};
 use crate::runner::{CommandLine, Counted, Log, Match, Meaning, Rule, Runner};
 use crate::text::count;

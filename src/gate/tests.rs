@@ -1,8 +1,8 @@
 //! The gate's rules, on lines as the runners print them.
 
 use super::*;
-use crate::config::Config;
 use crate::exec::Exit;
+use crate::project::Config;
 use crate::report::{Failure, Outcome, Problem, Report, Test, TestResult};
 use crate::runner::{CommandLine, Log, Scanner};
 

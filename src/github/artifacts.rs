@@ -13,9 +13,9 @@ use super::bulk::{Bulk, TooBulky};
 use super::client::{Client, ForgeError, optional};
 use super::jobs;
 use crate::calendar::utc_date;
-use crate::config::Config;
 use crate::gate::{self, Execution, Observed, folder};
 use crate::mask::Masker;
+use crate::project::Config;
 use crate::quarantine::{Coverage, List};
 use crate::report::Problem;
 use crate::results::{Part, Slot};
@@ -142,7 +142,7 @@ impl Collector<'_> {
             found => found?,
         };
         let Some(bytes) = bytes else { return Ok(None) };
-        let digest = format!("sha256:{:02x}", Sha256::digest(&bytes).iter().format(""));
+        let digest = format!("sha256:{}", hex::encode(Sha256::digest(&bytes)));
         if artifact.digest.as_ref().is_some_and(|promised| *promised != digest) {
             return unreadable("the download does not match its checksum; re-run its job");
         }

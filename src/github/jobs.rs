@@ -3,7 +3,7 @@
 use wildmatch::WildMatch;
 
 use super::api::{Job, Step};
-use crate::config::Config;
+use crate::project::Config;
 use crate::report::Problem;
 use crate::results::Part;
 

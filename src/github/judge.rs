@@ -15,12 +15,12 @@ use super::subject::Subject;
 use crate::calendar::utc_date;
 use crate::evidence::Evidence;
 use crate::judgement::{JudgedFailure, Judgement};
-use crate::policy::{Acceptance, Policy, Rule};
-use crate::quarantine::{Entry, Failures, TICKET_PLACEHOLDER};
+use crate::policy::{Policy, Rule};
+use crate::quarantine::{Entry, Failures};
 use crate::report::{Problem, Test};
 use crate::results::RunInfo;
 use crate::store::Store;
-use crate::triage::{Docket, RecordedRun, triage};
+use crate::triage::{Judged, RecordedRun, VerdictSource, judge, triage};
 
 /// A run that is in the store, with all that is needed to judge it.
 pub struct Hearing {
@@ -86,7 +86,7 @@ impl Visit<'_> {
         self.git.fetch_commit(commit).await?;
         settings.read_source(&self.git, commit, change.map_or_else(BTreeMap::new, |change| change.diffs())).await?;
         if let Some(topic) = subject.acceptances() {
-            settings.project.accepted = self.journal.notes::<Vec<Acceptance>>(&topic).await?.concat();
+            settings.project.accepted = self.journal.acceptances(&topic).await?;
         }
         Ok(())
     }
@@ -173,8 +173,8 @@ async fn load(store: &Store, run: &RunInfo) -> Result<Option<RecordedRun>> {
 }
 
 impl Hearing {
-    pub async fn docket(&self, store: &Store) -> Result<Docket<'_>> {
-        Docket::prepare(store, &self.recorded, &self.now, &self.settings.project).await
+    pub async fn docket(&self, store: &Store) -> Result<Judged<'_>> {
+        judge(store, &self.recorded, &self.now, &self.settings.project, VerdictSource::Recorded).await
     }
 
     pub fn test(&self, failure: &JudgedFailure) -> Option<&Test> {
@@ -192,18 +192,15 @@ impl Hearing {
     }
 
     pub async fn evidence(&self, store: &Store, failure: &JudgedFailure) -> Result<Evidence> {
-        Ok(self.docket(store).await?.evidence_of(failure).unwrap_or_default())
+        Ok(self.docket(store).await?.evidence_of(failure))
     }
-}
-
-pub fn with_ticket(line: &str, ticket: &str) -> String {
-    line.replacen(&format!(" | {TICKET_PLACEHOLDER} | "), &format!(" | {ticket} | "), 1)
 }
 
 /// One entry for each test. A test's line names every way in which it comes and goes; these name only the ones given.
 pub fn proposed_entries<'a>(failures: impl Iterator<Item = &'a JudgedFailure>, ticket: &str) -> Vec<Entry> {
     let entry = |alike: Vec<&JudgedFailure>| {
-        let proposed = Entry::parse(0, &with_ticket(alike.iter().find_map(|it| it.entry.as_ref())?, ticket)).ok()?;
+        let proposed =
+            Entry { ticket: ticket.into(), ..alike.iter().find_map(|it| it.entry.clone())? }.checked().ok()?;
         let fingerprints = alike.iter().map(|failure| failure.fingerprint.to_string()).sorted().dedup().collect();
         Some(Entry { failures: Failures::Fingerprints(fingerprints), ..proposed })
     };

@@ -16,7 +16,6 @@ use crate::fix::{FIXABLE, Proposal};
 use crate::mask::Masker;
 use crate::quarantine::DEFAULT_PATH;
 use crate::triage::RecordedRun;
-use crate::verdict::Verdict;
 
 /// For this long after its pull request is closed or merged, a test gets no other.
 const LEFT_ALONE_FOR: SignedDuration = SignedDuration::from_hours(30 * 24);
@@ -59,8 +58,7 @@ impl Visit<'_> {
         let Some((key, info)) = run.filter(|_| !marker.told.contains(&Concern::Bug)) else { return Ok(Vec::new()) };
         let verdicts = session.verdicts(key).await?;
         let failures = RecordedRun::load(&mut session, key, info).await?.run.failures.into_iter().filter(|failure| {
-            let verdict =
-                verdicts.get(&failure.fingerprint).and_then(|json| serde_json::from_str::<Verdict>(json).ok());
+            let verdict = verdicts.get(&failure.fingerprint);
             marker.fingerprints.iter().any(|it| it == failure.fingerprint.as_str())
                 && verdict.is_some_and(|verdict| FIXABLE.contains(&verdict.cause))
         });

@@ -161,9 +161,3 @@ impl Visit<'_> {
         utc_date(self.now)
     }
 }
-
-/// A server runs these on any of its threads.
-const _: fn(&Worker) = |worker| {
-    fn can_be_spawned(_: impl Send) {}
-    can_be_spawned((worker.triage(0), worker.reply(0), worker.sync()));
-};

@@ -4,7 +4,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::api::{Check, Conclusion};
-use super::judge::{Hearing, with_ticket};
+use super::judge::Hearing;
 use super::marker::{MAX_BODY_LEN, Marker, fit};
 use super::subject::Subject;
 use super::tickets::Filed;
@@ -85,7 +85,7 @@ impl Visit<'_> {
                 let Some(issue) = filed.issues.get(&incident.id) else { continue };
                 let ticket = format!("#{issue}");
                 let lines = incident.failures.iter_mut().filter_map(|failure| failure.entry.as_mut());
-                lines.for_each(|line| *line = with_ticket(line, &ticket));
+                lines.for_each(|line| line.ticket.clone_from(&ticket));
             }
         });
         filed.rerun = rerun == Rerun::IfDeserved && deserves_rerun(hearing, &judgement);

@@ -16,13 +16,13 @@ use super::tickets::{is_about, issue_about};
 use super::words::answer;
 use super::{Visit, Worker};
 use crate::calendar::days_after;
-use crate::golden::Case;
 use crate::judgement::{Incident, JudgedFailure};
 use crate::mask::Masker;
 use crate::policy::Acceptance;
 use crate::quarantine::{self, Entry, List, Pattern};
 use crate::render::{self, Explanation, Format};
 use crate::verdict::Cause;
+use crate::verdict::GoldenCase;
 
 /// Of one command's failures, at most so many are labelled, listed or explained.
 const MAX_LABELS: usize = 20;
@@ -116,16 +116,14 @@ impl Visit<'_> {
                 let red = subject.other_runs(self.client, true).await?;
                 runs = runs.into_iter().chain(red).unique().collect();
             }
-            let (store, policy) = (&self.journal.store, &hearing.settings.project.policy);
-            let docket = hearing.docket(store).await?;
-            let mut incidents = docket.decide(&docket.recorded_verdicts(store).await?, policy).incidents().to_vec();
+            let mut incidents = hearing.docket(&self.journal.store).await?.judgement.incidents().to_vec();
             incidents.retain(|it| incident.as_ref().is_none_or(|marker| is_about(marker, it)));
             let is_exact = incidents.iter().flat_map(|it| &it.failures).any(|failure| failure.test == test);
             let is_meant =
                 |id: &str| if is_exact { id == test } else { id.to_lowercase().contains(&test.to_lowercase()) };
             incidents.iter_mut().for_each(|it| it.failures.retain(|failure| is_meant(&failure.test)));
             incidents.retain(|it| !it.failures.is_empty());
-            drop(docket);
+
             scopes.push(Scope { hearing, incidents });
         }
         scopes.retain(|scope| !scope.incidents.is_empty());
@@ -174,7 +172,7 @@ impl Visit<'_> {
         let failures = scopes.iter().flat_map(Scope::failures).filter(|failure| !failure.quarantined);
         let accepted = failures.unique_by(|failure| (&failure.test, &failure.fingerprint)).map(accept).collect_vec();
         let topic = scopes.iter().find_map(|scope| scope.hearing.subject.acceptances()).context("no pull request")?;
-        self.journal.add_note(&topic, request.comment.id, &accepted).await?;
+        self.journal.add_acceptances(&topic, request.comment.id, &accepted).await?;
         self.journal.save(&format!("Record what {} accepted", request.by)).await?;
         let mut problems = 0;
         for Scope { hearing, .. } in scopes.iter_mut() {
@@ -192,12 +190,12 @@ impl Visit<'_> {
         for scope in scopes.iter() {
             let docket = scope.hearing.docket(&self.journal.store).await?;
             cases.extend(scope.failures().unique_by(|failure| &failure.fingerprint).take(MAX_LABELS).map(|failure| {
-                Case {
+                GoldenCase {
                     id: failure.fingerprint.to_string(),
                     label: cause,
                     also: Vec::new(),
                     labelled_by: request.by.clone(),
-                    evidence: docket.evidence_of(failure).unwrap_or_default(),
+                    evidence: docket.evidence_of(failure),
                 }
             }));
         }
@@ -252,7 +250,7 @@ impl Visit<'_> {
             let failing = alike.map(|other| other.cell.as_str()).collect_vec();
             let cells = hearing.recorded.run.cells.iter().map(String::as_str).collect_vec();
             let expires = days_after(self.today(), hearing.settings.project.policy.quarantine.days.into());
-            quarantine::proposal(&failure.test, &failing, &cells, &[], expires, &incident.title)
+            quarantine::draft(Pattern::exact(&failure.test), &failing, &cells, &[], expires, &incident.title)
         };
         JudgedFailure { entry: Some(failure.entry.clone().unwrap_or_else(draft)), ..failure.clone() }
     }
@@ -291,7 +289,7 @@ impl Visit<'_> {
             let docket = hearing.docket(&self.journal.store).await?;
             for incident in incidents.iter().take(MAX_EXPLAINED.saturating_sub(explanations.len())) {
                 let Some(failure) = incident.failures.first() else { continue };
-                let evidence = docket.evidence_of(failure).unwrap_or_default();
+                let evidence = docket.evidence_of(failure);
                 explanations.push(Explanation::new(&hearing.recorded.info, incident, failure, evidence));
             }
         }

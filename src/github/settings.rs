@@ -10,10 +10,10 @@ use tempfile::TempDir;
 use super::api::Repository;
 use super::client::Client;
 use super::codeowners::{self, CodeOwners};
-use crate::config::{self, Config};
 use crate::evidence::source::{self, Language, MAX_FILE_BYTES};
 use crate::exec::git::{Blob, Remote};
 use crate::project::Project;
+use crate::project::config::{self, Config};
 use crate::quarantine::{self, List};
 use crate::text;
 

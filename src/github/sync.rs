@@ -15,7 +15,7 @@ use crate::calendar::days_after;
 use crate::insight::monday;
 use crate::quarantine::Entry;
 use crate::quarantine::health::{Health, TrackRecord, Trend};
-use crate::triage::{ledger, track_record};
+use crate::triage::{read_period, track_record};
 
 const REMINDER_DAYS: i32 = 3;
 
@@ -61,7 +61,7 @@ impl Visit<'_> {
         let monday = monday(self.now);
         let [start, end] = [days_after(monday, -7), monday].map(|day| Offset::UTC.to_timestamp(day.into()));
         let period = start?..=end? - jiff::SignedDuration::from_millis(1);
-        let week = ledger(&mut self.journal.store.read().await?, period, &project.known).await?;
+        let week = read_period(&mut self.journal.store.read().await?, period, &project.known).await?;
         let attention = found.iter().map(|(finding, entries, _)| (finding, entries.as_slice())).collect_vec();
         let digest = words::digest::text(&week, &attention, &self.repository);
         if config.observe {

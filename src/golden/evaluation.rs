@@ -5,19 +5,22 @@ use std::time::Instant;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::Case;
-use super::calibration::Trust;
 use super::score::{Graded, Score};
+use crate::policy::calibration::Trust;
 use crate::project::Project;
+use crate::render::json;
 use crate::store::Store;
+use crate::verdict::GoldenCase;
 use crate::verdict::{Cause, Classifier, ReplyStatus, Reuse, Usage, Verdict, Verdicts};
 
 #[derive(Debug, Serialize)]
 pub struct Evaluation {
+    #[serde(serialize_with = "json::public::<json::Classifier, _, _>")]
     pub classifier: Trust,
     pub prompt: String,
     /// The model ids that answered.
     pub served: Vec<String>,
+    #[serde(serialize_with = "json::public::<json::Usage, _, _>")]
     pub usage: Usage,
     pub seconds: f64,
     /// Cases on which the model broke the schema, misquoted or refused. They count as wrong.
@@ -36,6 +39,7 @@ pub struct Answer {
     pub id: String,
     pub label: Cause,
     pub right: bool,
+    #[serde(serialize_with = "json::public::<json::Verdict, _, _>")]
     pub verdict: Verdict,
     pub ending: ReplyStatus,
 }
@@ -43,7 +47,7 @@ pub struct Answer {
 /// What an evaluation runs in.
 #[derive(Clone, Copy)]
 pub struct EvalInput<'a> {
-    pub cases: &'a [Case],
+    pub cases: &'a [GoldenCase],
     pub project: &'a Project,
     pub cache: Option<&'a Store>,
     pub reuse: Reuse<'a>,
@@ -55,13 +59,13 @@ impl Evaluation {
     pub async fn run(classifier: &Classifier, input: EvalInput<'_>) -> Self {
         let evidence = input.cases.iter().map(|case| case.evidence.clone()).collect_vec();
         let start = Instant::now();
-        let Verdicts { verdicts, endings, usage } = classifier.classify_with(&evidence, input.cache, input.reuse).await;
+        let Verdicts { verdicts, endings, usage } = classifier.classify(&evidence, input.cache, input.reuse).await;
         let seconds = start.elapsed().as_secs_f64();
 
         let identity = classifier.identity();
         let trust = input.project.trust(&identity, &verdicts);
         let threshold = input.threshold.unwrap_or(trust.act);
-        let answer = |((case, verdict), &ending): ((&Case, &Verdict), _)| Answer {
+        let answer = |((case, verdict), &ending): ((&GoldenCase, &Verdict), _)| Answer {
             id: case.id.clone(),
             label: case.label,
             right: Graded { case, verdict, ending }.is_right(),
@@ -89,7 +93,7 @@ impl Evaluation {
     }
 }
 
-pub fn graded<'a>(cases: &'a [Case], answers: &'a [Answer]) -> Vec<Graded<'a>> {
+pub fn graded<'a>(cases: &'a [GoldenCase], answers: &'a [Answer]) -> Vec<Graded<'a>> {
     let grade = |(case, answer): (_, &'a Answer)| Graded { case, verdict: &answer.verdict, ending: answer.ending };
     cases.iter().zip(answers).map(grade).collect()
 }

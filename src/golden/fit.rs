@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::score::Graded;
 use super::share::{Share, shows_at_least};
+use crate::policy::calibration::Earned;
 
 pub const FOLDS: usize = 5;
 /// Fewer verdicts than this are not even a hint.
@@ -59,6 +60,10 @@ impl Fit {
         Self { target, result }
     }
 
+    pub fn earned(&self) -> Earned {
+        self.threshold().and_then(|threshold| threshold.try_into().ok()).map_or(Earned::Never, Earned::From)
+    }
+
     pub fn threshold(&self) -> Option<f64> {
         match self.result {
             FitResult::Reached { threshold, .. } => Some(threshold),
@@ -111,7 +116,7 @@ mod tests {
 
     use super::*;
     use crate::evidence::Evidence;
-    use crate::golden::Case;
+    use crate::verdict::GoldenCase;
     use crate::verdict::{Cause, ReplyStatus, Source, Verdict};
 
     /// Fits 80% precision to bands of (confidence, right verdicts, wrong verdicts).
@@ -121,7 +126,7 @@ mod tests {
         });
         let pair = |(index, (confidence, label)): (usize, (f64, Cause))| {
             let evidence = Evidence { test: test.into(), ..Evidence::default() };
-            let case = Case { id: index.to_string(), label, also: vec![], labelled_by: "test".into(), evidence };
+            let case = GoldenCase { id: index.to_string(), label, also: vec![], labelled_by: "test".into(), evidence };
             let confidence = confidence.try_into().unwrap();
             (case, Verdict { cause: Cause::AsyncTiming, confidence, ..Verdict::unknown(Source::Model, "") })
         };

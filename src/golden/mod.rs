@@ -1,10 +1,8 @@
 //! Labelled failures, and what they show of a classifier: its score, and the thresholds it has earned.
 
-pub mod calibration;
 pub mod case;
 pub mod evaluation;
 pub mod fit;
-mod page;
 pub mod queue;
 pub mod render;
 pub mod score;
@@ -14,8 +12,6 @@ use std::hash::Hash;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-
-pub use case::Case;
 
 /// The first item of each group, then the second of each, and so on.
 fn in_turns<T, G: Hash + Eq>(items: impl Iterator<Item = T>, group: impl Fn(&T) -> G) -> impl Iterator<Item = T> {

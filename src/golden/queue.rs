@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::Case;
 use crate::evidence::Evidence;
+use crate::verdict::GoldenCase;
 use crate::verdict::Verdict;
 
 pub struct Candidate {
@@ -15,7 +15,7 @@ pub struct Candidate {
 /// The most informative first: the causes that were given take turns, those with the fewest labels leading, and each
 /// starts with the verdicts nearest the threshold, where a label moves a calibration most. A test's further failures
 /// come after every other test's first.
-pub fn order(candidates: Vec<Candidate>, labelled: &[Case], act: f64) -> Vec<Candidate> {
+pub fn order(candidates: Vec<Candidate>, labelled: &[GoldenCase], act: f64) -> Vec<Candidate> {
     let labels = labelled.iter().counts_by(|case| case.label);
     let distance = |candidate: &Candidate| (candidate.verdict.confidence.get() - act.min(1.0)).abs();
     let scarcity = |candidate: &Candidate| labels.get(&candidate.verdict.cause).copied().unwrap_or_default();
@@ -45,7 +45,8 @@ mod tests {
         let candidates =
             [("sure", Cause::AsyncTiming, 0.99), ("near", Cause::AsyncTiming, 0.72), ("rare", Cause::ProductBug, 0.95)];
         let evidence = Evidence::default();
-        let known = Case { id: "a".into(), label: Cause::AsyncTiming, also: vec![], labelled_by: "t".into(), evidence };
+        let known =
+            GoldenCase { id: "a".into(), label: Cause::AsyncTiming, also: vec![], labelled_by: "t".into(), evidence };
         let ordered = order(candidates.map(candidate).into(), &[known], 0.7);
         assert_eq!(ordered.iter().map(|candidate| &candidate.id).collect_vec(), ["rare", "near", "sure"]);
     }

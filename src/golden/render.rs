@@ -6,13 +6,12 @@ use itertools::Itertools;
 use serde::Serialize;
 use strum::IntoEnumIterator;
 
-use super::calibration::Calibration;
 use super::evaluation::Evaluation;
 use super::fit::{FOLDS, Fit, FitResult};
-use super::page::Page;
 use super::score::{Bin, Comparison, Score};
 use super::share::Share;
-use crate::render::{Format, json};
+use crate::policy::calibration::Calibration;
+use crate::render::{Format, Page, json};
 use crate::text::count;
 use crate::verdict::{Cause, ReplyStatus, Usage};
 
@@ -38,6 +37,7 @@ pub struct CalibrateReport<'a> {
     pub calibration: &'a Calibration,
     /// Where it was saved.
     pub file: Option<String>,
+    #[serde(serialize_with = "json::public::<json::Usage, _, _>")]
     pub usage: Usage,
     pub invalid: usize,
     /// At the fitted threshold.
@@ -49,31 +49,31 @@ impl EvalReport<'_> {
         if format == Format::Json {
             return json(self);
         }
-        let mut page = Page::new(format == Format::Markdown);
+        let mut page = Page::default();
         let all = once(self.evaluation).chain(self.against).collect_vec();
         let names = all.iter().map(|one| name(one, &all)).collect_vec();
-        page.heading(&format!("{} on {}", names.join(" against "), count(self.evaluation.cases.len(), "case")));
-        page.lines(all.iter().zip(&names).flat_map(|(one, name)| warnings(one, name)));
-        page.table(summary(&all, &names));
-        page.lines(self.comparison.iter().map(|comparison| compared(comparison, &names)));
+        page = page.heading(format!("{} on {}", names.join(" against "), count(self.evaluation.cases.len(), "case")));
+        page = page.sentences(all.iter().zip(&names).flat_map(|(one, name)| warnings(one, name)));
+        page = page.grid(summary(&all, &names));
+        page = page.sentences(self.comparison.iter().map(|comparison| compared(comparison, &names)));
 
         for (one, name) in all.iter().zip(&names) {
             let title = |title: &str| if all.len() > 1 { format!("{title}: {name}") } else { title.to_owned() };
             if !one.score.excused_bugs.is_empty() {
-                page.heading(&title("Product bugs taken for flakes"));
-                excused_bugs(&mut page, &one.score);
+                page = page.heading(title("Product bugs taken for flakes"));
+                page = excused_bugs(page, &one.score);
             }
-            page.heading(&title("By cause"));
-            page.table(by_cause(&one.score));
-            page.heading(&title("Confusion"));
-            page.table(confusion(&one.score));
+            page = page.heading(title("By cause"));
+            page = page.grid(by_cause(&one.score));
+            page = page.heading(title("Confusion"));
+            page = page.grid(confusion(&one.score));
             if !one.score.reliability.is_empty() {
-                page.heading(&title("Reliability"));
-                page.table(reliability(&one.score.reliability));
+                page = page.heading(title("Reliability"));
+                page = page.grid(reliability(&one.score.reliability));
             }
         }
-        page.lines(self.missed.iter().map(|floor| format!("FAILED: {floor}")));
-        page.finish()
+        page = page.sentences(self.missed.iter().map(|floor| format!("FAILED: {floor}")));
+        page.render(format)
     }
 }
 
@@ -82,22 +82,22 @@ impl CalibrateReport<'_> {
         if format == Format::Json {
             return json(self);
         }
-        let mut page = Page::new(format == Format::Markdown);
+        let mut page = Page::default();
         let Calibration { served, cases, .. } = self.calibration;
         let earned = self.act.threshold().is_some();
         let outcome = if earned { "has earned" } else { "has not earned" };
-        page.heading(&format!("On {}, {served} {outcome} the right to act", count(*cases, "case")));
+        page = page.heading(format!("On {}, {served} {outcome} the right to act", count(*cases, "case")));
         let fix = if earned { describe(&self.fix) } else { "never, since it may not act.".into() };
-        page.lines([format!("act: {}", describe(&self.act)), format!("fix: {fix}")]);
-        page.lines((self.invalid > 0).then(|| format!("{} of its answers were invalid.", self.invalid)));
+        page = page.sentences([format!("act: {}", describe(&self.act)), format!("fix: {fix}")]);
+        page = page.sentences((self.invalid > 0).then(|| format!("{} of its answers were invalid.", self.invalid)));
         if earned {
-            page.lines([match self.score.product_bugs {
+            page = page.sentences([match self.score.product_bugs {
                 0 => "No case is labelled ProductBug, so nothing shows whether it takes bugs for flakes.".into(),
                 bugs => format!("Product bugs taken for flakes: {} of {bugs}.", self.score.excused_bugs.len()),
             }]);
-            excused_bugs(&mut page, &self.score);
+            page = excused_bugs(page, &self.score);
         }
-        page.lines([match (&self.file, earned) {
+        page = page.sentences([match (&self.file, earned) {
             (None, _) => "Nothing was saved (--dry-run).".into(),
             (Some(file), true) => format!("Saved in {file}: commit it."),
             (Some(file), false) => format!(
@@ -105,7 +105,7 @@ impl CalibrateReport<'_> {
                  it from the file brings the defaults back."
             ),
         }]);
-        page.finish()
+        page.render(format)
     }
 }
 
@@ -187,14 +187,14 @@ fn compared(comparison: &Comparison, names: &[String]) -> String {
     format!("{}: {reading} (p = {:.3}).", wins.format(", and "), comparison.p_value)
 }
 
-fn excused_bugs(page: &mut Page, score: &Score) {
+fn excused_bugs(page: Page, score: &Score) -> Page {
     let rows = score.excused_bugs.iter().take(BUGS_SHOWN).map(|bug| {
         let fate = if bug.stopped_by_policy { "kept red: never seen to go away" } else { "could have been excused" };
         vec![bug.id.clone(), format!("{} {:.2}", bug.cause, bug.confidence), fate.into()]
     });
-    page.table(once(header(["case", "verdict", "in triage"])).chain(rows));
+    let page = page.grid(once(header(["case", "verdict", "in triage"])).chain(rows));
     let more = score.excused_bugs.len().saturating_sub(BUGS_SHOWN);
-    page.lines((more > 0).then(|| format!("and {more} more (--format json has all)")));
+    page.sentences((more > 0).then(|| format!("and {more} more (--format json has all)")))
 }
 
 fn by_cause(score: &Score) -> impl Iterator<Item = Vec<String>> {

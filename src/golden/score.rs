@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use strum::IntoEnumIterator;
 
-use super::Case;
 use super::share::{Share, chance_of_split};
+use crate::verdict::GoldenCase;
 use crate::verdict::{Cause, ReplyStatus, Verdict};
 
 const BINS: usize = 10;
@@ -14,7 +14,7 @@ const BINS: usize = 10;
 /// A case and the verdict on it.
 #[derive(Debug, Clone, Copy)]
 pub struct Graded<'a> {
-    pub case: &'a Case,
+    pub case: &'a GoldenCase,
     pub verdict: &'a Verdict,
     pub ending: ReplyStatus,
 }

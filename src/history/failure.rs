@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::blame::{Background, OwnRuns, blame, chance_of_repeating};
 use super::streaks::{BaseLine, STEADY, came_back, trailing};
@@ -62,7 +62,7 @@ pub struct Rate {
     pub changes: usize,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Mark {
     pub at: Timestamp,
     pub outcome: Outcome,

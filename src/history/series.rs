@@ -12,7 +12,7 @@ use crate::fingerprint::Fingerprint;
 use crate::report::{Failure, Test};
 use crate::results::{RunInfo, TestFailure};
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Series {
     pub run: RunInfo,
     pub cell: String,
@@ -24,7 +24,7 @@ pub struct Series {
 }
 
 /// One way in which one test failed.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct SeriesFailure {
     pub test: Test,
     /// The test's key, which its masked name may not give.
@@ -39,7 +39,7 @@ pub struct SeriesFailure {
 }
 
 /// A condition that was shown, by experiment, to bring a failure out.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Reproduction {
     /// As `--under` takes it.
     pub under: Option<String>,

@@ -2,7 +2,6 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::*;
 use crate::fingerprint::Fingerprint;
-use crate::policy::Policy;
 use crate::report::Outcome;
 use crate::results::{RunInfo, TestFailure};
 use crate::testing::failure;
@@ -55,7 +54,7 @@ impl Story {
             now,
             &timeline.collect::<Vec<_>>(),
             super::StressEvidence::default(),
-            Policy::default().windows,
+            Windows { proof_days: 90, rate_days: 14 },
         )
     }
 

@@ -4,6 +4,7 @@ mod assign;
 mod cluster;
 mod features;
 mod known;
+mod seen;
 mod title;
 
 use serde::Serialize;
@@ -12,6 +13,7 @@ pub use assign::{Signature, assign, closest};
 pub use cluster::cluster;
 pub use features::Features;
 pub use known::{KnownFailure, KnownFailures};
+pub use seen::{Seen, Sighting};
 pub use title::title;
 
 use crate::fingerprint::Fingerprint;

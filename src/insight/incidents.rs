@@ -9,8 +9,8 @@ use super::{Estimate, Period};
 use crate::fingerprint::Fingerprint;
 use crate::history::came_back;
 use crate::incident::IncidentId;
+use crate::incident::Seen;
 use crate::results::RunInfo;
-use crate::store::Seen;
 
 #[derive(Debug, Serialize)]
 pub struct IncidentSummary<'a> {

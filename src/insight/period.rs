@@ -6,9 +6,9 @@ use jiff::Timestamp;
 
 use crate::fingerprint::Fingerprint;
 use crate::incident::IncidentId;
+use crate::incident::Seen;
 use crate::report::Outcome;
 use crate::results::{RunInfo, TestKey};
-use crate::store::Seen;
 
 #[derive(Debug)]
 pub struct Period {

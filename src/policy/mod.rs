@@ -1,12 +1,14 @@
 //! Decides what happens to a failure. A verdict can make the outcome stricter; only recorded proof makes it milder.
 
+pub mod calibration;
+mod proof;
 mod reason;
 mod rule;
 mod settings;
 
 use jiff::civil::Date;
-use serde::{Deserialize, Serialize};
 
+pub use proof::Proof;
 pub use reason::reason;
 pub use rule::{Action, Rule};
 pub use settings::{Policy, PolicyError, Thresholds};
@@ -28,7 +30,7 @@ pub enum Listing<'a> {
 }
 
 /// A person's word that one failure of one test may pass. Problems with a run are no failures, and have none.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Acceptance {
     pub test: String,
     pub fingerprint: Fingerprint,
@@ -60,7 +62,7 @@ pub struct Case<'a> {
 #[rustfmt::skip]
 pub fn decide(case: &Case, policy: &Policy) -> Rule {
     let Case { failure, listing, verdict, history, .. } = *case;
-    let proof = has_proof(failure, history);
+    let proof = Proof::of(failure, history).is_some();
     let rate = history.rate.share();
     let only_this_change = !case.on_base && !history.seen_outside_change && policy.rules.ask_when_only_this_change;
     let is_label = verdict.source == Source::Person;
@@ -89,11 +91,6 @@ pub fn by_list(failure: &TestFailure, listing: Listing) -> Rule {
         Listing::Live(_) => Rule::ListedButUnwitnessed,
         Listing::Lapsed(_) | Listing::Absent => Rule::NotListed,
     }
-}
-
-/// Whether the failure is on record as one that comes and goes.
-pub fn has_proof(failure: &TestFailure, history: &FailureHistory) -> bool {
-    failure.outcome == Outcome::Flaky || matches!(history.pattern, FailurePattern::KnownFlake { .. })
 }
 
 #[cfg(test)]

@@ -79,6 +79,11 @@ impl Entry {
         }
     }
 
+    /// This entry as the list would read it back. Whatever is written has to pass the rules of a line that was typed.
+    pub fn checked(&self) -> Result<Self, Vec<EntryError>> {
+        Self::parse(0, &self.to_string())
+    }
+
     pub fn has_expired(&self, today: Date) -> bool {
         self.expires < today
     }

@@ -15,7 +15,7 @@ pub use check::{Diagnostic, Severity};
 pub use entry::{Entry, EntryError, Failures, MAX_DAYS_AHEAD, parse_cells};
 pub use list::{Coverage, List, Rejected};
 pub use pattern::Pattern;
-pub use proposal::{TICKET_PLACEHOLDER, draft, proposal};
+pub use proposal::draft;
 
 /// Where the list is, from the repository's root, unless a flag names another.
 pub const DEFAULT_PATH: &str = ".flakeward/quarantine.txt";

@@ -7,20 +7,9 @@ use super::{Entry, Failures, Pattern};
 use crate::text;
 
 /// Stands where a person has to put the ticket. It is not one, so the line excuses nothing until they do.
-pub const TICKET_PLACEHOLDER: &str = "<ticket>";
+const TICKET_PLACEHOLDER: &str = "<ticket>";
 
 const REASON_LIMIT: usize = 100;
-
-pub fn proposal(
-    test_id: &str,
-    failing_cells: &[&str],
-    passing_cells: &[&str],
-    fingerprints: &[&str],
-    expires: Date,
-    reason: &str,
-) -> String {
-    draft(Pattern::exact(test_id), failing_cells, passing_cells, fingerprints, expires, reason).to_string()
-}
 
 /// An entry that lacks only its ticket. A cell that is among both the failing and the passing counts as failing.
 pub fn draft(
@@ -87,6 +76,17 @@ mod tests {
     use jiff::civil::date;
 
     use super::*;
+
+    fn proposal(
+        test: &str,
+        failing: &[&str],
+        passing: &[&str],
+        failures: &[&str],
+        expires: Date,
+        reason: &str,
+    ) -> String {
+        draft(Pattern::exact(test), failing, passing, failures, expires, reason).to_string()
+    }
     use crate::quarantine::{Coverage, EntryError, List};
     use crate::report::Test;
 

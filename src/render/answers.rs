@@ -6,9 +6,9 @@ use jiff::SignedDuration;
 use super::Page;
 use super::view::glyph;
 use crate::calendar::day;
+use crate::incident::Sighting;
 use crate::insight::{Estimate, FlakyTest, IncidentSummary, RedTime, Repeats, TestHistory, Week};
 use crate::report::Outcome;
-use crate::store::Sighting;
 use crate::text::{clip, count, percent, short_commit};
 
 const MAX_TITLE_LEN: usize = 90;

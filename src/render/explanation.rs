@@ -1,7 +1,6 @@
 //! One failure in full: the rule that decided it, and the evidence.
 
 use itertools::Itertools;
-use serde::Serialize;
 
 use super::escape::{code_block, printable};
 use super::{Format, json};
@@ -14,7 +13,6 @@ use crate::results::RunInfo;
 use crate::text::clip;
 use crate::verdict::Verdict;
 
-#[derive(Serialize)]
 pub struct Explanation<'a> {
     run: &'a RunInfo,
     incident: &'a IncidentId,
@@ -26,6 +24,17 @@ pub struct Explanation<'a> {
 impl<'a> Explanation<'a> {
     pub fn new(run: &'a RunInfo, incident: &'a Incident, failure: &'a JudgedFailure, evidence: Evidence) -> Self {
         Self { run, incident: &incident.id, verdict: incident.verdict.as_ref(), failure, evidence }
+    }
+
+    fn json(&self) -> serde_json::Value {
+        let RunInfo { id, at, commit, branch, base, pull_request } = self.run;
+        serde_json::json!({
+            "run": { "id": id, "at": at, "commit": commit, "branch": branch, "base": base, "pull_request": pull_request },
+            "incident": self.incident,
+            "verdict": self.verdict.map(json::Verdict::from),
+            "failure": json::JudgedFailure::from(self.failure),
+            "evidence": self.evidence,
+        })
     }
 
     fn text(&self) -> String {
@@ -47,7 +56,7 @@ impl<'a> Explanation<'a> {
             ("quote", self.verdict.map(|verdict| verdict.quote.clone()).filter(|quote| !quote.is_empty())),
             ("incident", Some(self.incident.to_string())),
             ("fingerprint", Some(format!("{}{made_of}", failure.fingerprint))),
-            ("entry", failure.entry.clone()),
+            ("entry", failure.entry.as_ref().map(ToString::to_string)),
         ];
         let rows = rows.into_iter().filter_map(|(label, value)| Some(format!("{label:<12} {}\n", value?))).join("");
         format!("{rows}\n# Evidence\n\n{}", self.evidence.text())
@@ -58,6 +67,8 @@ pub fn explanations(explanations: &[Explanation], format: Format) -> String {
     match format {
         Format::Text => explanations.iter().map(|one| printable(&one.text())).join("\n\n"),
         Format::Markdown => explanations.iter().map(|one| code_block(&one.text())).join("\n"),
-        Format::Json => json(&serde_json::json!({ "failures": explanations })),
+        Format::Json => {
+            json(&serde_json::json!({ "failures": explanations.iter().map(Explanation::json).collect_vec() }))
+        }
     }
 }

@@ -3,6 +3,7 @@
 pub mod answers;
 pub mod escape;
 mod explanation;
+pub mod json;
 mod markdown;
 mod page;
 mod terminal;
@@ -28,7 +29,7 @@ pub fn judgement(judgement: &Judgement, format: Format, detail: Detail) -> Strin
     match format {
         Format::Text => terminal::render(&view::View::of(judgement, detail)),
         Format::Markdown => markdown::render(&view::View::of(judgement, detail)),
-        Format::Json => json(judgement),
+        Format::Json => json(&json::Judgement::from(judgement)),
     }
 }
 

@@ -1,23 +1,45 @@
-//! Sentences and tables, for a terminal or as Markdown.
+//! Headings, sentences and tables, for a terminal or as Markdown.
 
+use anstyle::Style;
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
 use super::Format;
 use super::escape::{code_block, line, markdown, printable};
 
+const BOLD: Style = Style::new().bold();
+
 #[derive(Default)]
 pub struct Page(Vec<Block>);
 
 enum Block {
-    Sentence(String),
+    Heading(String),
+    Sentences(Vec<String>),
     Code(String),
     Table(Vec<Vec<String>>),
 }
 
 impl Page {
-    pub fn sentence(mut self, text: impl Into<String>) -> Self {
-        self.0.push(Block::Sentence(text.into()));
+    pub fn heading(mut self, text: impl Into<String>) -> Self {
+        self.0.push(Block::Heading(text.into()));
+        self
+    }
+
+    pub fn sentence(self, text: impl Into<String>) -> Self {
+        self.sentences([text.into()])
+    }
+
+    /// One paragraph, with a line for each. With none, it is left out.
+    pub fn sentences(mut self, texts: impl IntoIterator<Item = String>) -> Self {
+        let texts = texts.into_iter().collect_vec();
+        self.0.extend((!texts.is_empty()).then_some(Block::Sentences(texts)));
+        self
+    }
+
+    /// A table whose first row is its head. One with no other row is left out.
+    pub fn grid(mut self, rows: impl IntoIterator<Item = Vec<String>>) -> Self {
+        let rows = rows.into_iter().collect_vec();
+        self.0.extend((rows.len() > 1).then_some(Block::Table(rows)));
         self
     }
 
@@ -29,24 +51,25 @@ impl Page {
 
     /// Shows the first `most` rows. A table with no rows is left out.
     pub fn table<const N: usize>(
-        mut self,
+        self,
         heads: [&str; N],
         rows: impl IntoIterator<Item = [String; N]>,
         most: usize,
     ) -> Self {
         let mut rows = rows.into_iter();
-        let table = [heads.map(String::from)].into_iter().chain(rows.by_ref().take(most)).map(Vec::from).collect_vec();
-        self.0.extend((table.len() > 1).then_some(Block::Table(table)));
+        let page = self.grid([heads.map(String::from)].into_iter().chain(rows.by_ref().take(most)).map(Vec::from));
         match rows.count() {
-            0 => self,
-            more => self.sentence(format!("and {more} more (--all shows them)")),
+            0 => page,
+            more => page.sentence(format!("and {more} more (--all shows them)")),
         }
     }
 
     pub fn render(&self, format: Format) -> String {
         let block = |block: &Block| match (block, format) {
-            (Block::Sentence(text), Format::Markdown) => markdown(text),
-            (Block::Sentence(text), _) => line(text),
+            (Block::Heading(text), Format::Markdown) => format!("### {}", markdown(text)),
+            (Block::Heading(text), _) => format!("{BOLD}{}{BOLD:#}", line(text)),
+            (Block::Sentences(texts), Format::Markdown) => texts.iter().map(|text| markdown(text)).join("  \n"),
+            (Block::Sentences(texts), _) => texts.iter().map(|text| line(text)).join("\n"),
             (Block::Code(text), Format::Markdown) => code_block(text).trim_end().into(),
             (Block::Code(text), _) => printable(text).lines().map(|line| format!("    {line}")).join("\n"),
             (Block::Table(rows), Format::Markdown) => markdown_table(rows),

@@ -154,8 +154,13 @@ impl Card {
         let offered = |failure: &&JudgedFailure| {
             detail == Detail::All || !matches!(failure.rule, Rule::RareFlake | Rule::ProductBug)
         };
-        let entries =
-            incident.failures.iter().filter(offered).filter_map(|failure| failure.entry.clone()).unique().collect();
+        let entries = incident
+            .failures
+            .iter()
+            .filter(offered)
+            .filter_map(|failure| Some(failure.entry.as_ref()?.to_string()))
+            .unique()
+            .collect();
         let known = incident.verdict.as_ref().filter(|verdict| verdict.cause != Cause::Unknown);
         let suggested = known.map(|verdict| &verdict.suggested_fix).filter(|fix| !fix.is_empty());
         let quote = known.map(|verdict| verdict.quote.trim()).filter(|quote| !quote.is_empty());

@@ -1,4 +1,6 @@
 //! A report's bytes as a stream of UTF-8 that can look ahead and knows its line.
+//!
+//! `BufReader` cannot promise a look-ahead of a given size, which the readers' speed rests on.
 
 use std::io::{self, BufRead, Read};
 

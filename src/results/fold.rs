@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use serde::Serialize;
 
 use super::{FailureRecord, Part, TestKey, TestSet, TryResult, seen_to_pass};
 use crate::fingerprint::Fingerprint;
@@ -21,7 +20,7 @@ pub struct Run {
 }
 
 /// A test counts once in each cell.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Summary {
     pub tests: usize,
     pub passed: usize,

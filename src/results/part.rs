@@ -113,7 +113,7 @@ fn records(key: TestKey, namesake: u32, result: &TestResult, masker: &Masker) ->
     let textless = [Failure::default()];
     let mut records: Vec<FailureRecord> = Vec::new();
     for failure in if result.failures.is_empty() { &textless[..] } else { &result.failures } {
-        let masked = masker.failure(failure);
+        let masked = masked(failure, masker);
         let fingerprint = Fingerprint::of(&Trace::parse(&masked));
         if let Some(same) = records.iter_mut().find(|record| record.fingerprint == fingerprint) {
             same.tries += 1;
@@ -128,4 +128,8 @@ fn records(key: TestKey, namesake: u32, result: &TestResult, masker: &Masker) ->
         records.push(FailureRecord { test: test.clone(), key, namesake, fingerprint, text, tries: 1, recovered });
     }
     records
+}
+
+pub fn masked(Failure { kind, message, trace }: &Failure, masker: &Masker) -> Failure {
+    Failure { kind: masker.mask(kind), message: masker.mask(message), trace: masker.mask(trace) }
 }

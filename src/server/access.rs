@@ -11,6 +11,7 @@ use axum::http::uri::Authority;
 use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+use cookie::Cookie;
 use governor::clock::Clock;
 use governor::{DefaultKeyedRateLimiter, Quota};
 use hmac::{Hmac, KeyInit, Mac};
@@ -59,7 +60,7 @@ impl Token {
             })
         };
         bearer.is_some_and(|(scheme, given)| scheme.eq_ignore_ascii_case("bearer") && self.is(given))
-            || cookie(headers, SESSION_COOKIE).is_some_and(is_live)
+            || read_cookie(headers, SESSION_COOKIE).as_deref().is_some_and(is_live)
     }
 }
 
@@ -126,9 +127,10 @@ pub(super) fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> 
     headers.get(name)?.to_str().ok()
 }
 
-pub(super) fn cookie<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
-    let mut pairs = headers.get_all(COOKIE).iter().flat_map(|line| line.to_str()).flat_map(|line| line.split(';'));
-    pairs.find_map(|pair| pair.trim().strip_prefix(name)?.strip_prefix('='))
+pub(super) fn read_cookie(headers: &HeaderMap, name: &str) -> Option<String> {
+    let mut cookies =
+        headers.get_all(COOKIE).iter().flat_map(|line| line.to_str()).flat_map(Cookie::split_parse_encoded).flatten();
+    cookies.find(|cookie| cookie.name() == name).map(|cookie| cookie.value().to_owned())
 }
 
 pub async fn guard(

@@ -136,7 +136,7 @@ impl App {
 impl Repository {
     /// The settings that were uploaded with `run`, else the base branch's latest, else those in the working copy.
     pub async fn settings(&self, session: &mut Session, run: Option<RunKey>) -> Result<Loaded> {
-        let uploaded = session.settings(run).await?.map(|json| serde_json::from_str::<Files>(&json)).transpose()?;
+        let uploaded = session.settings(run).await?.map(Files);
         Loaded::new(uploaded, self.checkout.as_deref().filter(|folder| folder.is_dir()), self.list.as_deref())
     }
 }

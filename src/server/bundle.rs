@@ -8,9 +8,9 @@ use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
 use super::settings::{FOLDER, Files, NAMES};
-use crate::config::Config;
 use crate::gate::{self, Execution, Observed, folder};
 use crate::mask::Masker;
+use crate::project::Config;
 use crate::report::Problem;
 use crate::results::{Part, Slot};
 
@@ -89,7 +89,7 @@ fn settings(bytes: &[u8]) -> Result<Option<Files>> {
         let read = zip.by_index(index)?.take(MAX_SETTING_BYTES + 1).read_to_end(&mut content);
         read.with_context(|| format!("cannot read {path}"))?;
         ensure!(content.len() as u64 <= MAX_SETTING_BYTES, "{path} is over {} MiB", MAX_SETTING_BYTES >> 20);
-        files.0.insert(name.into(), encoding_rs::UTF_8.decode(&content).0.into_owned());
+        files.0.insert(name.into(), crate::text::decode(&content));
     }
     files.load()?;
     Ok(Some(files))

@@ -13,14 +13,15 @@ use jiff::civil::Date;
 use super::api::shapes::Test;
 use super::app::{Repository, off_thread};
 use crate::calendar::{days_before, utc_date};
+use crate::incident::Seen;
 use crate::insight::{self, Estimate, IncidentSummary, Occurrence, Period, PeriodRun, Week};
 use crate::policy::Policy;
 use crate::quarantine::health::Health;
 use crate::quarantine::{Entry, List};
 use crate::report::Outcome;
 use crate::results::{RunInfo, TestKey};
-use crate::store::{Seen, Session};
-use crate::triage::{ledger, track_record};
+use crate::store::Session;
+use crate::triage::{read_period, track_record};
 
 pub const DAYS: u16 = 90;
 const RED_TIME_DAYS: u16 = 30;
@@ -124,30 +125,30 @@ impl Overview {
         let (at, mut session) = (Timestamp::now(), repository.store.read().await?);
         let revision = session.revision().await?;
         let settings = repository.settings(&mut session, None).await?;
-        let mut ledger =
-            ledger(&mut session, days_before(at, DAYS)..=Timestamp::now(), &settings.project.known).await?;
+        let mut period =
+            read_period(&mut session, days_before(at, DAYS)..=Timestamp::now(), &settings.project.known).await?;
         let list = if settings.is_known { settings.project.list } else { remembered(&mut session, at).await? };
         drop(session);
         let record = track_record(&repository.store, &list, at).await?;
 
-        let (tests, details) = tests(&ledger);
-        let latest = ledger.runs.iter().rev().take(LATEST_RUNS);
+        let (tests, details) = tests(&period);
+        let latest = period.runs.iter().rev().take(LATEST_RUNS);
         let mut overview = Self {
             at,
             revision,
             policy: settings.project.policy,
-            runs: ledger.runs.len(),
+            runs: period.runs.len(),
             latest_runs: latest.map(|run| (run.info.clone(), worst_outcome(run))).collect(),
-            incidents: incidents(&ledger),
+            incidents: incidents(&period),
             tests,
             details,
             red_time: Vec::new(),
-            weeks: insight::trend(&ledger),
+            weeks: insight::trend(&period),
             quarantine: list.entries().iter().map(|entry| (entry.clone(), record.health(entry))).collect(),
             rejected_lines: list.rejected().iter().map(|rejected| rejected.line).collect(),
         };
-        ledger.runs.retain(|run| run.info.at >= days_before(at, RED_TIME_DAYS));
-        let costs = insight::red_time(&ledger);
+        period.runs.retain(|run| run.info.at >= days_before(at, RED_TIME_DAYS));
+        let costs = insight::red_time(&period);
         overview.red_time = costs.iter().map(|cost| (cost.incident.to_string(), cost.red_seconds)).collect();
         Ok(overview)
     }
@@ -185,16 +186,16 @@ async fn remembered(session: &mut Session, now: Timestamp) -> Result<List> {
     Ok(List::parse(&session.expired_entries(utc_date(now), Date::MAX).await?.join("\n")))
 }
 
-fn failures_in_runs(ledger: &Period) -> impl Iterator<Item = RunFailure<'_>> {
-    ledger.runs.iter().flat_map(|run| run.failures.iter().map(move |failure| (run, failure)))
+fn failures_in_runs(period: &Period) -> impl Iterator<Item = RunFailure<'_>> {
+    period.runs.iter().flat_map(|run| run.failures.iter().map(move |failure| (run, failure)))
 }
 
 fn latest_runs(failures_in_runs: &[RunFailure]) -> Vec<RunInfo> {
     failures_in_runs.iter().rev().map(|(run, _)| &run.info).dedup().take(LATEST_RUNS).cloned().collect()
 }
 
-fn incidents(ledger: &Period) -> Vec<IncidentView> {
-    let mut by_incident = failures_in_runs(ledger).into_group_map_by(|(_, failure)| &failure.incident);
+fn incidents(period: &Period) -> Vec<IncidentView> {
+    let mut by_incident = failures_in_runs(period).into_group_map_by(|(_, failure)| &failure.incident);
     let view = |summary: IncidentSummary| {
         let failures_in_runs = by_incident.remove(summary.id).unwrap_or_default();
         let tally = |of: fn(&Occurrence) -> &str| {
@@ -210,7 +211,7 @@ fn incidents(ledger: &Period) -> Vec<IncidentView> {
             title: summary.title.into(),
             ticket: summary.ticket.map(Into::into),
             seen: summary.seen.clone(),
-            is_new: summary.seen.first.at >= days_before(ledger.end, 7),
+            is_new: summary.seen.first.at >= days_before(period.end, 7),
             came_back: summary.came_back,
             rate: summary.rate,
             tests: tally(|failure| &failure.test),
@@ -221,12 +222,12 @@ fn incidents(ledger: &Period) -> Vec<IncidentView> {
             searchable: names.chain(fingerprints).chain(summary.tests.iter().copied()).join("\n").to_lowercase(),
         }
     };
-    insight::incidents(ledger).into_iter().map(view).sorted_by_key(|incident| Reverse(incident.seen.last.at)).collect()
+    insight::incidents(period).into_iter().map(view).sorted_by_key(|incident| Reverse(incident.seen.last.at)).collect()
 }
 
-fn tests(ledger: &Period) -> (Vec<Test>, HashMap<String, TestView>) {
+fn tests(period: &Period) -> (Vec<Test>, HashMap<String, TestView>) {
     let (mut tests, mut details) = (Vec::new(), HashMap::new());
-    for (test, failures_in_runs) in failures_in_runs(ledger).into_group_map_by(|(_, failure)| &failure.test) {
+    for (test, failures_in_runs) in failures_in_runs(period).into_group_map_by(|(_, failure)| &failure.test) {
         let failures = || failures_in_runs.iter().map(|(_, failure)| failure);
         let outcomes = failures_in_runs.iter().unique_by(|(run, failure)| (&run.info.id, failure.key, &failure.cell));
         let outcomes = outcomes.counts_by(|(_, failure)| failure.outcome);
@@ -234,7 +235,7 @@ fn tests(ledger: &Period) -> (Vec<Test>, HashMap<String, TestView>) {
             test: test.clone(),
             failed: outcomes.get(&Outcome::Failed).copied().unwrap_or_default(),
             flaky: outcomes.get(&Outcome::Flaky).copied().unwrap_or_default(),
-            last_failed: failures_in_runs.last().map_or(ledger.start, |(run, _)| run.info.at),
+            last_failed: failures_in_runs.last().map_or(period.start, |(run, _)| run.info.at),
             incidents: failures().rev().map(|failure| &failure.incident).unique().map(ToString::to_string).collect(),
         });
         let keys = failures().map(|failure| failure.key).unique().collect();

@@ -9,12 +9,15 @@ use crate::judgement::Judgement;
 use crate::render::{self, Detail, Format};
 use crate::results::RunInfo;
 use crate::store::{Answer, Job};
-use crate::triage::{Docket, RecordedRun, triage};
+use crate::triage::{self, RecordedRun, VerdictSource, triage};
 
 pub enum Progress {
     /// An upload to the run is not judged yet, so any earlier answer is out of date.
     Pending(Job),
-    Judged(Answer),
+    /// A job judged it, and kept its answer.
+    Stored(Answer),
+    /// A command recorded it. It is judged as `explain` would, with the verdicts on record.
+    Recorded(Box<Judgement>),
 }
 
 /// Of the jobs that judge this run.
@@ -47,16 +50,15 @@ pub async fn progress(repository: &Repository, run: &str) -> Reply<(RunInfo, Pro
         return Ok((info, Progress::Pending(job)));
     }
     if let Some(answer) = session.answer(key).await? {
-        return Ok((info, Progress::Judged(answer)));
+        return Ok((info, Progress::Stored(answer)));
     }
 
-    // A command recorded this run. It is judged as `explain` would, with the verdicts on record.
     let settings = repository.settings(&mut session, Some(key)).await?;
     let recorded = RecordedRun::load(&mut session, key, info.clone()).await?;
     drop(session);
-    let docket = Docket::prepare(&repository.store, &recorded, &info, &settings.project).await?;
-    let judgement = docket.decide_as_trusted(&docket.recorded_verdicts(&repository.store).await?);
-    Ok((info, Progress::Judged(answer(&judgement))))
+    let judged = triage::judge(&repository.store, &recorded, &info, &settings.project, VerdictSource::Recorded).await?;
+    let judgement = Box::new(judged.judgement);
+    Ok((info, Progress::Recorded(judgement)))
 }
 
 pub fn answer(judgement: &Judgement) -> Answer {

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
-use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
 use crate::evidence::source::Repository;
@@ -18,7 +17,7 @@ pub const NAMES: [&str; 6] =
     ["policy.toml", "fixes.toml", "calibration.toml", "known-failures.toml", "prompt.md", LIST];
 
 /// The text of each file, by name.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default)]
 pub struct Files(pub(super) BTreeMap<String, String>);
 
 impl Files {

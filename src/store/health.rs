@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 
-use super::sql::values;
+use super::sql::{execute, query};
 use super::{Backend, Store};
 
 impl Store {
@@ -10,14 +10,14 @@ impl Store {
     pub async fn check(&self) -> Result<usize> {
         let mut session = self.read().await?;
         if matches!(self.0, Backend::Sqlite(_)) {
-            let state: String = session.one("PRAGMA quick_check(1)", values![]).await?;
+            let state: String = query!(session, query_scalar, fetch_one, "PRAGMA quick_check(1)")?;
             ensure!(state == "ok", "the history is damaged ({state}): restore it, or remove it to start anew");
         }
-        let runs = session.one("SELECT count(*) FROM runs", values![]).await?;
+        let runs = session.count_runs().await?;
         drop(session);
 
         let write = "INSERT INTO verdict_cache VALUES ('', '', 0)";
-        self.write().await?.execute(write, values![]).await.context("cannot write to the history")?;
+        execute!(self.write().await?, write).context("cannot write to the history")?;
         Ok(runs)
     }
 }

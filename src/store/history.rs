@@ -7,8 +7,9 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 
-use super::runs::{run_columns, run_of};
-use super::sql::{Row, values};
+use super::columns::small;
+use super::runs::{RUN, run_of};
+use super::sql::query;
 use super::{RunKey, Session};
 use crate::history::{History, RecordedFailure, RecordedPart};
 use crate::results::{RunInfo, TestKey};
@@ -55,12 +56,11 @@ impl Session {
         let select = format!(
             "SELECT test_key, part_id, fingerprint, recovered FROM failures WHERE part_id >= {oldest} AND test_key"
         );
-        let keys = tests.iter().map(|test| test.0.cast_signed()).collect_vec();
-        for (test, part, fingerprint, recovered) in
-            self.select_in::<_, (i64, i64, String, bool)>(&select, &keys).await?
+
+        for (test, part, fingerprint, recovered) in self.select_in::<_, (i64, i64, String, i64)>(&select, tests).await?
         {
             if let Some(&part) = indices.get(&part) {
-                let failure = RecordedFailure { part, fingerprint: fingerprint.into(), recovered };
+                let failure = RecordedFailure { part, fingerprint: fingerprint.into(), recovered: recovered != 0 };
                 history.failures.entry(TestKey(test.cast_unsigned())).or_default().push(failure);
             }
         }
@@ -73,19 +73,23 @@ impl Session {
         period: &RangeInclusive<Timestamp>,
         limit: usize,
     ) -> Result<Vec<PartRow>> {
-        let select = concat!(
-            "SELECT ",
-            run_columns!(),
-            ", p.id, p.ran, p.cell, p.attempt, p.retry, p.runner, p.job FROM runs r JOIN parts p ON p.run_id = r.id
+        let select = format!(
+            "SELECT {RUN}, p.id, p.ran, p.cell, p.attempt, p.retry, p.runner, p.job FROM runs r JOIN parts p ON p.run_id = r.id
              WHERE r.on_base = $1 AND r.at BETWEEN $2 AND $3 ORDER BY r.at DESC, r.id DESC LIMIT $4"
         );
         let mut rows = Vec::new();
-        for row in self.all::<Row>(select, values![on_base, *period.start(), *period.end(), limit as i64]).await? {
-            let (key, run) = run_of(&row)?;
-            let round = (row.get(10)?, row.get(11)?);
-            let part =
-                RecordedPart { run: 0, test_set: 0, cell: row.get(9)?, round, runner: row.get(12)?, job: row.get(13)? };
-            rows.push(PartRow { id: row.get(7)?, key, run, test_set: row.get(8)?, part });
+        for row in query!(self, query_as, fetch_all, select, on_base, *period.start(), *period.end(), limit as i64)? {
+            let (key, name, at, commit, branch, base, pull_request, id, test_set, cell, attempt, retry, runner, job) =
+                row;
+            let (key, run) = run_of((key, name, at, commit, branch, base, pull_request))?;
+            let round = (small(attempt)?, small(retry)?);
+            rows.push(PartRow {
+                id,
+                key,
+                run,
+                test_set,
+                part: RecordedPart { run: 0, test_set: 0, cell, round, runner, job },
+            });
         }
         // Half a run would misstate its outcomes.
         if let Some(cut) = rows.last().map(|row| row.key).filter(|_| rows.len() == limit) {

@@ -6,12 +6,12 @@ use anyhow::Result;
 use itertools::Itertools;
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
-use serde::Serialize;
 
-use super::sql::values;
+use super::columns::time;
+use super::sql::{insert, query};
 use super::{RunKey, Session};
 use crate::fingerprint::Fingerprint;
-use crate::incident::IncidentId;
+use crate::incident::{IncidentId, Seen, Sighting};
 use crate::report::Failure;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -19,24 +19,6 @@ pub struct StoredSignature {
     pub fingerprint: Fingerprint,
     pub incident: IncidentId,
     pub text: Failure,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct Sighting {
-    pub at: Timestamp,
-    pub commit: String,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Seen {
-    pub first: Sighting,
-    pub last: Sighting,
-}
-
-impl Seen {
-    pub fn merge(self, other: Self) -> Self {
-        Self { first: self.first.min(other.first), last: self.last.max(other.last) }
-    }
 }
 
 const SIGNATURE: &str = "fingerprint, incident, kind, message, trace";
@@ -80,30 +62,34 @@ impl Session {
                  SELECT *, lower(kind || ' ' || message || ' ' || trace) AS whole FROM signatures ORDER BY id DESC LIMIT 5000
              ) latest WHERE replace(whole, $1, '') <> whole OR $1 = '' ORDER BY fingerprint"
         );
-        Ok(self.all(&select, values![text.trim().to_ascii_lowercase()]).await?.into_iter().map(signature_of).collect())
+        Ok(query!(self, query_as, fetch_all, select, &text.trim().to_ascii_lowercase())?
+            .into_iter()
+            .map(signature_of)
+            .collect())
     }
 
     pub async fn add_signatures(&mut self, signatures: &[(StoredSignature, Vec<u64>)]) -> Result<()> {
         let insert = format!("INSERT INTO signatures ({SIGNATURE})");
-        self.insert([&insert, ""], signatures, |(StoredSignature { fingerprint, incident, text }, _)| {
-            values![fingerprint.as_str(), incident.as_str(), &text.kind, &text.message, &text.trace]
-        })
-        .await?;
+        insert!(self, insert, "", signatures, |(StoredSignature { fingerprint, incident, text }, _)| [
+            fingerprint.as_str(),
+            incident.as_str(),
+            &text.kind,
+            &text.message,
+            &text.trace
+        ]);
         let anchors = signatures
             .iter()
             .flat_map(|(signature, anchors)| anchors.iter().map(|a| (a.cast_signed(), signature.fingerprint.as_str())));
         let anchors = anchors.collect::<BTreeMap<_, _>>().into_iter().collect_vec();
         let latest_wins = "ON CONFLICT (anchor) DO UPDATE SET fingerprint = excluded.fingerprint";
-        self.insert(["INSERT INTO anchors", latest_wins], &anchors, |&(anchor, fingerprint)| {
-            values![anchor, fingerprint]
-        })
-        .await
+        insert!(self, "INSERT INTO anchors", latest_wins, anchors, |&(anchor, fingerprint)| [anchor, fingerprint]);
+        Ok(())
     }
 
     pub async fn add_sightings(&mut self, run: RunKey, at: Timestamp, incidents: &[&IncidentId]) -> Result<()> {
-        self.insert(["INSERT INTO incidents", "ON CONFLICT DO NOTHING"], incidents, |id| values![id.as_str()]).await?;
-        self.insert(["INSERT INTO sightings", "ON CONFLICT DO NOTHING"], incidents, |id| values![id.as_str(), at, run])
-            .await
+        insert!(self, "INSERT INTO incidents", "ON CONFLICT DO NOTHING", incidents, |id| [id.as_str()]);
+        insert!(self, "INSERT INTO sightings", "ON CONFLICT DO NOTHING", incidents, |id| [id.as_str(), at, run]);
+        Ok(())
     }
 
     /// When each incident was first and last seen up to `until`, in runs other than `without`.
@@ -127,7 +113,7 @@ impl Session {
             end("DESC")
         );
         let keys = incidents.iter().map(|incident| incident.as_str()).collect_vec();
-        let sighting = |at, commit| anyhow::Ok(Sighting { at: Timestamp::from_millisecond(at)?, commit });
+        let sighting = |at, commit| anyhow::Ok(Sighting { at: time(at)?, commit });
         let rows: Vec<(String, i64, String, i64, String)> = self.select_in(&select, &keys).await?;
         rows.into_iter()
             .map(|(id, a, first, z, last)| {

@@ -4,7 +4,8 @@ use anyhow::Result;
 use jiff::Timestamp;
 use sqlx::{PgConnection, PgPool};
 
-use super::sql::{Link, values};
+use super::columns::{count, small, time};
+use super::sql::{Link, execute, query};
 use super::{Backend, Session, Store};
 
 #[derive(Debug, Clone)]
@@ -21,46 +22,46 @@ pub struct Job {
     pub is_set_aside: bool,
 }
 
-type JobRow = (i64, String, String, Timestamp, u32, String, String);
+type JobRow = (i64, String, String, i64, i64, String, String);
 const JOB: &str = "id, subject, task, at, tries, error, state";
 const FINISH: &str = "UPDATE jobs SET state = 'done', task = '', error = '' WHERE state <> 'done'";
 
-fn job_of((id, subject, task, at, tries, error, state): JobRow) -> Job {
-    Job { id, subject, task, at, tries, error, is_set_aside: state == "set aside" }
+fn job_of((id, subject, task, at, tries, error, state): JobRow) -> Result<Job> {
+    Ok(Job { id, subject, task, at: time(at)?, tries: small(tries)?, error, is_set_aside: state == "set aside" })
 }
 
 impl Session {
     /// Takes the place of any earlier job on `subject`, so that a run's many shards are not judged once each.
     pub async fn add_job(&mut self, subject: &str, task: &str) -> Result<i64> {
-        self.execute(&format!("{FINISH} AND subject = $1"), values![subject]).await?;
+        execute!(self, format!("{FINISH} AND subject = $1"), subject)?;
         let insert = "INSERT INTO jobs (subject, task, at, state, tries, error)
                       VALUES ($1, $2, $3, 'waiting', 0, '') RETURNING id";
-        self.one(insert, values![subject, task, Timestamp::now()]).await
+        Ok(query!(self, query_scalar, fetch_one, insert, subject, task, Timestamp::now())?)
     }
 
     pub async fn ever_had_job(&mut self, subject: &str) -> Result<bool> {
-        Ok(self.optional::<i64>("SELECT 1 FROM jobs WHERE subject = $1 LIMIT 1", values![subject]).await?.is_some())
+        Ok(query!(self, query_scalar, fetch_one, "SELECT EXISTS (SELECT 1 FROM jobs WHERE subject = $1)", subject)?)
     }
 
     /// Counts a try before it is made, so that one which kills its worker counts too. `None` unless the job waits.
     pub async fn start_job(&mut self, id: i64) -> Result<Option<Job>> {
         let update = format!("UPDATE jobs SET tries = tries + 1 WHERE id = $1 AND state = 'waiting' RETURNING {JOB}");
-        Ok(self.optional(&update, values![id]).await?.map(job_of))
+        query!(self, query_as, fetch_optional, update, id)?.map(job_of).transpose()
     }
 
     pub async fn open_job(&mut self, subject: &str) -> Result<Option<Job>> {
         let select = format!("SELECT {JOB} FROM jobs WHERE subject = $1 AND state <> 'done'");
-        Ok(self.optional(&select, values![subject]).await?.map(job_of))
+        query!(self, query_as, fetch_optional, select, subject)?.map(job_of).transpose()
     }
 
     /// False if another worker has done it meanwhile, or a later job has taken its place.
     pub async fn finish_job(&mut self, id: i64) -> Result<bool> {
-        Ok(self.execute(&format!("{FINISH} AND id = $1"), values![id]).await? > 0)
+        Ok(execute!(self, format!("{FINISH} AND id = $1"), id)? > 0)
     }
 
     pub async fn fail_job(&mut self, id: i64, error: &str, set_aside: bool) -> Result<()> {
         let update = "UPDATE jobs SET error = $2, state = $3 WHERE id = $1 AND state = 'waiting'";
-        self.execute(update, values![id, error, if set_aside { "set aside" } else { "waiting" }]).await.map(drop)
+        Ok(execute!(self, update, id, error, if set_aside { "set aside" } else { "waiting" }).map(drop)?)
     }
 
     /// Lets a job that was set aside wait again.
@@ -68,20 +69,21 @@ impl Session {
         let update = format!(
             "UPDATE jobs SET state = 'waiting', tries = 0 WHERE id = $1 AND state = 'set aside' RETURNING {JOB}"
         );
-        Ok(self.optional(&update, values![id]).await?.map(job_of))
+        query!(self, query_as, fetch_optional, update, id)?.map(job_of).transpose()
     }
 
     /// Those set aside come first, then the oldest.
     pub async fn unfinished_jobs(&mut self, most: u32) -> Result<Vec<Job>> {
         let select = format!("SELECT {JOB} FROM jobs WHERE state <> 'done' ORDER BY state, id LIMIT $1");
-        Ok(self.all(&select, values![most]).await?.into_iter().map(job_of).collect())
+        query!(self, query_as, fetch_all, select, most)?.into_iter().map(job_of).collect()
     }
 
     /// How many jobs wait, and how many were set aside.
     pub async fn backlog(&mut self) -> Result<(usize, usize)> {
         let select = "SELECT count(*) FILTER (WHERE state = 'waiting'), count(*) FILTER (WHERE state = 'set aside')
                       FROM jobs WHERE state <> 'done'";
-        self.one(select, values![]).await
+        let (waiting, set_aside) = query!(self, query_as, fetch_one, select)?;
+        Ok((count(waiting)?, count(set_aside)?))
     }
 
     /// Lets a queue in PostgreSQL add its job in this transaction.

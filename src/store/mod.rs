@@ -1,13 +1,14 @@
 //! The history, in SQLite or PostgreSQL. Every query is written once, and runs in a [`Session`].
 
-mod batch;
+mod columns;
 mod copy;
-mod github;
+pub mod format;
 mod golden;
 mod health;
 mod history;
 mod incidents;
 mod jobs;
+mod notes;
 mod period;
 mod postgres;
 mod prune;
@@ -28,7 +29,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-pub use incidents::{Seen, Sighting, StoredSignature};
+pub use incidents::StoredSignature;
 pub use jobs::Job;
 pub use period::{FailureRow, RunRow};
 pub use questions::Question;
@@ -36,7 +37,7 @@ pub use repositories::RepositoryName;
 pub use runs::RunKey;
 pub use sql::Session;
 pub use uploads::Answer;
-pub use verdicts::VerdictRecord;
+pub use verdicts::{Classified, VerdictRecord};
 
 /// How long a job waits for the others that are writing the same history.
 const WAIT_FOR_WRITERS: Duration = Duration::from_secs(120);

@@ -5,8 +5,9 @@ use std::ops::RangeInclusive;
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::runs::{run_columns, run_of};
-use super::sql::{Row, values};
+use super::columns::{count, small, time};
+use super::runs::{RUN, run_of};
+use super::sql::query;
 use super::{RunKey, Session};
 use crate::fingerprint::Fingerprint;
 use crate::results::{RunInfo, TestKey};
@@ -33,29 +34,27 @@ pub struct FailureRow {
 impl Session {
     /// Oldest first.
     pub async fn runs_in(&mut self, period: &RangeInclusive<Timestamp>) -> Result<Vec<RunRow>> {
-        let select = concat!(
-            "SELECT ",
-            run_columns!(),
-            ", max(p.at), count(DISTINCT p.attempt || '.' || p.retry || '.' || p.job) - count(DISTINCT p.job),
-               max(CASE WHEN p.problems = '[]' THEN 0 ELSE p.attempt END),
-               max(p.attempt)
-             FROM runs r JOIN parts p ON p.run_id = r.id WHERE r.on_base IN (0, 1) AND r.at BETWEEN $1 AND $2
-             GROUP BY r.id ORDER BY r.at, r.id"
+        let select = format!(
+            "SELECT {RUN}, max(p.at), count(DISTINCT p.attempt || '.' || p.retry || '.' || p.job) - count(DISTINCT p.job),
+                    max(CASE WHEN p.problems = '[]' THEN 0 ELSE p.attempt END), max(p.attempt)
+             FROM runs r JOIN parts p ON p.run_id = r.id
+             WHERE r.on_base IN (0, 1) AND r.at BETWEEN $1 AND $2 GROUP BY r.id ORDER BY r.at, r.id"
         );
-        let rows: Vec<Row> = self.all(select, values![*period.start(), *period.end()]).await?;
-        rows.iter()
-            .map(|row| {
-                let (key, info) = run_of(row)?;
-                let ended = row.get::<Timestamp>(7)?.max(info.at);
-                let further_rounds = row.get::<usize>(8)?;
-                let (troubled_attempt, last_attempt): (i64, i64) = (row.get(9)?, row.get(10)?);
-                Ok(RunRow { key, info, ended, further_rounds, has_problem: troubled_attempt == last_attempt.max(1) })
-            })
-            .collect()
+        let run =
+            |(key, name, at, commit, branch, base, pull_request, ended, rounds, troubled_attempt, last_attempt)| {
+                let (key, info) = run_of((key, name, at, commit, branch, base, pull_request))?;
+                let has_problem = i64::eq(&troubled_attempt, &i64::max(last_attempt, 1));
+                Ok(RunRow { key, ended: time(ended)?.max(info.at), info, further_rounds: count(rounds)?, has_problem })
+            };
+        query!(self, query_as, fetch_all, select, *period.start(), *period.end())?.into_iter().map(run).collect()
+    }
+
+    pub(super) async fn count_runs(&mut self) -> Result<usize> {
+        count(query!(self, query_scalar, fetch_one, "SELECT count(*) FROM runs")?)
     }
 
     pub async fn has_runs(&mut self) -> Result<bool> {
-        Ok(self.optional::<i64>("SELECT 1 FROM runs LIMIT 1", values![]).await?.is_some())
+        Ok(query!(self, query_scalar, fetch_one, "SELECT EXISTS (SELECT 1 FROM runs)")?)
     }
 
     /// When the latest runs up to `until` were, the latest first.
@@ -67,19 +66,27 @@ impl Session {
             latest(0),
             latest(1)
         );
-        self.all(&select, values![until, most]).await
+        query!(self, query_scalar, fetch_all, select, until, most)?.into_iter().map(time).collect()
     }
 
     pub async fn failures_in(&mut self, period: &RangeInclusive<Timestamp>) -> Result<Vec<FailureRow>> {
         let select = "SELECT r.id, p.cell, f.test_key, t.id, f.fingerprint, f.recovered, f.tries
                       FROM runs r JOIN parts p ON p.run_id = r.id JOIN failures f ON f.part_id = p.id JOIN tests t USING (test_key)
                       WHERE r.on_base IN (0, 1) AND r.at BETWEEN $1 AND $2";
-        let rows: Vec<(i64, String, i64, String, String, bool, u32)> =
-            self.all(select, values![*period.start(), *period.end()]).await?;
+        let rows: Vec<(i64, String, i64, String, String, i64, i64)> =
+            query!(self, query_as, fetch_all, select, *period.start(), *period.end())?;
         let failures = rows.into_iter().map(|(run, cell, key, test, fingerprint, recovered, tries)| {
             let (run, key) = (RunKey(run), TestKey(key.cast_unsigned()));
-            FailureRow { run, cell, key, test, fingerprint: fingerprint.into(), recovered, tries }
+            Ok(FailureRow {
+                run,
+                cell,
+                key,
+                test,
+                fingerprint: fingerprint.into(),
+                recovered: recovered != 0,
+                tries: small(tries)?,
+            })
         });
-        Ok(failures.collect())
+        failures.collect()
     }
 }

@@ -7,7 +7,7 @@ use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection, PgPool};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
-use super::sql::{Link, values};
+use super::sql::{Link, execute};
 use super::{RepositoryName, Session, WAIT_FOR_WRITERS};
 
 const FIRST_SCHEMA: &str = "flakeward";
@@ -43,7 +43,7 @@ impl Schema {
     pub async fn write(&self) -> Result<Session> {
         let mut session = self.begin("READ COMMITTED").await?;
         let lock = xxh3_64(self.name.as_bytes()).cast_signed();
-        session.execute("SELECT pg_advisory_xact_lock($1)", values![lock]).await?;
+        execute!(session, "SELECT pg_advisory_xact_lock($1)", lock)?;
         Ok(session)
     }
 

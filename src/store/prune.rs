@@ -5,7 +5,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use rustc_hash::FxHashSet;
 
-use super::sql::{Row, values};
+use super::sql::{execute, query};
 use super::{Backend, Session, Store};
 
 const ORPHANS: [&str; 6] = [
@@ -21,25 +21,25 @@ const ORPHANS: [&str; 6] = [
 impl Session {
     /// Says how many runs that was.
     pub async fn delete_runs_before(&mut self, cutoff: Timestamp) -> Result<u64> {
-        let runs = self.execute("DELETE FROM runs WHERE at < $1", values![cutoff]).await?;
-        self.execute("DELETE FROM verdict_cache WHERE at < $1", values![cutoff]).await?;
-        self.execute("DELETE FROM jobs WHERE state <> 'waiting' AND at < $1", values![cutoff]).await?;
+        let runs = execute!(self, "DELETE FROM runs WHERE at < $1", cutoff)?;
+        execute!(self, "DELETE FROM verdict_cache WHERE at < $1", cutoff)?;
+        execute!(self, "DELETE FROM jobs WHERE state <> 'waiting' AND at < $1", cutoff)?;
         for delete in ORPHANS {
-            self.execute(delete, values![]).await?;
+            execute!(self, delete)?;
         }
         self.delete_unused_chunks().await?;
         Ok(runs)
     }
 
     async fn delete_unused_chunks(&mut self) -> Result<()> {
-        let test_sets: Vec<i64> = self.all("SELECT digest FROM rosters", values![]).await?;
+        let test_sets: Vec<i64> = query!(self, query_scalar, fetch_all, "SELECT digest FROM rosters")?;
         let mut used = FxHashSet::default();
         for some in test_sets.chunks(100) {
             used.extend(self.chunk_lists(some).await?.into_iter().flatten());
         }
-        let chunks: Vec<i64> = self.all("SELECT digest FROM chunks", values![]).await?;
+        let chunks: Vec<i64> = query!(self, query_scalar, fetch_all, "SELECT digest FROM chunks")?;
         let unused = chunks.into_iter().filter(|chunk| !used.contains(chunk)).collect_vec();
-        self.select_in::<_, Row>("DELETE FROM chunks WHERE digest", &unused).await?;
+        self.select_in::<_, ()>("DELETE FROM chunks WHERE digest", &unused).await?;
         Ok(())
     }
 }

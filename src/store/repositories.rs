@@ -5,7 +5,7 @@ use std::str::FromStr;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::sql::values;
+use super::sql::{execute, query};
 use super::{Backend, Store, schema};
 
 const DEFAULT: &str = "default";
@@ -66,7 +66,7 @@ impl Store {
     /// The default one first, then by name.
     pub async fn repositories(&self) -> Result<Vec<RepositoryName>> {
         let select = "SELECT name FROM repositories ORDER BY name";
-        let names: Vec<String> = self.read().await?.all(select, values![]).await?;
+        let names: Vec<String> = query!(self.read().await?, query_scalar, fetch_all, select)?;
         Ok(std::iter::once(DEFAULT.into()).chain(names).map(RepositoryName).collect())
     }
 
@@ -85,7 +85,7 @@ impl Store {
         };
         if !self.repositories().await?.contains(name) {
             let mut session = self.write().await?;
-            session.execute("INSERT INTO repositories VALUES ($1) ON CONFLICT DO NOTHING", values![&name.0]).await?;
+            execute!(session, "INSERT INTO repositories VALUES ($1) ON CONFLICT DO NOTHING", &name.0)?;
             session.commit().await?;
         }
         Ok(store)

@@ -6,7 +6,8 @@ use jiff::Timestamp;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Session;
-use super::sql::{Row, values};
+use super::columns::{small, time};
+use super::sql::{execute, insert, query};
 use crate::report::{Failure, Test};
 use crate::results::{FailureRecord, Part, RunInfo, Slot, TestKey};
 
@@ -15,32 +16,21 @@ use crate::results::{FailureRecord, Part, RunInfo, Slot, TestKey};
 pub struct RunKey(pub(super) i64);
 
 /// The columns that [`run_of`] reads, from `runs r`.
-macro_rules! run_columns {
-    () => {
-        "r.id, r.name, r.at, r.commit_sha, r.branch, r.base, r.pull_request"
-    };
-}
-pub(super) use run_columns;
+pub(super) const RUN: &str = "r.id, r.name, r.at, r.commit_sha, r.branch, r.base, r.pull_request";
 
-pub(super) fn run_of(row: &Row) -> Result<(RunKey, RunInfo)> {
-    let info = RunInfo {
-        id: row.get(1)?,
-        at: row.get(2)?,
-        commit: row.get(3)?,
-        branch: row.get(4)?,
-        base: row.get(5)?,
-        pull_request: row.get(6)?,
-    };
-    Ok((RunKey(row.get(0)?), info))
+pub(super) fn run_of(row: (i64, String, i64, String, String, String, Option<i64>)) -> Result<(RunKey, RunInfo)> {
+    let (key, id, at, commit, branch, base, pull_request) = row;
+    Ok((
+        RunKey(key),
+        RunInfo { id, at: time(at)?, commit, branch, base, pull_request: pull_request.map(small).transpose()? },
+    ))
 }
 
 /// The columns that [`test_of`] reads, from `tests t`.
 const TEST: &str = "t.test_key, t.id, t.class, t.suite, t.file";
 
-fn test_of(row: &Row) -> Result<(TestKey, Test)> {
-    let (id, class, suite): (String, String, String) = (row.get(1)?, row.get(2)?, row.get(3)?);
-    let file: Option<String> = row.get(4)?;
-    Ok((TestKey(row.get::<i64>(0)?.cast_unsigned()), Test::new(&class, &id, suite.into(), file.map(Into::into))))
+fn test_of((key, id, class, suite, file): (i64, String, String, String, Option<String>)) -> (TestKey, Test) {
+    (TestKey(key.cast_unsigned()), Test::new(&class, &id, suite.into(), file.map(Into::into)))
 }
 
 impl Session {
@@ -48,8 +38,17 @@ impl Session {
     pub async fn add_parts(&mut self, run: &RunInfo, parts: &[Part]) -> Result<(RunKey, RunInfo)> {
         let insert = "INSERT INTO runs (name, at, commit_sha, branch, base, pull_request, on_base)
                       VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING";
-        let row = values![&run.id, run.at, &run.commit, &run.branch, &run.base, run.pull_request, run.is_on_base()];
-        self.execute(insert, row).await?;
+        execute!(
+            self,
+            insert,
+            &run.id,
+            run.at,
+            &run.commit,
+            &run.branch,
+            &run.base,
+            run.pull_request,
+            run.is_on_base()
+        )?;
         let stored = self.run_named(&run.id).await?.ok_or(sqlx::Error::RowNotFound)?;
         for part in parts {
             self.add_part(stored.0, run.at, part).await?;
@@ -77,69 +76,96 @@ impl Session {
         let insert = "INSERT INTO parts (run_id, digest, at, cell, attempt, retry, job, runner, ran, skipped, witnessed, problems)
                       VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT DO NOTHING RETURNING id";
         let (has_exit_and_log, problems) = (part.has_exit_and_log, serde_json::to_string(&part.problems)?);
-        let row =
-            values![run, digest, at, cell, *attempt, *retry, job, runner, ran, skipped, has_exit_and_log, problems];
-        let Some::<i64>(id) = self.optional(insert, row).await? else { return Ok(()) };
+        let id = query!(
+            self,
+            query_scalar,
+            fetch_optional,
+            insert,
+            run,
+            digest,
+            at,
+            cell,
+            *attempt,
+            *retry,
+            job,
+            runner,
+            ran,
+            skipped,
+            has_exit_and_log,
+            &problems
+        )?;
+        let Some::<i64>(id) = id else { return Ok(()) };
 
-        self.insert(
-            ["INSERT INTO tests", "ON CONFLICT DO NOTHING"],
-            &part.failures,
-            |FailureRecord { key, test, .. }| {
-                values![key.0.cast_signed(), test.id(), test.class(), &*test.suite, test.file.as_deref()]
-            },
-        )
-        .await?;
+        self.add_tests(&part.failures.iter().map(|failure| (failure.key, &failure.test)).collect_vec()).await?;
         let insert =
             "INSERT INTO failures (part_id, test_key, namesake, fingerprint, recovered, tries, kind, message, trace)";
-        self.insert([insert, ""], &part.failures, |failure| {
-            let (key, fingerprint) = (failure.key.0.cast_signed(), failure.fingerprint.as_str());
-            let Failure { kind, message, trace } = &failure.text;
-            values![id, key, failure.namesake, fingerprint, failure.recovered, failure.tries, kind, message, trace]
-        })
-        .await
+        insert!(self, insert, "", part.failures, |FailureRecord {
+                                                      key,
+                                                      namesake,
+                                                      fingerprint,
+                                                      text,
+                                                      tries,
+                                                      recovered,
+                                                      ..
+                                                  }| [
+            id,
+            *key,
+            *namesake,
+            fingerprint.as_str(),
+            *recovered,
+            *tries,
+            &text.kind,
+            &text.message,
+            &text.trace
+        ]);
+        Ok(())
+    }
+
+    pub(super) async fn add_tests(&mut self, tests: &[(TestKey, &Test)]) -> Result<()> {
+        insert!(self, "INSERT INTO tests", "ON CONFLICT DO NOTHING", tests, |&(key, test)| [
+            key,
+            test.id(),
+            test.class(),
+            &*test.suite,
+            test.file.as_deref()
+        ]);
+        Ok(())
     }
 
     pub async fn run_named(&mut self, name: &str) -> Result<Option<(RunKey, RunInfo)>> {
-        let select = concat!("SELECT ", run_columns!(), " FROM runs r WHERE name = $1");
-        self.optional(select, values![name]).await?.as_ref().map(run_of).transpose()
+        let select = format!("SELECT {RUN} FROM runs r WHERE name = $1");
+        query!(self, query_as, fetch_optional, select, name)?.map(run_of).transpose()
     }
 
     /// The latest run in which a test with this id failed.
     pub async fn last_run_failing(&mut self, test_id: &str) -> Result<Option<(RunKey, RunInfo)>> {
-        let select = concat!(
-            "SELECT ",
-            run_columns!(),
-            " FROM tests t JOIN failures f USING (test_key) JOIN parts p ON p.id = f.part_id JOIN runs r ON r.id = p.run_id
-              WHERE t.id = $1 ORDER BY r.at DESC, r.id DESC LIMIT 1"
+        let select = format!(
+            "SELECT {RUN} FROM tests t JOIN failures f USING (test_key) JOIN parts p ON p.id = f.part_id
+             JOIN runs r ON r.id = p.run_id WHERE t.id = $1 ORDER BY r.at DESC, r.id DESC LIMIT 1"
         );
-        self.optional(select, values![test_id]).await?.as_ref().map(run_of).transpose()
+        query!(self, query_as, fetch_optional, select, test_id)?.map(run_of).transpose()
     }
 
     /// Every test that has ever failed.
     pub async fn failed_tests(&mut self) -> Result<Vec<(TestKey, Test)>> {
         let select = format!("SELECT {TEST} FROM tests t ORDER BY id, suite");
-        self.all(&select, values![]).await?.iter().map(test_of).collect()
+        Ok(query!(self, query_as, fetch_all, select)?.into_iter().map(test_of).collect())
     }
 
     /// All that was recorded of a run, in the order of its rounds.
     pub async fn parts(&mut self, run: RunKey) -> Result<Vec<Part>> {
-        let select = "SELECT cell, attempt, retry, job, runner, ran, skipped, id, problems, witnessed
-                      FROM parts WHERE run_id = $1 ORDER BY attempt, retry, cell, digest";
+        let select = "SELECT cell, attempt, retry, job, runner, ran, skipped, id, problems, witnessed FROM parts
+                      WHERE run_id = $1 ORDER BY attempt, retry, cell, digest";
+        let rows: Vec<(_, _, _, _, _, _, _, _, String, i64)> = query!(self, query_as, fetch_all, select, run)?;
         let mut parts = Vec::new();
-        for row in self.all::<Row>(select, values![run]).await? {
+        for (cell, attempt, retry, job, runner, ran, skipped, id, problems, has_exit_and_log) in rows {
             parts.push(Part {
-                slot: Slot {
-                    cell: row.get(0)?,
-                    attempt: row.get(1)?,
-                    retry: row.get(2)?,
-                    job: row.get(3)?,
-                    runner: row.get(4)?,
-                },
-                ran: self.test_set(row.get(5)?).await?,
-                skipped: self.test_set(row.get(6)?).await?,
-                failures: self.failures_of_part(row.get(7)?).await?,
-                problems: serde_json::from_str(&row.get::<String>(8)?)?,
-                has_exit_and_log: row.get(9)?,
+                slot: Slot { cell, attempt: small(attempt)?, retry: small(retry)?, job, runner },
+                ran: self.test_set(ran).await?,
+                skipped: self.test_set(skipped).await?,
+                failures: self.failures_of_part(id).await?,
+                problems: serde_json::from_str(&problems)?,
+                has_exit_and_log: has_exit_and_log != 0,
             });
         }
         Ok(parts)
@@ -150,18 +176,18 @@ impl Session {
             "SELECT {TEST}, namesake, fingerprint, kind, message, trace, tries, recovered
              FROM failures f JOIN tests t USING (test_key) WHERE part_id = $1 ORDER BY f.id"
         );
-        let record = |row: Row| {
-            let (key, test) = test_of(&row)?;
+        let record = |(key, id, class, suite, file, namesake, fingerprint, kind, message, trace, tries, recovered)| {
+            let (key, test) = test_of((key, id, class, suite, file));
             Ok(FailureRecord {
                 test,
                 key,
-                namesake: row.get(5)?,
-                fingerprint: row.get::<String>(6)?.into(),
-                text: Failure { kind: row.get(7)?, message: row.get(8)?, trace: row.get(9)? },
-                tries: row.get(10)?,
-                recovered: row.get(11)?,
+                namesake: small(namesake)?,
+                fingerprint: String::into(fingerprint),
+                text: Failure { kind, message, trace },
+                tries: small(tries)?,
+                recovered: small(recovered)? != 0,
             })
         };
-        self.all(&select, values![part]).await?.into_iter().map(record).collect()
+        query!(self, query_as, fetch_all, select, part)?.into_iter().map(record).collect()
     }
 }

@@ -1,14 +1,17 @@
-//! Runs one SQL text on either back end. Only integers, text and bytes cross over, which both treat alike.
+//! Runs a sqlx query on whichever back end a session has.
+//!
+//! sqlx's own `Any` driver cannot: its query builder writes placeholders that PostgreSQL refuses, and the job queue
+//! needs the PostgreSQL connection itself.
 
-use std::borrow::Cow;
-
-use anyhow::{Context, Result};
-use jiff::Timestamp;
+use anyhow::Result;
 use sqlx::postgres::PgRow;
 use sqlx::sqlite::SqliteRow;
-use sqlx::{AssertSqlSafe, Postgres, Row as _, Sqlite, Transaction};
+use sqlx::{AssertSqlSafe, Encode, FromRow, Postgres, QueryBuilder, Sqlite, Transaction, Type};
 
-use super::RunKey;
+use super::columns::Parameter;
+
+/// A round trip costs far more than a row.
+pub(super) const ROWS_PER_STATEMENT: usize = 500;
 
 /// A transaction. Dropped or killed before [`Session::commit`], it leaves no trace.
 pub struct Session(pub(super) Link);
@@ -18,67 +21,58 @@ pub(super) enum Link {
     Postgres(Transaction<'static, Postgres>),
 }
 
-/// A parameter. A null has a type too, since PostgreSQL asks for one.
-#[derive(Clone)]
-pub(super) enum Value<'a> {
-    Integer(Option<i64>),
-    Text(Option<Cow<'a, str>>),
-    Bytes(Cow<'a, [u8]>),
-}
-
-/// The parameters `$1`, `$2` and so on.
-macro_rules! values {
-    ($($value:expr),* $(,)?) => { vec![$($crate::store::sql::Value::from($value)),*] };
-}
-pub(super) use values;
-
-macro_rules! into_value {
-    ($($name:ident: $from:ty => $value:expr;)*) => {$(
-        impl<'a> From<$from> for Value<'a> {
-            fn from($name: $from) -> Self {
-                $value
+/// Compiles `$body` for each back end, with `$db` as its connection.
+macro_rules! on_db {
+    ($session:expr, |$db:ident| $body:expr) => {
+        match &mut $session.0 {
+            $crate::store::sql::Link::Sqlite(link) => {
+                let $db = &mut **link;
+                $body
+            }
+            $crate::store::sql::Link::Postgres(link) => {
+                let $db = &mut **link;
+                $body
             }
         }
-    )*};
-}
-
-into_value! {
-    number: i64 => Self::Integer(Some(number));
-    number: u32 => Self::Integer(Some(number.into()));
-    number: Option<u32> => Self::Integer(number.map(Into::into));
-    flag: bool => Self::Integer(Some(flag.into()));
-    at: Timestamp => Self::Integer(Some(at.as_millisecond()));
-    run: RunKey => Self::Integer(Some(run.0));
-    text: &'a str => Self::Text(Some(text.into()));
-    text: &'a String => Self::Text(Some(text.into()));
-    text: String => Self::Text(Some(text.into()));
-    text: Option<&'a str> => Self::Text(text.map(Into::into));
-    bytes: &'a Vec<u8> => Self::Bytes(bytes.into());
-}
-
-/// PostgreSQL's text cannot hold a NUL, and tests do print them.
-fn without_nul(text: Cow<str>) -> Cow<str> {
-    if text.contains('\0') { text.replace('\0', "\u{FFFD}").into() } else { text }
-}
-
-/// Calls one of sqlx's query methods, and wraps what it gives.
-macro_rules! on_either {
-    ($session:expr, $sql:expr, $values:expr, $method:ident, $sqlite:expr, $postgres:expr) => {
-        match &mut $session.0 {
-            Link::Sqlite(link) => $sqlite(on_either!(@bound $sql, $values, |text| text).$method(&mut **link).await?),
-            Link::Postgres(link) => $postgres(on_either!(@bound $sql, $values, without_nul).$method(&mut **link).await?),
-        }
     };
-    (@bound $sql:expr, $values:expr, $clean:expr) => {
-        $values.into_iter().fold(sqlx::query(AssertSqlSafe($sql)), |query, value| match value {
-            Value::Integer(number) => query.bind(number),
-            Value::Text(text) => query.bind(text.map($clean).map(Cow::into_owned)),
-            Value::Bytes(bytes) => query.bind(bytes.into_owned()),
+}
+
+/// `sqlx::$kind($sql)`, bound and fetched. Text from outside never goes into `$sql`, only into the values.
+macro_rules! query {
+    ($session:expr, $kind:ident, $fetch:ident, $sql:expr $(, $value:expr)* $(,)?) => {
+        $crate::store::sql::on_db!($session, |db| {
+            sqlx::$kind(sqlx::AssertSqlSafe(&*$sql))$(.bind($crate::store::columns::Parameter::bound($value)))*.$fetch(db).await
         })
     };
 }
 
-/// `sql` never holds text from outside: that goes in `values`.
+/// Gives the number of rows that changed.
+macro_rules! execute {
+    ($session:expr, $sql:expr $(, $value:expr)* $(,)?) => {
+        $crate::store::sql::on_db!($session, |db| {
+            let query = sqlx::query(sqlx::AssertSqlSafe(&*$sql))$(.bind($crate::store::columns::Parameter::bound($value)))*;
+            query.execute(db).await.map(|done| done.rows_affected())
+        })
+    };
+}
+
+/// Runs `$head VALUES (…), (…) $tail`, and returns from the caller on an error.
+macro_rules! insert {
+    ($session:expr, $head:expr, $tail:expr, $rows:expr, |$row:pat_param| [$($value:expr),* $(,)?]) => {
+        for rows in $rows.chunks($crate::store::sql::ROWS_PER_STATEMENT) {
+            $crate::store::sql::on_db!($session, |db| {
+                let mut insert = sqlx::QueryBuilder::new(format!("{} ", $head));
+                insert.push_values(rows, |mut tuple, $row| {
+                    $(tuple.push_bind($crate::store::columns::Parameter::bound($value));)*
+                });
+                insert.push(" ").push($tail).build().execute(db).await.map(drop)
+            })?;
+        }
+    };
+}
+
+pub(super) use {execute, insert, on_db, query};
+
 impl Session {
     pub async fn commit(self) -> Result<()> {
         match self.0 {
@@ -87,119 +81,29 @@ impl Session {
         }
     }
 
-    /// Gives the number of rows that changed.
-    pub(super) async fn execute(&mut self, sql: &str, values: Vec<Value<'_>>) -> Result<u64> {
-        let sqlite = |done: sqlx::sqlite::SqliteQueryResult| done.rows_affected();
-        let postgres = |done: sqlx::postgres::PgQueryResult| done.rows_affected();
-        Ok(on_either!(self, sql, values, execute, sqlite, postgres))
-    }
-
-    pub(super) async fn all<T: FromRow>(&mut self, sql: &str, values: Vec<Value<'_>>) -> Result<Vec<T>> {
-        let sqlite = |rows: Vec<SqliteRow>| rows.into_iter().map(Row::Sqlite).map(T::from_row).collect();
-        let postgres = |rows: Vec<PgRow>| rows.into_iter().map(Row::Postgres).map(T::from_row).collect();
-        on_either!(self, sql, values, fetch_all, sqlite, postgres)
-    }
-
-    pub(super) async fn optional<T: FromRow>(&mut self, sql: &str, values: Vec<Value<'_>>) -> Result<Option<T>> {
-        Ok(self.all(sql, values).await?.into_iter().next())
-    }
-
-    pub(super) async fn one<T: FromRow>(&mut self, sql: &str, values: Vec<Value<'_>>) -> Result<T> {
-        self.optional(sql, values).await?.context("the history is damaged: a row is missing")
+    /// Runs `{head} IN (…)`. Only numbers may have been written into `head`.
+    pub(super) async fn select_in<K, T>(&mut self, head: &str, keys: &[K]) -> Result<Vec<T>>
+    where
+        K: Copy
+            + Parameter<Bound: for<'q> Encode<'q, Sqlite> + for<'q> Encode<'q, Postgres> + Type<Sqlite> + Type<Postgres>>,
+        T: for<'r> FromRow<'r, SqliteRow> + for<'r> FromRow<'r, PgRow> + Send + Unpin,
+    {
+        let mut rows = Vec::new();
+        for keys in keys.chunks(ROWS_PER_STATEMENT) {
+            rows.extend(on_db!(self, |db| {
+                let mut select = QueryBuilder::new(format!("{head} IN ("));
+                let mut list = select.separated(", ");
+                for key in keys {
+                    list.push_bind(key.bound());
+                }
+                select.push(")").build_query_as::<T>().fetch_all(db).await
+            })?);
+        }
+        Ok(rows)
     }
 
     /// Several statements, with no parameters.
     pub(super) async fn script(&mut self, sql: &str) -> Result<()> {
-        let script = sqlx::raw_sql(AssertSqlSafe(sql));
-        match &mut self.0 {
-            Link::Sqlite(link) => Ok(script.execute(&mut **link).await.map(drop)?),
-            Link::Postgres(link) => Ok(script.execute(&mut **link).await.map(drop)?),
-        }
+        Ok(on_db!(self, |db| sqlx::raw_sql(AssertSqlSafe(sql)).execute(db).await.map(drop))?)
     }
-}
-
-pub(super) enum Row {
-    Sqlite(SqliteRow),
-    Postgres(PgRow),
-}
-
-impl Row {
-    pub fn get<T: Column>(&self, index: usize) -> Result<T> {
-        T::read(self, index)
-    }
-}
-
-pub(super) trait Column: Sized {
-    fn read(row: &Row, index: usize) -> Result<Self>;
-}
-
-/// Unchecked, so that PostgreSQL's integers of every width read as one.
-macro_rules! stored_columns {
-    ($($stored:ty),*) => {$(
-        impl Column for $stored {
-            fn read(row: &Row, index: usize) -> Result<Self> {
-                match row {
-                    Row::Sqlite(row) => Ok(row.try_get_unchecked(index)?),
-                    Row::Postgres(row) => Ok(row.try_get_unchecked(index)?),
-                }
-            }
-        }
-    )*};
-}
-stored_columns!(i64, Option<i64>, String, Option<String>, Vec<u8>);
-
-macro_rules! converted_columns {
-    ($($name:ident: $stored:ty => $column:ty = $convert:expr;)*) => {$(
-        impl Column for $column {
-            fn read(row: &Row, index: usize) -> Result<Self> {
-                let $name: $stored = row.get(index)?;
-                Ok($convert)
-            }
-        }
-    )*};
-}
-
-converted_columns! {
-    number: i64 => bool = number != 0;
-    number: i64 => u32 = number.try_into()?;
-    number: i64 => usize = number.try_into()?;
-    number: Option<i64> => Option<u32> = number.map(u32::try_from).transpose()?;
-    number: i64 => Timestamp = Timestamp::from_millisecond(number)?;
-    number: i64 => RunKey = RunKey(number);
-}
-
-/// A whole [`Row`], its only column, or a tuple of its columns.
-pub(super) trait FromRow: Sized {
-    fn from_row(row: Row) -> Result<Self>;
-}
-
-impl FromRow for Row {
-    fn from_row(row: Row) -> Result<Self> {
-        Ok(row)
-    }
-}
-
-impl<T: Column> FromRow for T {
-    fn from_row(row: Row) -> Result<Self> {
-        row.get(0)
-    }
-}
-
-macro_rules! tuples {
-    ($(($($column:ident $index:literal),*))*) => {$(
-        impl<$($column: Column),*> FromRow for ($($column,)*) {
-            fn from_row(row: Row) -> Result<Self> {
-                Ok(($(row.get($index)?,)*))
-            }
-        }
-    )*};
-}
-
-tuples! {
-    (A 0, B 1)
-    (A 0, B 1, C 2)
-    (A 0, B 1, C 2, D 3)
-    (A 0, B 1, C 2, D 3, E 4)
-    (A 0, B 1, C 2, D 3, E 4, F 5)
-    (A 0, B 1, C 2, D 3, E 4, F 5, G 6)
 }

@@ -1,4 +1,4 @@
-//! Rosters and their chunks, each stored once.
+//! Sets of tests and their chunks, each stored once.
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Session;
-use super::sql::values;
+use super::sql::{execute, insert};
 use crate::results::{TestKey, TestSet};
 
 type Digest = i64;
@@ -15,7 +15,7 @@ fn digest(bytes: &[u8]) -> Digest {
     xxh3_64(bytes).cast_signed()
 }
 
-fn words(bytes: &[u8]) -> &[[u8; 8]] {
+fn keys_in(bytes: &[u8]) -> &[[u8; 8]] {
     bytes.as_chunks().0
 }
 
@@ -24,11 +24,8 @@ impl Session {
         let chunks = test_set.chunks().into_iter().map(|chunk| (digest(&chunk), chunk)).collect_vec();
         let list = chunks.iter().flat_map(|(digest, _)| digest.to_be_bytes()).collect_vec();
         let insert = "INSERT INTO rosters VALUES ($1, $2) ON CONFLICT DO NOTHING";
-        if self.execute(insert, values![digest(&list), &list]).await? > 0 {
-            self.insert(["INSERT INTO chunks", "ON CONFLICT DO NOTHING"], &chunks, |(digest, keys)| {
-                values![*digest, keys]
-            })
-            .await?;
+        if execute!(self, insert, digest(&list), &list)? > 0 {
+            insert!(self, "INSERT INTO chunks", "ON CONFLICT DO NOTHING", chunks, |(digest, keys)| [*digest, keys]);
         }
         Ok(digest(&list))
     }
@@ -52,7 +49,7 @@ impl Session {
             lists.iter().flat_map(|list| tests.iter().filter_map(|&test| home(list, test))).collect::<FxHashSet<_>>();
         let chunks = self.chunks(wanted.into_iter()).await?;
         let runs = |list: &[Digest], test: TestKey| {
-            let keys = words(chunks.get(&home(list, test)?)?);
+            let keys = keys_in(chunks.get(&home(list, test)?)?);
             let count =
                 |key: [u8; 8]| keys.partition_point(|&other| other <= key) - keys.partition_point(|&other| other < key);
             Some((test, count(test.0.to_be_bytes()).max(count(test.marker().0.to_be_bytes()))))
@@ -66,7 +63,7 @@ impl Session {
             self.select_in("SELECT digest, chunks FROM rosters WHERE digest", test_sets).await?;
         let found: FxHashMap<_, _> = rows.into_iter().collect();
         let list = |test_set| {
-            Ok(words(found.get(test_set).context(DAMAGED)?).iter().copied().map(i64::from_be_bytes).collect())
+            Ok(keys_in(found.get(test_set).context(DAMAGED)?).iter().copied().map(i64::from_be_bytes).collect())
         };
         test_sets.iter().map(list).collect()
     }

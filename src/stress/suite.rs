@@ -10,10 +10,10 @@ use itertools::Itertools;
 use jiff::SignedDuration;
 
 use super::{Condition, Setting};
-use crate::config::Config;
 use crate::exec::unattended;
 use crate::gate::{Observed, Watch, discard_doubtful_passes, inspect, no_report, process};
 use crate::mask::Masker;
+use crate::project::Config;
 use crate::report::{Outcome, Problem, Test};
 use crate::results::{Part, Run, Slot, TestFailure, TestKey, TestSet};
 use crate::runner::{self, CommandLine, Log, quote};

@@ -13,18 +13,32 @@ use crate::incident::assign;
 use crate::judgement::{JudgedFailure, Judgement};
 use crate::policy::{Listing, by_list};
 use crate::project::Project;
-use crate::results::Run;
+use crate::results::{Run, TestFailure};
+
+struct Listed<'a> {
+    failure: &'a TestFailure,
+    listing: Listing<'a>,
+}
+
+impl AsRef<TestFailure> for Listed<'_> {
+    fn as_ref(&self) -> &TestFailure {
+        self.failure
+    }
+}
 
 pub fn gate(run: &Run, project: &Project, today: Date) -> Judgement {
     let Project { list, policy, known, .. } = project;
-    let listings = run.failures.iter().map(|failure| listing(failure, list, list, today)).collect_vec();
-    let is_unlisted = |index: usize| !matches!(listings[index], Listing::Live(_));
-    let unlisted = run.failures.iter().enumerate().filter(|(index, _)| is_unlisted(*index));
-    let proposals = Proposals::new(run, unlisted.map(|(_, failure)| (failure, &[][..])), today, policy);
-    let judge = |index: usize| {
-        let (failure, listing) = (&run.failures[index], listings[index]);
+    let failures = run
+        .failures
+        .iter()
+        .map(|failure| Listed { failure, listing: listing(failure, list, list, today) })
+        .collect_vec();
+    let is_unlisted = |listing: Listing| !matches!(listing, Listing::Live(_));
+    let unlisted = failures.iter().filter(|it| is_unlisted(it.listing));
+    let proposals = Proposals::new(run, unlisted.map(|it| (it.failure, &[][..])), today, policy);
+    let judge = |&Listed { failure, listing }: &Listed| {
         let rule = by_list(failure, listing);
-        let entry = is_unlisted(index).then(|| proposals.line(failure)).flatten();
+        let entry = is_unlisted(listing).then(|| proposals.entry(failure)).flatten();
         let near_miss = list.entries().iter().find(|entry| entry.names(&failure.test));
         let reason = match (listing, near_miss) {
             (Listing::Absent, Some(near)) if !near.holds_in(&failure.cell) => {
@@ -44,9 +58,9 @@ pub fn gate(run: &Run, project: &Project, today: Date) -> Judgement {
         |pattern: &crate::incident::KnownFailure| pattern.refusal(run.failures.iter().map(|failure| &failure.text));
     let (patterns, refusals): (Vec<_>, Vec<_>) =
         known.patterns.iter().map(|pattern| refusal(pattern).map_or(Ok(pattern), Err)).partition_result();
-    let groups = group(&run.failures, &incidents, &patterns);
+    let groups = group(failures, &incidents, &patterns);
 
-    let incidents = groups.par_iter().map(|group| group.incident(&run.failures, judge)).collect();
+    let incidents = groups.par_iter().map(|group| group.incident(judge)).collect();
     let mut judgement = Judgement::new(run.summary, run.problems.clone(), incidents);
     judgement.notes.extend(listing::notes(list, today).chain(refusals));
     judgement

@@ -13,39 +13,50 @@ use crate::report::Failure;
 use crate::results::TestFailure;
 use crate::store::Session;
 
-pub(super) struct Group<'a> {
+pub(super) struct Group<'a, T> {
     pub id: IncidentId,
-    pub known: Option<&'a KnownFailure>,
-    /// Indices into the run's failures, those of the commonest fingerprint first.
-    pub members: Vec<usize>,
+    known: Option<&'a KnownFailure>,
+    /// Each with its place in the run, those of the commonest fingerprint first.
+    members: Vec<(usize, T)>,
 }
 
 /// People's patterns come first. They are laid over the stored incidents, so editing one rewrites no history.
-pub(super) fn group<'a>(
-    failures: &[TestFailure],
+pub(super) fn group<'a, T: AsRef<TestFailure>>(
+    failures: Vec<T>,
     incidents: &BTreeMap<Fingerprint, IncidentId>,
     patterns: &[&'a KnownFailure],
-) -> Vec<Group<'a>> {
-    let mut groups = BTreeMap::<IncidentId, Group>::new();
-    let sizes = failures.iter().counts_by(|failure| &failure.fingerprint);
-    let commonest_first = |(_, failure): &(usize, &TestFailure)| std::cmp::Reverse(sizes[&failure.fingerprint]);
-    for (index, failure) in failures.iter().enumerate().sorted_by_cached_key(commonest_first) {
-        let known = patterns.iter().copied().find(|pattern| pattern.matches(&failure.text));
-        let stored = || incidents.get(&failure.fingerprint).cloned();
-        let id = known
-            .map(KnownFailure::incident)
-            .or_else(stored)
-            .unwrap_or_else(|| IncidentId::founded_by(&failure.fingerprint));
-        groups.entry(id.clone()).or_insert(Group { id, known, members: Vec::new() }).members.push(index);
+) -> Vec<Group<'a, T>> {
+    let mut groups = BTreeMap::<IncidentId, Group<T>>::new();
+    let sizes = failures.iter().counts_by(|member| member.as_ref().fingerprint.clone());
+    let commonest_first = |(_, member): &(usize, T)| std::cmp::Reverse(sizes[&member.as_ref().fingerprint]);
+    for (place, member) in failures.into_iter().enumerate().sorted_by_cached_key(commonest_first) {
+        let TestFailure { text, fingerprint, .. } = member.as_ref();
+        let known = patterns.iter().copied().find(|pattern| pattern.matches(text));
+        let stored = || incidents.get(fingerprint).cloned();
+        let id =
+            known.map(KnownFailure::incident).or_else(stored).unwrap_or_else(|| IncidentId::founded_by(fingerprint));
+        groups.entry(id.clone()).or_insert(Group { id, known, members: Vec::new() }).members.push((place, member));
     }
     groups.into_values().collect()
 }
 
-impl Group<'_> {
-    pub fn incident(&self, failures: &[TestFailure], judge: impl Fn(usize) -> JudgedFailure) -> Incident {
-        let own_title = || title(&Trace::parse(&failures[self.members[0]].text));
+impl<T: AsRef<TestFailure>> Group<'_, T> {
+    pub fn size(&self) -> usize {
+        self.members.len()
+    }
+
+    pub fn commonest_first(&self) -> impl Iterator<Item = &T> {
+        self.members.iter().map(|(_, member)| member)
+    }
+
+    pub fn in_run_order(&self) -> impl Iterator<Item = &T> {
+        self.members.iter().sorted_by_key(|(place, _)| place).map(|(_, member)| member)
+    }
+
+    pub fn incident(&self, judge: impl Fn(&T) -> JudgedFailure) -> Incident {
+        let own_title = || title(&Trace::parse(&self.members[0].1.as_ref().text));
         let title = self.known.map_or_else(own_title, |known| known.name().into());
-        let judged = self.members.iter().copied().sorted().map(judge).collect();
+        let judged = self.in_run_order().map(judge).collect();
         Incident {
             ticket: self.known.map(|known| known.ticket.clone()),
             ..Incident::new(self.id.clone(), title, judged)

@@ -13,7 +13,7 @@ use crate::fingerprint::trace::Trace;
 use crate::incident::title;
 use crate::policy::{Listing, Policy};
 use crate::quarantine::health::{TrackRecord, WINDOW};
-use crate::quarantine::{Coverage, List, proposal};
+use crate::quarantine::{Coverage, Entry, List, Pattern, draft};
 use crate::results::{Run, RunInfo, TestFailure};
 use crate::store::{Session, Store};
 use crate::text::clip;
@@ -49,9 +49,10 @@ pub async fn track_record(store: &Store, list: &List, now: Timestamp) -> Result<
     Ok(TrackRecord { history: session.history(&keys, now.saturating_sub(WINDOW)?..=now, None).await?, tests })
 }
 
-pub(super) fn listing<'a>(failure: &TestFailure, list: &'a List, lapsed: &'a List, today: Date) -> Listing<'a> {
-    let coverage = |list: &'a List| list.coverage(&failure.test, &failure.cell, failure.fingerprint.as_str(), today);
-    match (coverage(list), coverage(lapsed)) {
+pub(super) fn listing<'a>(failure: &TestFailure, list: &'a List, lapsed: &List, today: Date) -> Listing<'a> {
+    let TestFailure { test, cell, fingerprint, .. } = failure;
+    let now = list.coverage(test, cell, fingerprint.as_str(), today);
+    match (now, lapsed.coverage(test, cell, fingerprint.as_str(), today)) {
         (Coverage::Live(entry), _) => Listing::Live(entry),
         (_, Coverage::Expired(entry)) => Listing::Lapsed(entry.expires),
         _ => Listing::Absent,
@@ -60,7 +61,7 @@ pub(super) fn listing<'a>(failure: &TestFailure, list: &'a List, lapsed: &'a Lis
 
 /// One line for a test, with every way and cell in which it is proposed.
 pub(super) struct Proposals<'a> {
-    lines: FxHashMap<(&'a str, &'a Fingerprint), String>,
+    lines: FxHashMap<(&'a str, &'a Fingerprint), Entry>,
 }
 
 impl<'a> Proposals<'a> {
@@ -73,15 +74,15 @@ impl<'a> Proposals<'a> {
     ) -> Self {
         let expires = days_after(today, policy.quarantine.days.into());
         let lines_of_test = |(test, alike): (&'a str, Vec<(&'a TestFailure, &'a [String])>)| {
-            let struck = alike.iter().flat_map(|(failure, earlier)| earlier.iter().chain([&failure.cell]));
-            let failing = struck.map(String::as_str).sorted().dedup().collect_vec();
+            let cells = alike.iter().flat_map(|(failure, earlier)| earlier.iter().chain([&failure.cell]));
+            let failing = cells.map(String::as_str).sorted().dedup().collect_vec();
             let passing = run.cells.iter().map(String::as_str).filter(|cell| !failing.contains(cell)).collect_vec();
             let reason = clip(&title(&Trace::parse(&alike[0].0.text)), MAX_REASON_LEN);
-            let ways = alike.iter().map(|(failure, _)| &failure.fingerprint).sorted().dedup().collect_vec();
-            let lines = ways.chunks(FINGERPRINTS_PER_LINE).flat_map(|ways| {
-                let fingerprints = ways.iter().map(|way| way.as_str()).collect_vec();
-                let line = proposal(test, &failing, &passing, &fingerprints, expires, &reason);
-                ways.iter().map(move |&way| ((test, way), line.clone()))
+            let fingerprints = alike.iter().map(|(failure, _)| &failure.fingerprint).sorted().dedup().collect_vec();
+            let lines = fingerprints.chunks(FINGERPRINTS_PER_LINE).flat_map(|fingerprints| {
+                let names = fingerprints.iter().map(|fingerprint| fingerprint.as_str()).collect_vec();
+                let line = draft(Pattern::exact(test), &failing, &passing, &names, expires, &reason);
+                fingerprints.iter().map(move |&fingerprint| ((test, fingerprint), line.clone()))
             });
             lines.collect_vec()
         };
@@ -89,7 +90,7 @@ impl<'a> Proposals<'a> {
         Self { lines: by_test.into_par_iter().flat_map_iter(lines_of_test).collect() }
     }
 
-    pub fn line(&self, failure: &TestFailure) -> Option<String> {
+    pub fn entry(&self, failure: &TestFailure) -> Option<Entry> {
         self.lines.get(&(failure.test.id(), &failure.fingerprint)).cloned()
     }
 }

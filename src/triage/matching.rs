@@ -7,10 +7,12 @@ use serde::Serialize;
 use super::SimilarFailures;
 use crate::fingerprint::Fingerprint;
 use crate::fingerprint::trace::Trace;
+use crate::incident::Seen;
 use crate::incident::{Features, IncidentId, KnownFailure, KnownFailures, title};
 use crate::mask::Masker;
 use crate::report::Failure;
-use crate::store::{Seen, Session};
+use crate::results::masked;
+use crate::store::Session;
 
 #[derive(Debug, Serialize)]
 pub struct Match {
@@ -33,7 +35,7 @@ pub async fn match_failure(
     masker: &Masker,
     now: Timestamp,
 ) -> Result<Match> {
-    let failure = masker.failure(failure);
+    let failure = masked(failure, masker);
     let trace = Trace::parse(&failure);
     let (fingerprint, cause) = (Fingerprint::of(&trace), Features::of_cause(&trace));
     let earlier = match session.signatures(&[&fingerprint]).await?.pop() {

@@ -1,11 +1,13 @@
 //! Joins the stages.
 
-mod docket;
+mod decide;
+mod facts;
 mod gate;
 mod grouping;
-mod ledger;
+mod judge;
 mod listing;
 mod matching;
+mod period;
 mod record;
 mod replay;
 mod series;
@@ -13,11 +15,11 @@ mod similar;
 
 use anyhow::Result;
 
-pub use docket::Docket;
 pub use gate::gate;
-pub use ledger::ledger;
+pub use judge::{Judged, VerdictSource, judge};
 pub use listing::track_record;
 pub use matching::{Match, match_failure};
+pub use period::read_period;
 pub use record::{RecordedRun, record, refuse_another_commit, restore};
 pub use replay::{Replay, Replayed, VerdictsFrom, replay};
 pub use series::record_series;
@@ -27,7 +29,7 @@ use crate::judgement::Judgement;
 use crate::project::Project;
 use crate::results::{Part, RunInfo};
 use crate::store::Store;
-use crate::verdict::{Classifier, Verdicts};
+use crate::verdict::Classifier;
 
 /// Adds `parts` to the run, then judges all that the store has of it.
 pub async fn triage(
@@ -39,12 +41,5 @@ pub async fn triage(
 ) -> Result<Judgement> {
     let recorded = record(store, run, parts).await?;
     listing::remember(store, &project.list, run).await?;
-    let docket = Docket::prepare(store, &recorded, run, project).await?;
-    let evidence = docket.evidence();
-    let Verdicts { verdicts, usage, .. } = classifier.classify(&evidence, store).await;
-    let trust = project.trust(&classifier.identity(), &verdicts);
-    let mut judgement = docket.decide(&verdicts, &trust.applied_to(&project.policy));
-    docket.keep(store, &evidence, &verdicts, &judgement).await?;
-    (judgement.classifier, judgement.usage) = (Some(trust), Some(usage));
-    Ok(judgement)
+    Ok(judge(store, &recorded, run, project, VerdictSource::Classifier(classifier)).await?.judgement)
 }

@@ -59,6 +59,11 @@ pub async fn restore(
 }
 
 impl RecordedRun {
+    pub async fn named(session: &mut Session, id: &str) -> Result<Option<Self>> {
+        let Some((key, info)) = session.run_named(id).await? else { return Ok(None) };
+        Self::load(session, key, info).await.map(Some)
+    }
+
     pub async fn load(session: &mut Session, key: RunKey, info: RunInfo) -> Result<Self> {
         let run = Run::fold(&session.parts(key).await?);
         let fingerprints = run.failures.iter().map(|failure| &failure.fingerprint).unique().collect_vec();

@@ -8,13 +8,13 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Docket, RecordedRun};
+use super::{RecordedRun, VerdictSource, judge};
 use crate::fingerprint::Fingerprint;
 use crate::history::{History, STEADY};
 use crate::policy::{Action, Rule};
 use crate::project::Project;
 use crate::store::{RunRow, Store};
-use crate::verdict::{Cause, Confidence, Source, Verdict, built_in};
+use crate::verdict::{Cause, Confidence, Source, Verdict};
 
 /// Where a replay gets its verdicts. It never calls a model.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -90,27 +90,18 @@ async fn replay_run(
     hindsight: &History,
 ) -> Result<Vec<Replayed>> {
     let recorded = RecordedRun::load(&mut store.read().await?, run.key, run.info).await?;
-    let mut docket = Docket::prepare(store, &recorded, &recorded.info, project).await?;
-    if verdicts != VerdictsFrom::Recorded {
-        docket.forget_earlier_verdicts();
-    }
-    let is_credulous = verdicts == VerdictsFrom::Credulous;
-    let verdicts = match verdicts {
-        VerdictsFrom::Recorded => docket.recorded_verdicts(store).await?,
-        VerdictsFrom::BuiltIn => docket.evidence().iter().map(built_in::classify).collect(),
-        VerdictsFrom::Credulous => {
-            let flaky = Verdict {
-                cause: Cause::AsyncTiming,
-                confidence: Confidence::try_from(1.0).map_err(anyhow::Error::msg)?,
-                ..Verdict::unknown(Source::BuiltIn, "")
-            };
-            vec![flaky; recorded.run.failures.len()]
-        }
+    let confidence = Confidence::try_from(1.0).map_err(anyhow::Error::msg)?;
+    let flaky =
+        |_: &Fingerprint| Verdict { cause: Cause::AsyncTiming, confidence, ..Verdict::unknown(Source::BuiltIn, "") };
+    let source = match verdicts {
+        VerdictsFrom::Recorded => VerdictSource::Recorded,
+        VerdictsFrom::BuiltIn => VerdictSource::BuiltIn,
+        VerdictsFrom::Credulous => VerdictSource::Given(&flaky),
     };
+    let judgement = judge(store, &recorded, &recorded.info, project, source).await?.judgement;
     let keys: BTreeMap<_, _> =
         recorded.run.failures.iter().map(|f| ((f.test.id(), f.cell.as_str(), &f.fingerprint), f.key)).collect();
-    let judgement =
-        if is_credulous { docket.decide(&verdicts, &project.policy) } else { docket.decide_as_trusted(&verdicts) };
+
     let replayed = judgement.failures().map(|failure| {
         let mut replayed = Replayed {
             run: recorded.info.id.clone(),

@@ -7,14 +7,12 @@ use std::time::Duration;
 use futures_util::{StreamExt, stream};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use rayon::prelude::*;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::model::{Model, Reply, ReplyStatus, ResponseFormat, Wait};
 use super::prompt::{Prompt, digest};
 use super::{Source, Verdict, built_in};
 use crate::evidence::Evidence;
-use crate::store::Store;
 use crate::text::count;
 
 /// After this many questions in a row go unanswered, the rest are not made to wait for the same.
@@ -29,7 +27,7 @@ pub struct Limits {
     pub concurrency: NonZeroUsize,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Usage {
     pub calls: usize,
     pub cached: usize,
@@ -64,6 +62,12 @@ impl std::fmt::Display for Usage {
         let Self { calls, cached, prompt_tokens, completion_tokens } = self;
         write!(f, "{}, {cached} cached, {prompt_tokens} tokens in, {completion_tokens} out", count(*calls, "call"))
     }
+}
+
+/// Keeps a model's answers.
+pub trait Cache {
+    fn cached_verdict(&self, key: &str) -> impl Future<Output = anyhow::Result<Option<Verdict>>>;
+    fn cache_verdict(&self, key: &str, verdict: &Verdict) -> impl Future<Output = anyhow::Result<()>>;
 }
 
 /// Which cached answers may stand in for a call.
@@ -124,11 +128,7 @@ impl Classifier {
 
     /// Never fails: a model that is down, slow or wrong gives `Unknown`, with the reason. Calls go to the earliest
     /// evidence first.
-    pub async fn classify(&self, evidence: &[Evidence], store: &Store) -> Verdicts {
-        self.classify_with(evidence, Some(store), Reuse::Any).await
-    }
-
-    pub async fn classify_with(&self, evidence: &[Evidence], cache: Option<&Store>, reuse: Reuse<'_>) -> Verdicts {
+    pub async fn classify(&self, evidence: &[Evidence], cache: Option<&impl Cache>, reuse: Reuse<'_>) -> Verdicts {
         let Some((model, limits)) = &self.model else {
             let verdicts = evidence.par_iter().map(built_in::classify).collect();
             return Verdicts {
@@ -185,22 +185,22 @@ impl Classifier {
     }
 }
 
-struct Batch<'a> {
+struct Batch<'a, C> {
     model: &'a Model,
-    cache: Option<&'a Store>,
+    cache: Option<&'a C>,
     /// Why each of the latest questions went unanswered.
     outage: Mutex<Vec<String>>,
 }
 
-impl Batch<'_> {
+impl<C: Cache> Batch<'_, C> {
     fn key(&self, question: &str) -> String {
         digest(&[self.model.address().unwrap_or_default(), &self.model.name, &self.model.prompt_hash, question], 32)
     }
 
     async fn cached(&self, question: &str, reuse: Reuse<'_>) -> Option<Reply> {
         let found = self.cache?.cached_verdict(&self.key(question)).await;
-        let json = found.inspect_err(|error| tracing::warn!("cannot read cached verdicts: {error:#}")).ok()??;
-        let verdict: Verdict = serde_json::from_str(&json).ok()?;
+        let verdict = found.inspect_err(|error| tracing::warn!("cannot read cached verdicts: {error:#}")).ok()??;
+
         let usable = match reuse {
             Reuse::Any => true,
             Reuse::ServedBy(id) => verdict.model.as_deref() == Some(id),
@@ -223,9 +223,8 @@ impl Batch<'_> {
             }
         }
         if reply.ending == ReplyStatus::Answered
-            && let Some(store) = self.cache
-            && let Ok(json) = serde_json::to_string(&reply.verdict)
-            && let Err(error) = store.cache_verdict(&self.key(question), &json).await
+            && let Some(cache) = self.cache
+            && let Err(error) = cache.cache_verdict(&self.key(question), &reply.verdict).await
         {
             tracing::warn!("cannot cache a verdict: {error:#}");
         }

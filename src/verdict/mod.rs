@@ -2,11 +2,13 @@
 
 pub mod built_in;
 mod classifier;
+mod golden_case;
 mod model;
 mod prompt;
 mod types;
 
-pub use classifier::{Classifier, Identity, Limits, Reuse, Usage, Verdicts};
+pub use classifier::{Cache, Classifier, Identity, Limits, Reuse, Usage, Verdicts};
+pub use golden_case::GoldenCase;
 pub use model::{ReplyStatus, ResponseFormat};
 pub use prompt::Prompt;
 pub use types::{Cause, Confidence, Source, Verdict};

@@ -56,5 +56,5 @@ impl Prompt {
 /// A short name for these texts, in this order.
 pub(super) fn digest(parts: &[&str], bytes: usize) -> String {
     let hash = parts.iter().fold(Sha256::new(), |hash, part| hash.chain_update(Sha256::digest(part))).finalize();
-    hash.iter().take(bytes).map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(&hash[..bytes])
 }

@@ -7,12 +7,12 @@ use anyhow::{Result, bail, ensure};
 use super::{Cases, SCHEMA};
 use crate::cli::model::ModelOptions;
 use crate::cli::output::print;
-use crate::golden::calibration::{Calibration, Calibrations, Earned};
 use crate::golden::evaluation::{EvalInput, Evaluation, graded};
 use crate::golden::fit::Fit;
 use crate::golden::render::CalibrateReport;
 use crate::golden::score::Score;
 use crate::judgement::Status;
+use crate::policy::calibration::Calibration;
 use crate::render::Format;
 use crate::text::count;
 use crate::verdict::{Classifier, ReplyStatus, Reuse, Source};
@@ -69,20 +69,23 @@ impl Args {
             served: served.clone(),
             prompt: identity.prompt,
             cases: cases.len(),
-            act: Earned::by(&act),
+            act: act.earned(),
             act_precision: act.target,
-            fix: Earned::by(&fix),
+            fix: fix.earned(),
             fix_precision: fix.target,
         };
         if !self.dry_run {
-            project.calibrations.clone().save(identity.source, calibration.clone(), repo)?;
+            save(
+                &project.calibrations.clone().with(identity.source, calibration.clone()),
+                &repo.join(crate::project::CALIBRATION_PATH),
+            )?;
         }
         let report = CalibrateReport {
             schema: SCHEMA,
             act,
             fix,
             calibration: &calibration,
-            file: (!self.dry_run).then(|| Calibrations::path(repo).display().to_string()),
+            file: (!self.dry_run).then(|| repo.join(crate::project::CALIBRATION_PATH).display().to_string()),
             usage: evaluation.usage,
             invalid: evaluation.invalid,
             score: Score::new(&graded, acts_from),
@@ -101,4 +104,21 @@ async fn served_now(classifier: &Classifier) -> Result<String> {
 fn precision(text: &str) -> Result<f64, &'static str> {
     let precision = text.parse().ok().filter(|number| (0.5..=0.999).contains(number));
     precision.ok_or("give a number from 0.5 to 0.999: 80% is 0.8")
+}
+
+const HEADER: &str = "\
+# Written by `flakeward golden calibrate`; commit it. From `act` a flake verdict may excuse a failure, and from `fix` it
+# may start a fix. Remove a table to go back to the policy's defaults.
+
+";
+
+fn save(calibrations: &crate::policy::calibration::Calibrations, path: &std::path::Path) -> Result<()> {
+    let write = || -> Result<()> {
+        path.parent().map(std::fs::create_dir_all).transpose()?;
+        // An empty file would read as "uncalibrated", so it is replaced whole or not at all.
+        let draft = path.with_extension("toml.new");
+        std::fs::write(&draft, HEADER.to_owned() + &toml::to_string(calibrations)?)?;
+        Ok(std::fs::rename(draft, path)?)
+    };
+    anyhow::Context::with_context(write(), || format!("cannot write {}", path.display()))
 }

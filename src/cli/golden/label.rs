@@ -6,19 +6,17 @@ use std::process::ExitCode;
 use anstyle::Style;
 use anyhow::{Context, Result};
 use console::{Key, Term};
-use itertools::Itertools;
 use strum::IntoEnumIterator;
 
-use super::stored_cases;
 use crate::cli::output::print;
 use crate::cli::places::{DbArgs, RepoArgs};
 use crate::exec::git::working_copy;
-use crate::golden::Case;
 use crate::golden::queue::{self, Candidate};
 use crate::render::escape::{line, printable};
 use crate::store::Store;
 use crate::text::count;
 use crate::verdict::Cause;
+use crate::verdict::GoldenCase;
 
 /// Far more than anyone labels at a sitting.
 const MAX_CANDIDATES: u32 = 2000;
@@ -50,15 +48,13 @@ impl Args {
         let by = by.context("each case records who labelled it: pass --by NAME, or set git's user.name")?;
         let store = self.db.open_existing(&self.repo).await?;
         let mut session = store.read().await?;
-        let labelled = stored_cases(&mut session).await?;
-        let candidate = |(id, evidence, verdict): (String, String, String)| {
-            anyhow::Ok(Candidate {
-                id,
-                evidence: serde_json::from_str(&evidence)?,
-                verdict: serde_json::from_str(&verdict)?,
-            })
+        let labelled = session.golden_cases().await?;
+        let candidate = |it: crate::store::Classified| Candidate {
+            id: it.fingerprint.to_string(),
+            evidence: it.evidence,
+            verdict: it.verdict,
         };
-        let candidates = session.unlabelled(MAX_CANDIDATES).await?.into_iter().map(candidate).try_collect()?;
+        let candidates = session.unlabelled(MAX_CANDIDATES).await?.into_iter().map(candidate).collect();
         drop(session);
 
         let queue = queue::order(candidates, &labelled, project.policy.confidence.act);
@@ -82,10 +78,15 @@ async fn walk(queue: &[Candidate], by: &str, store: &Store) -> Result<usize> {
         print(&format!("\n{BOLD}━━ {title} ━━{BOLD:#}\n\n{}\n{}", printable(&evidence.text()), menu()))?;
         match choice()? {
             Choice::Label(label) => {
-                let case =
-                    Case { id: id.clone(), label, also: vec![], labelled_by: by.into(), evidence: evidence.clone() };
+                let case = GoldenCase {
+                    id: id.clone(),
+                    label,
+                    also: vec![],
+                    labelled_by: by.into(),
+                    evidence: evidence.clone(),
+                };
                 let mut session = store.write().await?;
-                session.add_golden_cases(&[(id.clone(), case.to_line()?)]).await?;
+                session.add_golden_cases(&[case]).await?;
                 session.commit().await?;
                 passed.push(true);
                 let classifier = verdict.model.as_deref().map_or_else(|| verdict.source.to_string(), line);

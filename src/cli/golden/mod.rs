@@ -9,12 +9,13 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use super::places::{DbArgs, RepoArgs};
-use crate::golden::{Case, case};
+use crate::golden::case;
 use crate::project::Project;
-use crate::store::{Session, Store};
+use crate::store::Store;
+use crate::verdict::GoldenCase;
 use crate::verdict::{Classifier, Source};
 
 /// Raised only when a field of the JSON is removed or changes its meaning.
@@ -61,12 +62,12 @@ struct Cases {
 }
 
 impl Cases {
-    async fn load(&self, project: &Project) -> Result<Vec<Case>> {
+    async fn load(&self, project: &Project) -> Result<Vec<GoldenCase>> {
         let cases = if self.files.is_empty() {
             let way_out = "name a file of cases, or make a set with `flakeward golden label` or `golden import`";
             ensure!(self.db.exists(&self.repo), "there are no cases: {way_out}");
             let store = self.db.open(&self.repo).await?;
-            let cases = stored_cases(&mut store.read().await?).await?;
+            let cases = store.read().await?.golden_cases().await?;
             store.close().await;
             ensure!(!cases.is_empty(), "the team's set is empty: {way_out}");
             cases
@@ -86,11 +87,6 @@ impl Cases {
         }
         self.db.open(&self.repo).await.map(Some)
     }
-}
-
-async fn stored_cases(session: &mut Session) -> Result<Vec<Case>> {
-    let parse = |(id, json): (_, String)| serde_json::from_str(&json).with_context(|| format!("case {id} is damaged"));
-    session.golden_cases().await?.into_iter().map(parse).collect()
 }
 
 fn fraction(text: &str) -> Result<f64, &'static str> {

@@ -7,7 +7,6 @@ use anyhow::{Result, ensure};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::stored_cases;
 use crate::cli::output::print;
 use crate::cli::places::{DbArgs, RepoArgs};
 use crate::golden::case;
@@ -43,7 +42,7 @@ impl Import {
         let cases = case::read(&self.files, &Masker::from_env())?;
         let store = self.db.open(&self.repo).await?;
         let mut session = store.write().await?;
-        let stored = stored_cases(&mut session).await?;
+        let stored = session.golden_cases().await?;
         let stored: FxHashMap<_, _> = stored.iter().map(|case| (&case.id, case)).collect();
 
         let news = cases.iter().filter(|case| stored.get(&case.id) != Some(case)).collect_vec();
@@ -54,7 +53,7 @@ impl Import {
             count(clashes.len(), "case"),
             clashes.iter().take(IDS_SHOWN).join(", ")
         );
-        let rows: Vec<_> = news.iter().map(|case| anyhow::Ok((case.id.clone(), case.to_line()?))).try_collect()?;
+        let rows = news.iter().copied().cloned().collect_vec();
         session.add_golden_cases(&rows).await?;
         session.commit().await?;
         store.close().await;
@@ -73,7 +72,12 @@ impl Export {
         store.close().await;
         ensure!(!cases.is_empty(), "the team's set is empty: `flakeward golden label` starts one");
         // A CI reads `##[…]` as a command even inside a JSON string. This spelling parses to the same text.
-        print(&cases.iter().map(|(_, json)| json.replace("##", "#\\u0023") + "\n").join(""))?;
+        print(
+            &cases
+                .iter()
+                .map(|case| case.to_line().map(|json| json.replace("##", "#\\u0023") + "\n"))
+                .collect::<Result<String, _>>()?,
+        )?;
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -8,9 +8,9 @@ use itertools::Itertools;
 use super::{Expiry, file};
 use crate::cli::output::print;
 use crate::cli::places::RepoArgs;
-use crate::config::Config;
 use crate::gate::{Execution, folder};
 use crate::mask::Masker;
+use crate::project::Config;
 use crate::project::Project;
 use crate::quarantine::{Entry, Pattern, draft, parse_cells};
 use crate::render::escape;
@@ -74,8 +74,7 @@ impl Args {
         if let Some(cells) = &self.cells {
             entry.cells = parse_cells(cells)?;
         }
-        // Whatever is written has to pass the same rules as a line that was typed.
-        Entry::parse(0, &entry.to_string()).map_err(|faults| anyhow!("{}", faults.iter().join("; ")))
+        entry.checked().map_err(|faults| anyhow!("{}", faults.iter().join("; ")))
     }
 
     fn read(&self, masker: &Masker) -> Run {

@@ -9,9 +9,10 @@ use itertools::Itertools;
 
 use super::subject::check_name;
 use super::words::PULL_SETTING;
+use crate::project::config;
+use crate::quarantine;
 use crate::runner::{self, Runner, Suggestion};
 use crate::text::pattern;
-use crate::{config, quarantine};
 use survey::Workflow;
 
 const WORKFLOWS: &str = ".github/workflows";

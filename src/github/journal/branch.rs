@@ -64,7 +64,7 @@ impl Branch {
     pub async fn restore(&mut self, mut paths: Vec<String>, session: &mut Session) -> Result<Vec<AttemptFile>> {
         paths.retain(|path| self.restored.insert(path.clone()));
         let mut files = self.attempts(&paths).await?;
-        files.sort_by_key(|file| (file.run.at, file.attempt));
+        files.sort_by_cached_key(|file| (file.run().at, file.attempt));
 
         let test_sets = files.iter().flat_map(AttemptFile::test_sets).unique().map(String::from).collect_vec();
         self.load_blocks(test_sets.clone()).await?;
@@ -73,8 +73,8 @@ impl Branch {
         self.load_blocks(chunks).await?;
 
         for file in &files {
-            let run = restore(session, &file.run, file.ended, &file.parts(&self.blocks)?, &file.incidents()).await?;
-            session.add_verdicts(run, &file.advice()?).await?;
+            let run = restore(session, &file.run(), file.ended, &file.parts(&self.blocks)?, &file.incidents()).await?;
+            session.add_verdicts(run, &file.verdict_records()).await?;
         }
         Ok(files)
     }

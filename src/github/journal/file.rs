@@ -18,6 +18,7 @@ use crate::incident::IncidentId;
 use crate::report::{Failure, Problem, Test};
 use crate::results::{FailureRecord, Part, RunInfo, Slot, TestKey, TestSet};
 use crate::store::VerdictRecord;
+use crate::store::format::{self, StoredRun};
 use crate::text::clip;
 use crate::verdict::Verdict;
 
@@ -34,13 +35,13 @@ pub type Blocks = BTreeMap<String, Vec<u8>>;
 #[derive(Serialize, Deserialize)]
 pub struct AttemptFile {
     format: u32,
-    pub run: RunInfo,
+    run: StoredRun,
     pub attempt: u32,
     pub ended: Timestamp,
     parts: Vec<StoredPart>,
     incidents: BTreeMap<Fingerprint, String>,
     /// What the run was judged with, as of this attempt.
-    pub verdicts: BTreeMap<Fingerprint, StoredVerdict>,
+    pub verdicts: BTreeMap<Fingerprint, FileVerdict>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -67,7 +68,8 @@ struct StoredFailure {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct StoredVerdict {
+pub struct FileVerdict {
+    #[serde(with = "format::verdict")]
     pub verdict: Verdict,
     pub ever_found_bug: bool,
 }
@@ -86,7 +88,7 @@ pub fn block_path(name: &str) -> String {
 }
 
 pub fn name_for(content: &[u8]) -> String {
-    format!("{:02x}", Sha256::digest(content)[..12].iter().format(""))
+    hex::encode(&Sha256::digest(content)[..12])
 }
 
 /// The blocks that a test set's own block lists.
@@ -123,7 +125,7 @@ impl AttemptFile {
         let incidents = failures.filter_map(|failure| incidents.get_key_value(&failure.fingerprint));
         Self {
             format: FORMAT,
-            run: run.clone(),
+            run: run.clone().into(),
             attempt: attempt.number,
             ended: attempt.ended,
             parts: attempt.parts.iter().map(part).collect(),
@@ -140,6 +142,10 @@ impl AttemptFile {
         let Header { format } = serde_json::from_slice(bytes)?;
         ensure!(format <= FORMAT, "a newer flakeward wrote it (format {format}): upgrade this one");
         Ok(serde_json::from_slice(bytes)?)
+    }
+
+    pub fn run(&self) -> RunInfo {
+        self.run.clone().into()
     }
 
     pub fn test_sets(&self) -> impl Iterator<Item = &str> {
@@ -173,12 +179,14 @@ impl AttemptFile {
         self.incidents.iter().map(|(fingerprint, incident)| (fingerprint.clone(), incident.clone().into())).collect()
     }
 
-    pub fn advice(&self) -> Result<Vec<VerdictRecord>> {
-        let advice = |(fingerprint, stored): (&Fingerprint, &StoredVerdict)| {
-            let (verdict, found_bug) = (serde_json::to_string(&stored.verdict)?, stored.ever_found_bug);
-            Ok(VerdictRecord { fingerprint: fingerprint.clone(), verdict, evidence: None, found_bug })
+    pub fn verdict_records(&self) -> Vec<VerdictRecord> {
+        let record = |(fingerprint, stored): (&Fingerprint, &FileVerdict)| VerdictRecord {
+            fingerprint: fingerprint.clone(),
+            verdict: stored.verdict.clone(),
+            evidence: None,
+            found_bug: stored.ever_found_bug,
         };
-        self.verdicts.iter().map(advice).collect()
+        self.verdicts.iter().map(record).collect()
     }
 }
 

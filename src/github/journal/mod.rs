@@ -19,14 +19,16 @@ use super::artifacts::Attempt;
 use super::client::Client;
 use crate::calendar::utc_date;
 use crate::exec::git::Edits;
-use crate::golden::Case;
 use crate::history::Series;
+use crate::policy::Acceptance;
 use crate::quarantine::List;
 use crate::results::{RunInfo, TestSet};
 use crate::store::Store;
+use crate::store::format::{StoredAcceptance, StoredSeries};
 use crate::triage::{RecordedRun, record, record_series};
+use crate::verdict::GoldenCase;
 use branch::Branch;
-use file::{AttemptFile, Blocks, StoredVerdict};
+use file::{AttemptFile, Blocks, FileVerdict};
 
 /// The latest so many attempts are read back to judge a run.
 pub const MAX_ATTEMPTS: usize = 10_000;
@@ -96,8 +98,8 @@ impl Journal {
         let mut session = self.store.write().await?;
         let files = branch.restore(paths, &mut session).await?;
 
-        let named = |json: String| anyhow::Ok((serde_json::from_str::<Case>(&json)?.id, json));
-        let labels = branch.texts_under(LABELS).await?.into_iter().map(named).collect::<Result<Vec<_>>>()?;
+        let labels: Vec<GoldenCase> =
+            branch.texts_under(LABELS).await?.iter().map(|json| serde_json::from_str(json)).try_collect()?;
         session.add_golden_cases(&labels).await?;
         let entries = List::parse(&branch.texts_under(ENTRIES).await?.join("\n"));
         let entries = entries.entries().iter().map(|entry| (entry.to_string(), entry.expires)).collect_vec();
@@ -107,8 +109,8 @@ impl Journal {
         let first = format!("{SERIES}{}", day.max(Date::ZERO));
         let paths = branch.paths_under(SERIES).into_iter().filter(|path| *path >= first).collect_vec();
         for (json, path) in branch.read(&paths).await?.iter().zip(&paths) {
-            let series = serde_json::from_slice(json).with_context(|| branch::damaged(path))?;
-            record_series(&self.store, &series, &TestSet::default()).await?;
+            let series: StoredSeries = serde_json::from_slice(json).with_context(|| branch::damaged(path))?;
+            record_series(&self.store, &series.into(), &TestSet::default()).await?;
         }
         Ok(files.len())
     }
@@ -134,7 +136,10 @@ impl Journal {
     pub async fn add_series(&mut self, series: &Series) -> Result<()> {
         record_series(&self.store, series, &TestSet::default()).await?;
         let path = format!("{SERIES}{}-{}.json", utc_date(series.run.at), file::name_for(series.run.id.as_bytes()));
-        self.unsaved.extend((!series.findings.is_empty()).then_some((path, Some(serde_json::to_vec(series)?))));
+        self.unsaved.extend(
+            (!series.findings.is_empty())
+                .then_some((path, Some(serde_json::to_vec(&StoredSeries::from(series.clone()))?))),
+        );
         Ok(())
     }
 
@@ -146,9 +151,9 @@ impl Journal {
         };
         let mut session = self.store.read().await?;
         let bugs = session.bugs_found(recorded.key).await?;
-        for (fingerprint, json) in session.verdicts(recorded.key).await? {
-            let (verdict, ever_found_bug) = (serde_json::from_str(&json)?, bugs.contains(&fingerprint));
-            file.verdicts.insert(fingerprint, StoredVerdict { verdict, ever_found_bug });
+        for (fingerprint, verdict) in session.verdicts(recorded.key).await? {
+            let ever_found_bug = bugs.contains(&fingerprint);
+            file.verdicts.insert(fingerprint, FileVerdict { verdict, ever_found_bug });
         }
         self.unsaved.insert(path, Some(serde_json::to_vec(file)?));
         Ok(())
@@ -167,16 +172,16 @@ impl Journal {
     }
 
     /// Each case is named after a fingerprint, and replaces any earlier label of it.
-    pub async fn add_labels(&mut self, cases: &[Case]) -> Result<()> {
+    pub async fn add_labels(&mut self, cases: &[GoldenCase]) -> Result<()> {
         let lines = cases.iter().map(|case| Ok((case.id.clone(), case.to_line()?))).collect::<Result<Vec<_>>>()?;
         let mut session = self.store.write().await?;
-        session.add_golden_cases(&lines).await?;
+        session.add_golden_cases(cases).await?;
         self.unsaved
             .extend(lines.into_iter().map(|(id, line)| (format!("{LABELS}{id}.json"), Some((line + "\n").into()))));
         session.commit().await
     }
 
-    pub async fn add_note(&mut self, topic: &str, number: u64, note: &(impl Serialize + Sync)) -> Result<()> {
+    async fn add_note(&mut self, topic: &str, number: u64, note: &(impl Serialize + Sync)) -> Result<()> {
         let json = serde_json::to_string(note)?;
         let mut session = self.store.write().await?;
         session.add_note(topic, &number.to_string(), &json).await?;
@@ -184,12 +189,21 @@ impl Journal {
         session.commit().await
     }
 
-    pub async fn notes<T: DeserializeOwned>(&self, topic: &str) -> Result<Vec<T>> {
+    async fn notes<T: DeserializeOwned>(&self, topic: &str) -> Result<Vec<T>> {
         let mut notes = self.store.read().await?.notes(topic).await?;
         if let Some(branch) = &self.branch {
             notes.extend(branch.texts_under(&format!("{topic}/")).await?);
         }
         Ok(notes.iter().map(|json| serde_json::from_str(json)).collect::<Result<_, _>>()?)
+    }
+
+    /// `topic` is a pull request's commit, and `comment` the one in which a person accepted these failures.
+    pub async fn add_acceptances(&mut self, topic: &str, comment: u64, accepted: &[Acceptance]) -> Result<()> {
+        self.add_note(topic, comment, &accepted.iter().cloned().map(StoredAcceptance::from).collect_vec()).await
+    }
+
+    pub async fn acceptances(&self, topic: &str) -> Result<Vec<Acceptance>> {
+        Ok(self.notes::<Vec<StoredAcceptance>>(topic).await?.into_iter().flatten().map(Into::into).collect())
     }
 
     /// A store has everything already.

@@ -5,10 +5,10 @@ use itertools::Itertools;
 use super::issue::forbidden;
 use super::{bullets, lines, name};
 use crate::github::rolling::Proposed;
-use crate::golden::Case;
 use crate::judgement::Incident;
 use crate::quarantine::{DEFAULT_PATH, Entry};
 use crate::text::count;
+use crate::verdict::GoldenCase;
 
 pub const NOT_ALLOWED: &str = "Nothing was done: only people with write access can give commands.";
 pub const ONLY_ON_PULLS: &str = "Nothing was done: `accept` is for a pull request's failures.";
@@ -72,8 +72,8 @@ pub fn not_seen(runs: &[u64]) -> String {
     )
 }
 
-pub fn labelled(cases: &[Case]) -> String {
-    let Some(Case { label, labelled_by, .. }) = cases.first() else { return String::new() };
+pub fn labelled(cases: &[GoldenCase]) -> String {
+    let Some(GoldenCase { label, labelled_by, .. }) = cases.first() else { return String::new() };
     let fingerprints = cases.iter().map(|case| name(&case.id)).join(", ");
     format!(
         "Labelled {fingerprints} as {label}, under the name of {}. That is the verdict from now on.",

@@ -15,9 +15,10 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
-use super::shapes::{Judgement, Queued};
+use super::shapes::Queued;
 use super::{QueryResult, Scope};
 use crate::mask::Masker;
+use crate::render::json::Judgement;
 use crate::report::ProblemKind;
 use crate::results::{RunInfo, Slot};
 use crate::server::App;
@@ -25,7 +26,7 @@ use crate::server::bundle::Unpacked;
 use crate::server::error::{ApiError, Reply};
 use crate::server::jobs::Task;
 use crate::server::results::{self, Progress};
-use crate::store::RepositoryName;
+use crate::store::{Answer, RepositoryName};
 use crate::triage::refuse_another_commit;
 
 /// The header that holds the status with which `flakeward triage` would have exited.
@@ -160,7 +161,7 @@ async fn record(app: &App, name: &RepositoryName, run: &RunInfo, unpacked: &Unpa
     })?;
     let (key, _) = session.add_parts(run, &unpacked.parts).await?;
     if let Some(files) = &unpacked.settings {
-        session.add_settings(key, &serde_json::to_string(files).map_err(anyhow::Error::from)?).await?;
+        session.add_settings(key, &files.0).await?;
     }
     let task = Task::Judge { run: run.id.clone(), at: run.at };
     app.queue.add(session, name, &results::subject(&run.id), &task).await?;
@@ -209,14 +210,17 @@ pub async fn result(
             Err(ApiError::new(StatusCode::INTERNAL_SERVER_ERROR, error))
         }
         Progress::Pending(job) => Ok(queued(&name, run, Some(job.error).filter(|error| !error.is_empty()))),
-        Progress::Judged(answer) => {
-            let (kind, body) = match format.unwrap_or_default() {
-                Format::Json => ("application/json", answer.json),
-                Format::Text => ("text/plain; charset=utf-8", answer.plain),
-                Format::Markdown => ("text/markdown; charset=utf-8", answer.markdown),
-            };
-            Ok(([(CONTENT_TYPE, kind)], [(EXIT_STATUS, answer.exit_status)], body).into_response())
-        }
+        Progress::Stored(answer) => Ok(judged(answer, format)),
+        Progress::Recorded(judgement) => Ok(judged(results::answer(&judgement), format)),
     })
     .await
+}
+
+fn judged(answer: Answer, format: Option<Format>) -> axum::response::Response {
+    let (kind, body) = match format.unwrap_or_default() {
+        Format::Json => ("application/json", answer.json),
+        Format::Text => ("text/plain; charset=utf-8", answer.plain),
+        Format::Markdown => ("text/markdown; charset=utf-8", answer.markdown),
+    };
+    ([(CONTENT_TYPE, kind)], [(EXIT_STATUS, answer.exit_status)], body).into_response()
 }

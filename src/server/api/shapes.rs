@@ -1,71 +1,8 @@
-//! What the API answers. A test holds real answers against these, where the value itself is made elsewhere.
+//! What the API answers. A run's result is in `render::json`.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
-
-/// What `flakeward triage --format json` prints. It has further fields, and may gain more.
-#[derive(Deserialize, ToSchema)]
-pub struct Judgement {
-    pub green: bool,
-    pub summary: Summary,
-    /// Faults of the run itself, which nothing excuses.
-    pub problems: Vec<String>,
-    pub incidents: Vec<JudgedIncident>,
-    pub notes: Vec<String>,
-}
-
-#[derive(Deserialize, ToSchema)]
-pub struct Summary {
-    pub tests: usize,
-    pub passed: usize,
-    pub failed: usize,
-    pub flaky: usize,
-    pub skipped: usize,
-}
-
-#[derive(Deserialize, ToSchema)]
-pub struct JudgedIncident {
-    pub id: String,
-    pub title: String,
-    /// Whether no earlier run had it.
-    pub new: Option<bool>,
-    pub verdict: Option<Verdict>,
-    pub failures: Vec<JudgedFailure>,
-}
-
-#[derive(Deserialize, ToSchema)]
-pub struct Verdict {
-    #[schema(example = "ResourceCollision")]
-    pub cause: String,
-    /// From 0 to 1.
-    pub confidence: f64,
-    pub quote: String,
-    pub evidence: String,
-    pub suggested_fix: String,
-    /// `built-in` or `model`.
-    pub source: String,
-    pub model: Option<String>,
-}
-
-#[derive(Deserialize, ToSchema)]
-pub struct JudgedFailure {
-    pub test: String,
-    pub cell: String,
-    /// `failed` or `flaky`.
-    pub outcome: String,
-    pub message: String,
-    pub trace: String,
-    pub fingerprint: String,
-    /// `block`, `ask`, `quarantine` or `ignore`.
-    pub action: String,
-    pub quarantined: bool,
-    pub reason: String,
-    /// The probability that this change caused it.
-    pub blame: Option<f64>,
-    /// The line to paste into the quarantine list.
-    pub entry: Option<String>,
-}
 
 /// The run is recorded, and waits to be judged.
 #[derive(Serialize, ToSchema)]

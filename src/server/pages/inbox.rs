@@ -6,22 +6,21 @@ use axum::extract::rejection::FormRejection;
 use axum::http::HeaderMap;
 use axum::http::header::SET_COOKIE;
 use axum::response::{IntoResponse, Redirect};
-use itertools::Itertools;
-use percent_encoding::percent_decode_str;
+use cookie::time::Duration;
+use cookie::{Cookie, SameSite};
 use serde::Deserialize;
 use strum::IntoEnumIterator;
 
 use super::frame::{Frame, Number, PageRequest, Short, encoded};
 use super::html;
-use crate::evidence::Evidence;
-use crate::golden::Case;
-use crate::server::access::cookie;
+use crate::render::json::Verdict;
+use crate::server::access::read_cookie;
 use crate::server::api::QueryResult;
-use crate::server::api::shapes::Verdict;
 use crate::server::error::{ApiError, Reply};
 use crate::store::Question;
 use crate::text::clip;
 use crate::verdict::Cause;
+use crate::verdict::GoldenCase;
 
 const PAGE_SIZE: u32 = 20;
 const NAME_COOKIE: &str = "flakeward_name";
@@ -42,7 +41,6 @@ struct Page {
 struct Unlabelled {
     question: Question,
     verdict: Verdict,
-    evidence: Evidence,
 }
 
 /// The label that was just given, so that it can be taken back.
@@ -64,15 +62,12 @@ pub struct Pressed {
 
 pub async fn show(request: PageRequest, last: QueryResult<Last>, headers: HeaderMap) -> Reply {
     let last = last?.0;
-    let name = percent_decode_str(cookie(&headers, NAME_COOKIE).unwrap_or_default()).decode_utf8_lossy().into_owned();
-    let case = |question: Question| {
-        let (verdict, evidence) = (serde_json::from_str(&question.verdict)?, serde_json::from_str(&question.evidence)?);
-        anyhow::Ok(Unlabelled { question, verdict, evidence })
-    };
+    let name = read_cookie(&headers, NAME_COOKIE).unwrap_or_default();
+    let case = |question: Question| Unlabelled { verdict: (&question.verdict).into(), question };
     request
         .answer(async move |frame| {
             let (questions, total) = frame.repository.store.read().await?.open_questions(PAGE_SIZE).await?;
-            let cases = questions.into_iter().map(case).try_collect()?;
+            let cases = questions.into_iter().map(case).collect();
             html(&Page { frame, cases, total, name, last, causes: Cause::iter().collect() })
         })
         .await
@@ -93,15 +88,16 @@ pub async fn label(request: PageRequest, pressed: Result<Form<Pressed>, FormReje
                 let evidence = session.evidence_in_question(id).await?;
                 let evidence =
                     evidence.ok_or_else(|| ApiError::not_found(format!("{id} is no longer in the inbox")))?;
-                let evidence = serde_json::from_str(&evidence).map_err(anyhow::Error::from)?;
-                let labelled_by = if name.is_empty() { NAMELESS } else { &name }.to_owned();
-                let case = Case { id: id.into(), label, also: Vec::new(), labelled_by, evidence };
-                session.add_golden_cases(&[(id.into(), case.to_line()?)]).await?;
+
+                let by = if name.is_empty() { NAMELESS } else { &name };
+                session.add_golden_cases(&[GoldenCase::labelled(id, label, by, evidence)]).await?;
                 next += &format!("?labelled={}&cause={label}", encoded(id));
             }
             session.commit().await?;
-            let remember = format!("{NAME_COOKIE}={}; Path=/inbox; Max-Age=31536000; SameSite=Lax", encoded(&name));
-            Ok(([(SET_COOKIE, remember)], Redirect::to(&frame.link(&next))).into_response())
+            let remember =
+                Cookie::build((NAME_COOKIE, name)).path("/inbox").max_age(Duration::days(365)).same_site(SameSite::Lax);
+            Ok(([(SET_COOKIE, remember.build().encoded().to_string())], Redirect::to(&frame.link(&next)))
+                .into_response())
         })
         .await
 }

@@ -13,7 +13,7 @@ use super::html;
 use crate::calendar::{days_after, utc_date};
 use crate::evidence::Evidence;
 use crate::fingerprint::Fingerprint;
-use crate::server::api::shapes::Verdict;
+use crate::render::json::Verdict;
 use crate::server::error::{ApiError, Reply};
 use crate::server::overview::{DAYS, IncidentView};
 use crate::store::Session;
@@ -57,8 +57,8 @@ fn timeline(incident: &IncidentView, now: Timestamp) -> Chart {
 async fn latest_verdict(session: &mut Session, incident: &IncidentView) -> Result<(Option<Verdict>, Evidence)> {
     for run in &incident.latest_runs {
         let mut verdicts = session.verdicts_with_evidence(&run.id).await?.into_iter();
-        if let Some((_, verdict, evidence)) = verdicts.find(|(known, ..)| incident.fingerprints.contains(known)) {
-            return Ok((Some(serde_json::from_str(&verdict)?), serde_json::from_str(&evidence)?));
+        if let Some(found) = verdicts.find(|it| incident.fingerprints.contains(it.fingerprint.as_str())) {
+            return Ok((Some(Verdict::from(&found.verdict)), found.evidence));
         }
     }
     let fingerprint = Fingerprint::from(incident.fingerprints.first().cloned().unwrap_or_default());

@@ -6,8 +6,8 @@ use axum::extract::rejection::PathRejection;
 
 use super::frame::{Frame, Moment, Number, PageRequest, Short};
 use super::html;
+use crate::render::json::Judgement;
 use crate::results::RunInfo;
-use crate::server::api::shapes::Judgement;
 use crate::server::error::Reply;
 use crate::server::results::{Progress, progress};
 use crate::store::Job;
@@ -29,7 +29,8 @@ pub async fn show(request: PageRequest, run: Result<Path<String>, PathRejection>
         .answer(async move |frame| {
             let (run, progress) = progress(&frame.repository, &run).await?;
             let result = match progress {
-                Progress::Judged(answer) => Ok(serde_json::from_str(&answer.json).map_err(anyhow::Error::from)?),
+                Progress::Recorded(judgement) => Ok(Judgement::from(&*judgement)),
+                Progress::Stored(answer) => Ok(serde_json::from_str(&answer.json).map_err(anyhow::Error::from)?),
                 Progress::Pending(job) => Err(job),
             };
             html(&Page { frame, run, result })

@@ -6,6 +6,8 @@ use axum::http::header::{ORIGIN, SET_COOKIE};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Redirect};
 use axum::{Extension, Form};
+use cookie::time::Duration;
+use cookie::{Cookie, SameSite};
 use jiff::Timestamp;
 use serde::Deserialize;
 
@@ -46,17 +48,19 @@ pub async fn sign_in(
         return Ok((StatusCode::UNAUTHORIZED, html(&Page { next, was_wrong: true })?).into_response());
     };
     let is_https = header(&headers, ORIGIN.as_str()).is_some_and(|origin| origin.starts_with("https:"));
-    let cookie = format!(
-        "{SESSION_COOKIE}={}; Path=/; Max-Age={SESSION_SECONDS}; HttpOnly; SameSite=Lax{}",
-        token.session(Timestamp::now().as_second() + SESSION_SECONDS),
-        if is_https { "; Secure" } else { "" }
-    );
+    let cookie = Cookie::build((SESSION_COOKIE, token.session(Timestamp::now().as_second() + SESSION_SECONDS)));
+    let cookie = cookie
+        .path("/")
+        .max_age(Duration::seconds(SESSION_SECONDS))
+        .http_only(true)
+        .same_site(SameSite::Lax)
+        .secure(is_https);
     // A browser reads `//host` and `/\host` as another site.
     let stays_here = next.starts_with('/') && !next[1..].starts_with(['/', '\\']);
     let next = if stays_here && next.bytes().all(|byte| byte.is_ascii_graphic()) { &next } else { "/" };
-    Ok(([(SET_COOKIE, cookie)], Redirect::to(next)).into_response())
+    Ok(([(SET_COOKIE, cookie.to_string())], Redirect::to(next)).into_response())
 }
 
 pub async fn sign_out() -> impl IntoResponse {
-    ([(SET_COOKIE, format!("{SESSION_COOKIE}=; Path=/; Max-Age=0"))], Redirect::to("/sign-in"))
+    ([(SET_COOKIE, Cookie::build(SESSION_COOKIE).path("/").removal().to_string())], Redirect::to("/sign-in"))
 }

@@ -48,9 +48,9 @@ fn it_starts_by_observing_and_overwrites_nothing() {
     let ran = sandbox.run(&["init", "--action", ACTION]);
     assert_has(&ran.out, &[&format!("kept  {TRIAGE}"), "wrote .flakeward/config.toml", &format!("uses: {ACTION}")]);
     assert_eq!((sandbox.read(TRIAGE).as_str(), sandbox.run(&["quarantine", "check"]).code), ("ours", 0));
-    let config = flakeward::config::Config::load(&sandbox.path("")).unwrap();
+    let config = flakeward::project::config::Config::load(&sandbox.path("")).unwrap();
     assert!(config.observe);
-    assert_eq!(format!("{:?}", config.github), format!("{:?}", flakeward::config::GitHub::default()));
+    assert_eq!(format!("{:?}", config.github), format!("{:?}", flakeward::project::config::GitHub::default()));
     assert!(!sandbox.run(&["init"]).out.contains("wrote"));
     assert_has(&sandbox.run(&["init", "--action", "acme/flakeward@main"]).err, &["40 digits"]);
 }

@@ -1,4 +1,4 @@
-//! Reads a period of the history into a ledger.
+//! Reads the runs and failures of a period.
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -17,7 +17,11 @@ use crate::report::Outcome;
 use crate::results::TestKey;
 use crate::store::{FailureRow, RunRow, Session};
 
-pub async fn ledger(session: &mut Session, period: RangeInclusive<Timestamp>, known: &KnownFailures) -> Result<Period> {
+pub async fn read_period(
+    session: &mut Session,
+    period: RangeInclusive<Timestamp>,
+    known: &KnownFailures,
+) -> Result<Period> {
     let runs = session.runs_in(&period).await?;
     let failures = session.failures_in(&period).await?;
     let (incident_of, incidents) = describe(session, &failures, *period.end(), known).await?;

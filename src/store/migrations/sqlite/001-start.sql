@@ -16,8 +16,8 @@ CREATE TABLE runs (
 CREATE INDEX runs_by_time ON runs (on_base, at);
 CREATE INDEX runs_by_commit ON runs (commit_sha);
 
--- A roster is a list of chunks, and a chunk a list of test keys. Both are stored once, by content, so a passing test
--- costs nothing, and a new test costs one chunk.
+-- A row of `rosters` is a list of chunks, and a chunk a list of test keys. Both are stored once, by content,
+-- so a passing test costs nothing, and a new test costs one chunk.
 CREATE TABLE rosters (digest INTEGER PRIMARY KEY, chunks BLOB NOT NULL);
 CREATE TABLE chunks (digest INTEGER PRIMARY KEY, test_keys BLOB NOT NULL);
 
@@ -160,5 +160,5 @@ CREATE TABLE golden_cases (id TEXT PRIMARY KEY, json TEXT NOT NULL);
 -- Quarantine entries as they were last seen, so that deleting an expired line does not hide that it expired.
 CREATE TABLE quarantine_entries (line TEXT PRIMARY KEY, expires TEXT NOT NULL);
 
--- The attempts that the GitHub worker has recorded, and the failures that people have accepted.
+-- The attempts that the worker has recorded, and the failures that people have accepted.
 CREATE TABLE github_notes (topic TEXT NOT NULL, name TEXT NOT NULL, json TEXT NOT NULL, PRIMARY KEY (topic, name));

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use regex::RegexSet;
 use serde::{Deserialize, Deserializer, de};
 
-use crate::project::setting;
+use super::setting;
 
 /// Where the settings are, from the repository's root.
 pub const PATH: &str = ".flakeward/config.toml";

@@ -1,20 +1,11 @@
 //! The thresholds that a classifier has earned, and what is left of them once it changes.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::fit::Fit;
-use crate::policy::{Policy, Thresholds};
+use super::{Policy, Thresholds};
 use crate::verdict::{Confidence, Identity, Source, Verdict};
-
-const HEADER: &str = "\
-# Written by `flakeward golden calibrate`; commit it. From `act` a flake verdict may excuse a failure, and from `fix` it
-# may start a fix. Remove a table to go back to the policy's defaults.
-
-";
 
 /// One slot each, so that a job without the model's key does not undo the model's calibration.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -48,10 +39,6 @@ pub enum Earned {
 }
 
 impl Earned {
-    pub fn by(fit: &Fit) -> Self {
-        fit.threshold().and_then(|threshold| threshold.try_into().ok()).map_or(Self::Never, Self::From)
-    }
-
     fn threshold(self) -> f64 {
         match self {
             Self::Never => f64::INFINITY,
@@ -61,19 +48,18 @@ impl Earned {
 }
 
 /// What a report says of the classifier whose verdicts it used.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Trust {
     pub name: String,
     pub calibration: State,
     /// What changed since a stale calibration.
     pub changed: Option<String>,
-    /// In JSON, null stands for never.
+    /// Infinite for never.
     pub act: f64,
     pub fix: f64,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
-#[serde(rename_all = "lowercase")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum State {
     Calibrated,
@@ -102,25 +88,13 @@ impl fmt::Display for Trust {
 }
 
 impl Calibrations {
-    pub fn path(repo: &Path) -> PathBuf {
-        repo.join(".flakeward/calibration.toml")
-    }
-
-    pub fn save(mut self, source: Source, calibration: Calibration, repo: &Path) -> Result<()> {
+    pub fn with(mut self, source: Source, calibration: Calibration) -> Self {
         match source {
             Source::BuiltIn => self.built_in = Some(calibration),
             Source::Model => self.model = Some(calibration),
             Source::Person => {}
         }
-        let path = Self::path(repo);
-        let write = || -> Result<()> {
-            std::fs::create_dir_all(path.parent().unwrap_or(repo))?;
-            // An empty file would read as "uncalibrated", so it is replaced whole or not at all.
-            let draft = path.with_extension("toml.new");
-            std::fs::write(&draft, HEADER.to_owned() + &toml::to_string(&self)?)?;
-            Ok(std::fs::rename(draft, &path)?)
-        };
-        write().with_context(|| format!("cannot write {}", path.display()))
+        self
     }
 
     /// The thresholds for these verdicts of this classifier.

@@ -1,25 +1,32 @@
 //! What a repository says about how its runs are judged: the files under `.flakeward/`, and its source.
 
+pub mod config;
+
 use std::io::ErrorKind;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::evidence::source::Repository;
-use crate::golden::calibration::{Calibrations, Trust};
+pub use config::Config;
+
+use crate::evidence::source::{Language, Repository};
+use crate::exec::git::working_copy;
 use crate::incident::KnownFailures;
 use crate::mask::Masker;
+use crate::policy::calibration::{Calibrations, Trust};
 use crate::policy::{Acceptance, Policy};
 use crate::quarantine::{self, List};
 use crate::text;
 use crate::verdict::{Identity, Prompt, Verdict};
+
+pub const CALIBRATION_PATH: &str = ".flakeward/calibration.toml";
 
 pub struct Project {
     pub policy: Policy,
     pub calibrations: Calibrations,
     pub prompt: Prompt,
     pub list: List,
-    /// For the commit being judged. No file holds them: the GitHub worker adds them.
+    /// For the commit being judged. No file holds them: the worker adds them.
     pub accepted: Vec<Acceptance>,
     pub known: KnownFailures,
     pub source: Repository,
@@ -33,7 +40,7 @@ impl Project {
         let numbers = setting(&root.join(".flakeward/policy.toml"), Policy::with_numbers)?;
         Ok(Self {
             policy: setting(&root.join(".flakeward/fixes.toml"), |text| numbers.with_fixes(text))?,
-            calibrations: setting(&Calibrations::path(root), |text| toml::from_str(text))?,
+            calibrations: setting(&root.join(CALIBRATION_PATH), |text| toml::from_str(text))?,
             prompt: Prompt::of_repository(root)?,
             list: load_list(root, list)?,
             accepted: Vec::new(),
@@ -88,5 +95,5 @@ fn read_if_there(path: &Path) -> Result<String> {
 
 /// Whether the working copy's source differs from its commit.
 pub fn has_edits(root: &Path) -> bool {
-    crate::exec::git::working_copy::has_edits(root, |path| crate::evidence::source::Language::of_path(path).is_some())
+    working_copy::has_edits(root, |path| Language::of_path(path).is_some())
 }

@@ -1,0 +1,236 @@
+//! A judgement's public JSON. These types are a promise to programs: they may gain fields, and do not follow the
+//! internal ones.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{history, incident, judgement, policy, results, verdict};
+
+/// Raised only when a field is removed or changes its meaning.
+const SCHEMA: u32 = 1;
+
+/// What `flakeward triage --format json` prints. It may gain fields.
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Judgement {
+    pub schema: u32,
+    pub green: bool,
+    pub summary: Summary,
+    /// Faults of the run itself, which nothing excuses.
+    pub problems: Vec<String>,
+    /// The most urgent first.
+    pub incidents: Vec<JudgedIncident>,
+    pub classifier: Option<Classifier>,
+    pub usage: Option<Usage>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Summary {
+    pub tests: usize,
+    pub passed: usize,
+    pub failed: usize,
+    pub flaky: usize,
+    pub skipped: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct JudgedIncident {
+    pub id: String,
+    pub title: String,
+    /// Whether no earlier run had it.
+    pub new: Option<bool>,
+    pub seen: Option<Seen>,
+    pub came_back: bool,
+    pub ticket: Option<String>,
+    pub verdict: Option<Verdict>,
+    pub fix_pattern: Option<String>,
+    pub failures: Vec<JudgedFailure>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Seen {
+    pub first: Sighting,
+    pub last: Sighting,
+}
+
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Sighting {
+    #[cfg_attr(feature = "server", schema(value_type = String, format = DateTime))]
+    pub at: Timestamp,
+    pub commit: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Verdict {
+    #[cfg_attr(feature = "server", schema(example = "ResourceCollision"))]
+    pub cause: String,
+    /// From 0 to 1.
+    pub confidence: f64,
+    pub quote: String,
+    pub evidence: String,
+    pub suggested_fix: String,
+    /// `built-in`, `model` or `person`.
+    pub source: String,
+    pub model: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct JudgedFailure {
+    pub test: String,
+    pub cell: String,
+    /// `failed` or `flaky`.
+    pub outcome: String,
+    pub message: String,
+    pub trace: String,
+    pub fingerprint: String,
+    /// `block`, `ask`, `quarantine` or `ignore`.
+    pub action: String,
+    pub quarantined: bool,
+    pub rule: String,
+    pub reason: String,
+    /// The probability that this change caused it.
+    pub blame: Option<f64>,
+    pub history: Option<String>,
+    /// The test's last outcomes, oldest first.
+    pub recent: Vec<RecentOutcome>,
+    /// The line to paste into the quarantine list.
+    pub entry: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct RecentOutcome {
+    #[cfg_attr(feature = "server", schema(value_type = String, format = DateTime))]
+    pub at: Timestamp,
+    pub outcome: String,
+    pub branch: String,
+    pub runner: String,
+}
+
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Classifier {
+    pub name: String,
+    /// `calibrated`, `uncalibrated` or `stale`.
+    pub calibration: String,
+    pub changed: Option<String>,
+    /// The confidence from which a verdict is acted on; null for never.
+    pub act: Option<f64>,
+    pub fix: Option<f64>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Usage {
+    pub calls: usize,
+    pub cached: usize,
+    pub prompt_tokens: u64,
+    pub completion_tokens: u64,
+}
+
+impl From<&judgement::Judgement> for Judgement {
+    fn from(it: &judgement::Judgement) -> Self {
+        Self {
+            schema: SCHEMA,
+            green: it.is_green(),
+            summary: it.summary.into(),
+            problems: it.problems().iter().map(|problem| problem.text.clone()).collect(),
+            incidents: it.incidents().iter().map(Into::into).collect(),
+            classifier: it.classifier.as_ref().map(Into::into),
+            usage: it.usage.as_ref().map(Into::into),
+            notes: it.notes.clone(),
+        }
+    }
+}
+
+impl From<results::Summary> for Summary {
+    fn from(results::Summary { tests, passed, failed, flaky, skipped }: results::Summary) -> Self {
+        Self { tests, passed, failed, flaky, skipped }
+    }
+}
+
+impl From<&judgement::Incident> for JudgedIncident {
+    fn from(it: &judgement::Incident) -> Self {
+        let sighting = |it: &incident::Sighting| Sighting { at: it.at, commit: it.commit.clone() };
+        Self {
+            id: it.id.to_string(),
+            title: it.title.clone(),
+            new: it.new,
+            seen: it.seen.as_ref().map(|seen| Seen { first: sighting(&seen.first), last: sighting(&seen.last) }),
+            came_back: it.came_back,
+            ticket: it.ticket.clone(),
+            verdict: it.verdict.as_ref().map(Into::into),
+            fix_pattern: it.fix_pattern.clone(),
+            failures: it.failures.iter().map(Into::into).collect(),
+        }
+    }
+}
+
+impl From<&verdict::Verdict> for Verdict {
+    fn from(it: &verdict::Verdict) -> Self {
+        Self {
+            cause: it.cause.to_string(),
+            confidence: it.confidence.get(),
+            quote: it.quote.clone(),
+            evidence: it.evidence.clone(),
+            suggested_fix: it.suggested_fix.clone(),
+            source: it.source.to_string(),
+            model: it.model.clone(),
+        }
+    }
+}
+
+impl From<&judgement::JudgedFailure> for JudgedFailure {
+    fn from(it: &judgement::JudgedFailure) -> Self {
+        let recent = |it: &history::Mark| RecentOutcome {
+            at: it.at,
+            outcome: it.outcome.to_string(),
+            branch: it.branch.clone(),
+            runner: it.runner.clone(),
+        };
+        Self {
+            test: it.test.clone(),
+            cell: it.cell.clone(),
+            outcome: it.outcome.to_string(),
+            message: it.message.clone(),
+            trace: it.trace.clone(),
+            fingerprint: it.fingerprint.to_string(),
+            action: it.action.to_string(),
+            quarantined: it.quarantined,
+            rule: it.rule.to_string(),
+            reason: it.reason.clone(),
+            blame: it.blame,
+            history: it.history.clone(),
+            recent: it.recent.iter().map(recent).collect(),
+            entry: it.entry.as_ref().map(ToString::to_string),
+        }
+    }
+}
+
+impl From<&policy::calibration::Trust> for Classifier {
+    fn from(it: &policy::calibration::Trust) -> Self {
+        let [act, fix] = [it.act, it.fix].map(|threshold| threshold.is_finite().then_some(threshold));
+        Self { name: it.name.clone(), calibration: it.calibration.to_string(), changed: it.changed.clone(), act, fix }
+    }
+}
+
+impl From<&verdict::Usage> for Usage {
+    fn from(&verdict::Usage { calls, cached, prompt_tokens, completion_tokens }: &verdict::Usage) -> Self {
+        Self { calls, cached, prompt_tokens, completion_tokens }
+    }
+}
+
+/// For `serialize_with`: writes an internal value as its public type `P`.
+pub fn public<'a, P: Serialize + From<&'a T>, T, S: serde::Serializer>(
+    value: &'a T,
+    out: S,
+) -> Result<S::Ok, S::Error> {
+    P::from(value).serialize(out)
+}

@@ -1,0 +1,77 @@
+//! Applies the policy to a run's facts and verdicts.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+use super::facts::{Facts, FailureFacts};
+use super::grouping::Group;
+use super::listing::{self, Proposals};
+use crate::calendar::utc_date;
+use crate::fingerprint::Fingerprint;
+use crate::history::FailurePattern;
+use crate::incident::Seen;
+use crate::judgement::{Incident, JudgedFailure, Judgement};
+use crate::policy::{self, Case, Policy};
+use crate::verdict::{Source, Verdict};
+
+/// By the fingerprint of the failure that was asked about.
+pub(super) type Verdicts = BTreeMap<Fingerprint, Verdict>;
+
+pub(super) fn decide(facts: &Facts, verdicts: &Verdicts, policy: &Policy) -> Judgement {
+    let (run, today) = (&facts.recorded.run, utc_date(facts.run.at));
+    let proposed =
+        facts.failures().filter(|it| is_proposable(it)).map(|it| (it.failure, it.history.failing_cells.as_slice()));
+    let proposals = Proposals::new(run, proposed, today, policy);
+    let incident = |group: &Group<FailureFacts>| {
+        let subject = group.subject();
+        let verdict = subject.and_then(|subject| verdicts.get(&subject.failure.fingerprint));
+        let shown = subject.and_then(|subject| subject.label.as_ref()).or(verdict);
+        let seen = group.commonest_first().filter_map(|it| it.seen.clone()).reduce(Seen::merge);
+        Incident {
+            new: Some(seen.is_none()),
+            seen,
+            came_back: group.commonest_first().any(|it| it.history.came_back),
+            fix_pattern: shown.map(|verdict| policy.fix_pattern(verdict.cause).into()),
+            verdict: shown.cloned(),
+            ..group.incident(|it| JudgedFailure {
+                entry: is_proposable(it).then(|| proposals.entry(it.failure)).flatten(),
+                ..decide_one(facts, it, verdict, policy)
+            })
+        }
+    };
+    let mut judgement =
+        Judgement::new(run.summary, run.problems.clone(), facts.groups.par_iter().map(incident).collect());
+    judgement.notes.extend(listing::notes(&facts.project.list, today).chain(facts.refusals.iter().cloned()));
+    judgement
+}
+
+fn is_proposable(facts: &FailureFacts) -> bool {
+    facts.proof.is_some() && !facts.is_listed()
+}
+
+fn decide_one(run: &Facts, facts: &FailureFacts, verdict: Option<&Verdict>, policy: &Policy) -> JudgedFailure {
+    let (FailureFacts { failure, history, .. }, unasked) = (facts, Verdict::unknown(Source::BuiltIn, ""));
+    let case = Case {
+        failure,
+        listing: facts.listing,
+        accepted: run.project.accepted.iter().find(|acceptance| acceptance.covers(failure)),
+        verdict: facts.label.as_ref().or(verdict).unwrap_or(&unasked),
+        called_a_bug_before: facts.called_a_bug_before,
+        history,
+        on_base: run.run.is_on_base(),
+    };
+    let rule = policy::decide(&case, policy);
+    JudgedFailure {
+        proof: facts.proof,
+        blame: history.blame.map(|blame| (blame * 1000.0).round() / 1000.0),
+        history: history.sentence(run.run),
+        recent: history.recent.clone(),
+        seen_outside_change: history.seen_outside_change,
+        broken_since: match &history.pattern {
+            FailurePattern::BrokenOnBase { since_commit, in_this_way: true, .. } => Some(since_commit.clone()),
+            _ => None,
+        },
+        ..JudgedFailure::new(failure, rule, policy::reason(rule, &case, policy))
+    }
+}

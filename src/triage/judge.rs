@@ -1,0 +1,149 @@
+//! Judges a recorded run: its facts, a verdict for each incident, and the policy.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::RecordedRun;
+use super::decide::{Verdicts, decide};
+use super::facts::{Facts, FailureFacts};
+use crate::evidence::Evidence;
+use crate::fingerprint::Fingerprint;
+use crate::judgement::{JudgedFailure, Judgement};
+use crate::policy::Action;
+use crate::project::Project;
+use crate::results::RunInfo;
+use crate::store::{Store, VerdictRecord};
+use crate::verdict::{Cause, Classifier, Identity, Reuse, Verdict, built_in};
+
+/// Past this many incidents something wholesale has happened, and their source is not looked up.
+const MAX_SOURCE_LOOKUPS: usize = 500;
+
+/// Only [`Self::Classifier`] writes to the store.
+#[derive(Clone, Copy)]
+pub enum VerdictSource<'a> {
+    /// Asks it, and keeps its verdicts with the run.
+    Classifier(&'a Classifier),
+    /// Those that the run was judged with. Where it never was, the built-in classifier's.
+    Recorded,
+    /// The built-in classifier's, as if no classifier had seen the run before.
+    BuiltIn,
+    /// These, as if no classifier had seen the run before. No calibration holds them back.
+    Given(&'a dyn Fn(&Fingerprint) -> Verdict),
+}
+
+pub struct Judged<'a> {
+    pub judgement: Judgement,
+    facts: Facts<'a>,
+}
+
+/// `run` is the recorded one, as of the time at which it is judged.
+pub async fn judge<'a>(
+    store: &Store,
+    recorded: &'a RecordedRun,
+    run: &'a RunInfo,
+    project: &'a Project,
+    source: VerdictSource<'_>,
+) -> Result<Judged<'a>> {
+    let heeds_earlier_verdicts = matches!(source, VerdictSource::Classifier(_) | VerdictSource::Recorded);
+    let facts = Facts::read(store, recorded, run, project, heeds_earlier_verdicts).await?;
+    let subjects = facts.groups.iter().filter_map(|group| group.subject()).collect_vec();
+    let as_trusted = |verdicts: Vec<Verdict>| {
+        let trust = project.trust(&Identity::behind(&verdicts, &project.prompt), &verdicts);
+        decide(&facts, &by_fingerprint(&subjects, verdicts), &trust.applied_to(&project.policy))
+    };
+    let judgement = match source {
+        VerdictSource::Classifier(classifier) => {
+            let evidence = bundles(&facts, &subjects);
+            let answers = classifier.classify(&evidence, Some(store), Reuse::Any).await;
+            let trust = project.trust(&classifier.identity(), &answers.verdicts);
+            let verdicts = by_fingerprint(&subjects, answers.verdicts);
+            let mut judgement = decide(&facts, &verdicts, &trust.applied_to(&project.policy));
+            let evidence = subjects.iter().map(|subject| &subject.failure.fingerprint).zip(evidence).rev().collect();
+            keep(store, &facts, &verdicts, evidence, &judgement).await?;
+            (judgement.classifier, judgement.usage) = (Some(trust), Some(answers.usage));
+            judgement
+        }
+        VerdictSource::Recorded => {
+            let stored = store.read().await?.verdicts(recorded.key).await?;
+            let verdict = |subject: &&FailureFacts| match stored.get(&subject.failure.fingerprint) {
+                Some(verdict) => verdict.clone(),
+                None => built_in::classify(&facts.evidence(subject, true)),
+            };
+            as_trusted(subjects.iter().map(verdict).collect())
+        }
+        VerdictSource::BuiltIn => as_trusted(bundles(&facts, &subjects).iter().map(built_in::classify).collect()),
+        VerdictSource::Given(verdict) => {
+            let verdicts = subjects.iter().map(|subject| verdict(&subject.failure.fingerprint)).collect();
+            decide(&facts, &by_fingerprint(&subjects, verdicts), &project.policy)
+        }
+    };
+    Ok(Judged { judgement, facts })
+}
+
+impl Judged<'_> {
+    /// What a classifier would be shown of this failure. Empty for one that is not in the run.
+    pub fn evidence_of(&self, judged: &JudgedFailure) -> Evidence {
+        let is_it = |FailureFacts { failure, .. }: &&FailureFacts| {
+            (failure.test.id(), &failure.cell, &failure.fingerprint)
+                == (&judged.test, &judged.cell, &judged.fingerprint)
+        };
+        self.facts.failures().find(is_it).map(|facts| self.facts.evidence(facts, true)).unwrap_or_default()
+    }
+}
+
+fn bundles(facts: &Facts, subjects: &[&FailureFacts]) -> Vec<Evidence> {
+    subjects.par_iter().enumerate().map(|(rank, subject)| facts.evidence(subject, rank < MAX_SOURCE_LOOKUPS)).collect()
+}
+
+/// A known failure's pattern can split a fingerprint between two incidents. A bug found in either then stands.
+fn by_fingerprint(subjects: &[&FailureFacts], verdicts: Vec<Verdict>) -> Verdicts {
+    let mut keyed = Verdicts::new();
+    for (subject, verdict) in subjects.iter().zip(verdicts) {
+        let fingerprint = &subject.failure.fingerprint;
+        if verdict.cause == Cause::ProductBug || !keyed.contains_key(fingerprint) {
+            keyed.insert(fingerprint.clone(), verdict);
+        }
+    }
+    keyed
+}
+
+/// Stores each unlisted fingerprint's verdict, and what `judgement` left to a person.
+async fn keep(
+    store: &Store,
+    facts: &Facts<'_>,
+    verdicts: &Verdicts,
+    mut evidence: BTreeMap<&Fingerprint, Evidence>,
+    judgement: &Judgement,
+) -> Result<()> {
+    let asked = judgement.incidents().iter().filter_map(|incident| {
+        Some((&incident.id, incident.failures.iter().find(|failure| failure.action == Action::Ask)?.reason.as_str()))
+    });
+    let reasons: BTreeMap<_, _> = asked.collect();
+    let (mut records, mut questions) = (BTreeMap::new(), Vec::new());
+    for group in &facts.groups {
+        let Some((subject, verdict)) = group.subject().and_then(|it| verdicts.get_key_value(&it.failure.fingerprint))
+        else {
+            continue;
+        };
+        questions.push((subject, reasons.get(&group.id).copied()));
+        for fingerprint in group.unlisted().map(|it| &it.failure.fingerprint) {
+            let record = records.entry(fingerprint).or_insert_with(|| VerdictRecord {
+                fingerprint: fingerprint.clone(),
+                verdict: verdict.clone(),
+                evidence: evidence.remove(fingerprint),
+                found_bug: false,
+            });
+            record.found_bug |= verdict.cause == Cause::ProductBug;
+        }
+    }
+    if records.is_empty() {
+        return Ok(());
+    }
+    let mut session = store.write().await?;
+    session.add_verdicts(facts.recorded.key, &records.into_values().collect_vec()).await?;
+    session.update_questions(facts.recorded.key, &questions).await?;
+    session.commit().await
+}
