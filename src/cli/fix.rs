@@ -17,12 +17,13 @@ use super::suite_args::{SuiteArgs, duration};
 use crate::exec::Signals;
 use crate::exec::git::Checkout;
 use crate::fix::{Agent, Attempt, Author, Limits, Outcome, Withheld};
-use crate::github::{Client, Worker};
+use crate::forge::github::Client;
 use crate::judgement::Status;
 use crate::project::Config;
 use crate::quarantine::DEFAULT_PATH;
 use crate::stress::{Setting, Suite};
-use crate::verdict::{Classifier, Source};
+use crate::verdict::Source;
+use crate::worker::Worker;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -88,7 +89,7 @@ impl Args {
             saved::write(path, proposal)?;
         }
         if let Some(client) = client {
-            let worker = Worker { client, store: None, classifier: Box::new(|_| Classifier::default()), at: None };
+            let worker = Worker::on(client);
             outcome.pull_request = Some(worker.propose_fix(proposal).await?);
         }
         Ok(())

@@ -12,12 +12,14 @@ use super::places::{DbArgs, RepoArgs};
 use super::run_args::parse_time;
 use super::saved;
 use crate::ci::{self, variable};
-use crate::github::marker::fit;
-use crate::github::{Client, Credentials, Timing, Triaged, Worker};
+use crate::forge::Timing;
+use crate::forge::github::{Client, Credentials};
+use crate::forge::marker::fit;
 use crate::render::Format;
 use crate::render::escape::printable;
 use crate::store::Store;
 use crate::text::count;
+use crate::worker::{Triaged, Worker};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -102,7 +104,7 @@ pub struct ApiArgs {
 }
 
 impl ApiArgs {
-    pub fn pace(&self) -> Timing {
+    pub fn timing(&self) -> Timing {
         Timing {
             timeout: Duration::from_secs(self.github_timeout),
             pause: Duration::from_millis(self.github_pause.into()),
@@ -135,10 +137,7 @@ impl Command {
             Self::Series { file, worker } => {
                 let series = saved::read::<crate::store::format::StoredSeries>(&file, "stress")?.into();
                 let add = async |worker: &Worker| {
-                    said(&format!(
-                        "Recorded, and reopened {}.",
-                        count(worker.add_series(&series).await?.len(), "issue")
-                    ))
+                    said(&format!("Recorded, and reopened {}.", count(worker.add_series(&series).await?, "issue")))
                 };
                 worker.with(Format::Text, add).await
             }
@@ -166,14 +165,7 @@ impl Command {
 }
 
 async fn triage(worker: &Worker, run: u64, patience: Duration, output: &Output) -> Result<ExitCode> {
-    let mut triaged = worker.triage(run).await?;
-    // GitHub may send no event for a re-run that a workflow's own token asked for.
-    if let Triaged::Judged { reran: Some(attempt), .. } = triaged
-        && !patience.is_zero()
-        && worker.wait_for_rerun(run, attempt, patience).await?
-    {
-        triaged = worker.triage(run).await?;
-    }
+    let triaged = worker.triage_and_wait(run, patience).await?;
     match &triaged {
         Triaged::StillRunning => eprintln!("Run {run} has not finished; it is judged when it does."),
         Triaged::NoTests => eprintln!("Run {run} skipped its tests, so there is nothing to judge."),
@@ -197,7 +189,7 @@ impl ClientArgs {
     pub fn client(&self) -> Result<Client> {
         let token = variable("GITHUB_TOKEN").context("set GITHUB_TOKEN; in a workflow, to ${{ github.token }}")?;
         let repository = self.repository.as_deref().context("name the repository with --repository OWNER/NAME")?;
-        Client::new(&self.api.api_url, repository, Credentials::Token(token), self.api.pace())
+        Client::new(&self.api.api_url, repository, Credentials::Token(token), self.api.timing())
     }
 }
 
@@ -223,10 +215,10 @@ impl WorkerArgs {
         let store = self.store(scratch.path()).await?;
         let (model, dry_run) = (self.model, crate::exec::DryRun::new(self.dry_run));
         let worker = Worker {
-            client: client.with_dry_run(dry_run.clone()),
             store,
             classifier: Box::new(move |prompt| model.classifier(prompt, ModelOptions::CALLS_PER_RUN)),
             at: self.at,
+            ..Worker::on(client.with_dry_run(dry_run.clone()))
         };
         let ended = work(&worker).await;
         for write in dry_run.skipped() {

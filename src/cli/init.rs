@@ -1,13 +1,13 @@
 //! `flakeward init`
 
-use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 
 use super::output::print;
-use crate::github::init::{Extra, PinnedAction, Setup};
+use crate::init;
+use crate::init::github::{Extra, PinnedAction};
 use crate::render::escape::printable;
 
 /// A released binary knows the commit that it was built from.
@@ -31,23 +31,12 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
-        ensure!(self.repo.is_dir(), "--repo {}: no such folder", self.repo.display());
         let action = self.action.or_else(|| OWN_ACTION?.parse().ok());
-        let setup = Setup::survey(&self.repo, &self.workflow, action);
-        for (path, content) in setup.files(&self.with) {
-            let is_new = create(&self.repo.join(&path), &content).with_context(|| format!("cannot write {path}"))?;
+        let done = init::for_github(&self.repo, &self.workflow, action, &self.with)?;
+        for (path, is_new) in done.files {
             print(&if is_new { format!("wrote {path}\n") } else { format!("kept  {path}, which was there\n") })?;
         }
-        print(&format!("\n{}", printable(&setup.next_steps())))?;
+        print(&format!("\n{}", printable(&done.next_steps)))?;
         Ok(ExitCode::SUCCESS)
-    }
-}
-
-/// Whether it made the file. It never touches one that exists.
-fn create(path: &Path, content: &str) -> std::io::Result<bool> {
-    path.parent().map(std::fs::create_dir_all).transpose()?;
-    match std::fs::File::create_new(path) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
-        file => file?.write_all(content.as_bytes()).map(|()| true),
     }
 }

@@ -79,7 +79,7 @@ impl AppArgs {
             private_key_pem: text::read(&key).with_context(|| format!("cannot read {}", key.display()))?.into(),
             webhook_secret: secret.context("set FLAKEWARD_WEBHOOK_SECRET to the App's webhook secret")?.trim().into(),
             workflows: self.github_workflows.iter().map(|name| WildMatch::new_case_insensitive(name.trim())).collect(),
-            pace: self.api.pace(),
+            timing: self.api.timing(),
             api_url: self.api.api_url,
         };
         app.client("any/repository", 0)?;

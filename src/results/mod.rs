@@ -8,7 +8,7 @@ mod test_set;
 
 pub use fold::{Run, Summary, TestFailure};
 pub use identity::{Change, Round, RunInfo, Slot};
-pub use part::{FailureRecord, Part, masked};
+pub use part::{Attempt, FailureRecord, Part, masked};
 pub use retry::{TryResult, seen_to_pass};
 pub use test_set::{TestKey, TestSet};
 

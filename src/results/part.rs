@@ -11,6 +11,7 @@ use crate::fingerprint::trace::Trace;
 use crate::mask::Masker;
 use crate::report::{Failure, Outcome, Problem, Report, Test, TestResult};
 use crate::text::{clip, clip_middle};
+use jiff::Timestamp;
 
 const MAX_MESSAGE_LEN: usize = 2_000;
 const MAX_TRACE_LEN: usize = 16_000;
@@ -132,4 +133,11 @@ fn records(key: TestKey, namesake: u32, result: &TestResult, masker: &Masker) ->
 
 pub fn masked(Failure { kind, message, trace }: &Failure, masker: &Masker) -> Failure {
     Failure { kind: masker.mask(kind), message: masker.mask(message), trace: masker.mask(trace) }
+}
+
+/// All that one try of a pipeline run left.
+pub struct Attempt {
+    pub number: u32,
+    pub ended: Timestamp,
+    pub parts: Vec<Part>,
 }

@@ -18,10 +18,12 @@ use super::error::{ApiError, Reply};
 use super::jobs::Task;
 use super::results;
 use crate::calendar::utc_date;
-use crate::github::{Client, Credentials, Timing, Triaged, Worker, is_command};
+use crate::forge::Timing;
+use crate::forge::github::{Client, Credentials};
 use crate::judgement::Judgement;
 use crate::store::RepositoryName;
 use crate::text::clip;
+use crate::worker::{Triaged, Worker, is_command};
 
 /// GitHub sends none larger.
 pub const MAX_DELIVERY_BYTES: usize = 25 << 20;
@@ -36,7 +38,7 @@ pub struct GitHubApp {
     pub api_url: String,
     /// The workflows that run tests. An App hears of all of them, and one without evidence would be judged red.
     pub workflows: Vec<WildMatch>,
-    pub pace: Timing,
+    pub timing: Timing,
 }
 
 /// One of the `flakeward github` commands.
@@ -83,7 +85,7 @@ impl GitHubApp {
     /// Calls nothing, so it also serves to check the key and the address at the start.
     pub fn client(&self, repository: &str, installation: u64) -> Result<Client> {
         let credentials = Credentials::App { id: self.id, private_key_pem: self.private_key_pem.clone(), installation };
-        Client::new(&self.api_url, repository, credentials, self.pace)
+        Client::new(&self.api_url, repository, credentials, self.timing)
     }
 
     fn has_signed(&self, headers: &HeaderMap, body: &[u8]) -> bool {
@@ -157,10 +159,9 @@ pub async fn run(app: &App, repository: &Repository, installation: u64, command:
     let github = app.options.github.as_ref().context("this worker lacks the server's GitHub App settings")?;
     let classifier = app.options.classifier.clone();
     let worker = Worker {
-        client: github.client(repository.name.as_str(), installation)?,
         store: Some(repository.store.clone()),
         classifier: Box::new(move |prompt| classifier(prompt)),
-        at: None,
+        ..Worker::on(github.client(repository.name.as_str(), installation)?)
     };
     match command {
         WorkerCommand::Triage { run } => match worker.triage(run).await? {

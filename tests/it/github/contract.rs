@@ -5,10 +5,13 @@ use std::collections::BTreeSet;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use flakeward::github::api::NewIssue;
-use flakeward::github::marker::Marker;
-use flakeward::github::{Client, Credentials, Timing, Worker};
+use flakeward::forge::github::{Client, Credentials};
+use flakeward::forge::marker::Marker;
+use flakeward::forge::{Forge, Thread, Timing};
+use flakeward::tracker::{NewIssue, Tracker};
+use flakeward::worker::Worker;
 use itertools::Itertools;
+use reqwest::Method;
 use serde_json::{Map, Value, json};
 
 use super::fake::{Exchange, TRANSCRIPT};
@@ -132,6 +135,7 @@ fn requests_and_replies_follow_the_published_description() {
     replies::an_entry_is_proposed_renewed_released_and_withdrawn();
     faults::a_second_copy_of_the_comment_is_removed();
     faults::an_artifact_that_cannot_be_read_is_named();
+    #[cfg(feature = "server")]
     an_app_can_drive_the_worker();
 
     for file in ["api.github.com.json", "ghes-3.19.json"] {
@@ -154,6 +158,7 @@ fn requests_and_replies_follow_the_published_description() {
     }
 }
 
+#[cfg(feature = "server")]
 fn an_app_can_drive_the_worker() {
     let shop = Shop::new(&[]);
     let pull = shop.open_pull("change", &[]);
@@ -164,8 +169,7 @@ fn an_app_can_drive_the_worker() {
     let runtime = tokio::runtime::Runtime::new().unwrap();
     let _inside = runtime.enter();
     let client = Client::new(&shop.fake.api, "acme/shop", credentials, QUICK).unwrap();
-    let worker =
-        Worker { client, store: None, classifier: Box::new(|_| Default::default()), at: Some(shop.state().now) };
+    let worker = Worker { at: Some(shop.state().now), ..Worker::on(client) };
     runtime.block_on(worker.triage(run)).unwrap();
     assert_has(&shop.verdict_on(pull), &["flakeward: red"]);
 }
@@ -199,29 +203,33 @@ async fn issues_and_comments_work_on_an_independent_emulator() {
     let token = Credentials::Token("loopback".into());
     let client = Client::new(&format!("http://127.0.0.1:{port}"), "acme/shop", token, QUICK).unwrap();
 
-    let new = NewIssue { title: "Digest".into(), body: Marker::Digest.with("one"), assignees: vec!["nobody".into()] };
-    let open = async || client.open_issue(&new, |marker| *marker == Marker::Digest).await.unwrap().unwrap();
-    let issue = open().await;
-    client.rewrite_issue(&issue, &Marker::Digest.with("two")).await.unwrap();
-    let route = format!("issues/{}", issue.number);
-    client.write::<Value>(http::Method::PATCH, &route, json!({ "state": "closed" })).await.unwrap();
-    let closed = open().await;
-    assert_eq!((closed.number, closed.is_open()), (issue.number, false));
-    client.reopen_issue(&closed).await.unwrap();
-    let (_, found) = client.own_issues().await.unwrap().into_iter().exactly_one().unwrap();
-    assert_eq!((found.is_open(), found.body), (true, Some(Marker::Digest.with("two"))));
+    let new = NewIssue { title: "Digest".into(), body: Marker::Digest.with("one"), owners: vec!["@nobody".into()] };
+    let open = async || client.open_issue(&new, &|marker| *marker == Marker::Digest).await.unwrap().unwrap();
+    let only = async || client.own_issues().await.unwrap().into_iter().exactly_one().unwrap();
+    let id = open().await;
+    client.rewrite_issue(&only().await, &Marker::Digest.with("two")).await.unwrap();
+    let route = format!("issues/{}", &id.0[1..]);
+    client.write::<Value>(Method::PATCH, &route, json!({ "state": "closed" })).await.unwrap();
+    assert_eq!((&open().await, only().await.is_open()), (&id, false));
+    client.reopen_issue(&id).await.unwrap();
+    let found = only().await;
+    assert_eq!((found.is_open(), found.body), (true, Marker::Digest.with("two")));
 
     // Enough talk to push flakeward's comment onto a second page.
+    let mut talk = Value::Null;
     for _ in 0..105 {
-        client.write::<Value>(http::Method::POST, &format!("{route}/comments"), json!({ "body": "+1" })).await.unwrap();
+        talk =
+            client.write(Method::POST, &format!("{route}/comments"), json!({ "body": "+1" })).await.unwrap().unwrap();
     }
+    let thread = client.comment(talk["id"].as_u64().unwrap()).await.unwrap().unwrap().thread;
+    assert_eq!(thread, Thread::Issue(id.clone()));
     for text in ["red", "green"] {
-        client.keep_comment(issue.number, &Marker::Verdict, |_| Some(Marker::Verdict.with(text))).await.unwrap();
-        client.comment_once(issue.number, &Marker::Reply { to: 1 }, text).await.unwrap();
+        client.keep_comment(&thread, &Marker::Verdict, &|_| Some(Marker::Verdict.with(text))).await.unwrap();
+        client.say_once(&id, &Marker::Reply { to: 1 }, text).await.unwrap();
     }
+    let comments: Vec<Value> = client.list(&format!("{route}/comments"), &[], None).await.unwrap();
+    assert_eq!(comments.len(), 107);
     for (marker, text) in [(Marker::Verdict, "green"), (Marker::Reply { to: 1 }, "red")] {
-        let comment = client.marked_comments(issue.number, &marker).await.unwrap().into_iter().exactly_one().unwrap();
-        assert_eq!(client.comment(comment.id).await.unwrap().body, marker.with(text));
-        assert_eq!(comment.issue().unwrap(), issue.number);
+        assert_eq!(client.own_comment(&thread, &marker).await.unwrap(), Some(marker.with(text)));
     }
 }

@@ -142,7 +142,7 @@ fn a_flood_of_failures_stays_under_the_size_limit() {
         shop.state().run(run)["workflow_id"] = workflow.into();
         assert_eq!(shop.triage(run).code, 1);
     }
-    assert_has(&shop.verdict_on(pull), &["too long for GitHub", "\"workflow\":5"]);
+    assert_has(&shop.verdict_on(pull), &["too long to post", "\"workflow\":5"]);
 }
 
 #[test]

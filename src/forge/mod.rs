@@ -1,0 +1,101 @@
+//! Where a repository and its pipelines live: one folder a forge, behind [`Forge`].
+
+pub mod codeowners;
+mod error;
+pub mod github;
+pub mod marker;
+mod size_limit;
+mod types;
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use async_trait::async_trait;
+use jiff::Timestamp;
+
+pub use error::{ForgeError, optional, refusal};
+pub use types::{
+    Check, Comment, Conclusion, IssueId, NewPull, Pipeline, PipelineState, PublishedCheck, PullRequest, Repository,
+    Thread, Timing,
+};
+
+use crate::exec::git::Remote;
+use crate::mask::Masker;
+use crate::project::Config;
+use crate::quarantine::List;
+use crate::report::Problem;
+use crate::results::{Attempt, RunInfo};
+use marker::Marker;
+
+/// The base branch's settings, by which a pipeline's evidence is read.
+#[derive(Clone, Copy)]
+pub struct EvidenceRules<'a> {
+    pub config: &'a Config,
+    pub list: &'a List,
+    pub masker: &'a Masker,
+}
+
+/// Given a comment's body, if it exists, gives the new one, if any.
+pub type Revise<'a> = &'a dyn Fn(Option<&str>) -> Option<String>;
+
+/// One repository on a forge. It decides nothing.
+///
+/// Every write first looks for its own earlier result, so it is safe to repeat. What is missing or forbidden is a
+/// [`ForgeError::Refused`].
+#[async_trait(?Send)]
+pub trait Forge {
+    fn timing(&self) -> Timing;
+
+    async fn repository(&self) -> Result<Repository>;
+
+    async fn git(&self, repository: &Repository) -> Result<Remote>;
+
+    /// Which commit and change it tested rests on the forge's word alone, never on what the pipeline uploaded.
+    async fn pipeline(&self, repository: &Repository, id: u64) -> Result<Pipeline>;
+
+    async fn finished_attempts(&self, pipeline: u64) -> Result<u32>;
+
+    /// Its evidence, with a problem for each test job whose end that does not account for.
+    async fn attempt(&self, pipeline: &Pipeline, number: u32, rules: EvidenceRules<'_>) -> Result<Attempt>;
+
+    /// A problem for each job of the latest attempt that did not run, and may hold tests.
+    async fn unrun_jobs(&self, pipeline: &Pipeline, config: &Config) -> Result<Vec<Problem>>;
+
+    async fn skipped_a_job(&self, pipeline: &Pipeline) -> Result<bool>;
+
+    /// When the last job of its latest finished attempt ended.
+    async fn ended_at(&self, pipeline: &Pipeline) -> Result<Option<Timestamp>>;
+
+    /// Does nothing when the pipeline has been started again since.
+    async fn rerun_failed_jobs(&self, pipeline: &Pipeline) -> Result<()>;
+
+    /// The newest check with this pipeline's name for each run of its commit, the newest first.
+    async fn checks(&self, pipeline: &Pipeline) -> Result<Vec<PublishedCheck>>;
+
+    /// Does nothing while [`Check::is_held_back`].
+    async fn set_check(&self, pipeline: &Pipeline, check: &Check) -> Result<()>;
+
+    /// By path: what the run's change did or, on the base branch, its commit. Empty where the forge cannot say.
+    async fn diffs(&self, run: &RunInfo) -> Result<BTreeMap<String, String>>;
+
+    async fn merge_base(&self, first: &str, second: &str) -> Result<Option<String>>;
+
+    /// Those from one of the repository's own branches, open and closed, the newest first.
+    async fn pulls_from(&self, repository: &Repository, branch: &str) -> Result<Vec<PullRequest>>;
+
+    /// Opens the pull request, or brings the body of the branch's open one up to date. Gives its number; 0 in a dry run.
+    async fn keep_pull(&self, new: &NewPull<'_>) -> Result<u32>;
+
+    async fn close_pull(&self, number: u32, body: &str) -> Result<()>;
+
+    /// `None` for one that is gone, or that no person wrote.
+    async fn comment(&self, id: u64) -> Result<Option<Comment>>;
+
+    async fn can_write(&self, user: &str) -> Result<bool>;
+
+    /// The body of flakeward's comment with this marker.
+    async fn own_comment(&self, thread: &Thread, marker: &Marker) -> Result<Option<String>>;
+
+    /// Keeps one comment with this marker.
+    async fn keep_comment(&self, thread: &Thread, marker: &Marker, revise: Revise<'_>) -> Result<()>;
+}

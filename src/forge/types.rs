@@ -1,0 +1,178 @@
+//! What every forge has, in words that belong to none of them.
+
+use std::fmt;
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use crate::results::RunInfo;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Timing {
+    /// For one try of one call. Retries stop after two of these.
+    pub timeout: Duration,
+    /// Between two writes, and before the first retry.
+    pub pause: Duration,
+}
+
+impl Default for Timing {
+    fn default() -> Self {
+        Self { timeout: Duration::from_secs(15), pause: Duration::from_secs(1) }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Repository {
+    pub id: u64,
+    pub default_branch: String,
+    pub clone_url: String,
+    /// With a commit's id after it, the address of its page.
+    pub commit_url: String,
+    /// With a pull request's number after it, a link in Markdown.
+    pub pull_prefix: char,
+    /// The setting that lets flakeward open pull requests.
+    pub pull_setting: &'static str,
+    /// Where the code owners are listed. The first that exists is used.
+    pub owner_files: &'static [&'static str],
+}
+
+/// One run of a pipeline, with all its attempts.
+#[derive(Debug, Clone)]
+pub struct Pipeline {
+    pub id: u64,
+    pub info: RunInfo,
+    pub url: String,
+    /// The id and name of what it is a run of, such as a workflow.
+    pub definition: u64,
+    pub name: String,
+    /// What started it, such as `pull_request`.
+    pub trigger: String,
+    pub check_name: String,
+    /// The latest, from 1.
+    pub attempt: u32,
+    pub state: PipelineState,
+    /// Whether it tested a pull request's turn in a merge queue.
+    pub is_queued: bool,
+    pub pull: Option<PullRequest>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum PipelineState {
+    Running,
+    Succeeded,
+    Failed,
+    /// Cancelled, timed out or the like.
+    Stopped,
+}
+
+impl Pipeline {
+    pub fn is_finished(&self) -> bool {
+        self.state != PipelineState::Running
+    }
+
+    pub fn finished_attempts(&self) -> u32 {
+        self.attempt.saturating_sub(u32::from(!self.is_finished()))
+    }
+
+    /// The pull request, if it is open and this run is of its latest commit.
+    pub fn current_pull(&self) -> Option<&PullRequest> {
+        self.pull.as_ref().filter(|pull| pull.is_open && (self.is_queued || pull.head == self.info.commit))
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct PullRequest {
+    pub number: u32,
+    pub is_open: bool,
+    pub is_draft: bool,
+    pub is_merged: bool,
+    pub closed_at: Option<Timestamp>,
+    pub body: String,
+    /// Its latest commit.
+    pub head: String,
+}
+
+/// A pull request from one of the repository's own branches.
+pub struct NewPull<'a> {
+    pub branch: &'a str,
+    pub base: &'a str,
+    pub title: &'a str,
+    pub body: &'a str,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Conclusion {
+    Success,
+    Failure,
+    Neutral,
+}
+
+/// The result of one run, on its commit.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Check {
+    pub conclusion: Conclusion,
+    pub title: String,
+    /// Markdown.
+    pub summary: String,
+    /// The commit's runs whose red checks no longer hold.
+    pub cleared: Vec<u64>,
+}
+
+/// What was last said about one run.
+#[derive(Debug, Clone, Copy)]
+pub struct PublishedCheck {
+    pub id: u64,
+    pub run: u64,
+    pub is_red: bool,
+}
+
+impl Check {
+    /// A forge heeds the newest check of a name, so none but a red one is written while another run's red one holds.
+    /// Nor does neutral replace a run's own red: its author can retarget a change at a branch that only observes.
+    pub fn is_held_back(&self, run: u64, published: &[PublishedCheck]) -> bool {
+        let is_rival = |other: &PublishedCheck| other.run != run || self.conclusion == Conclusion::Neutral;
+        let holds = |other: &PublishedCheck| other.is_red && is_rival(other) && !self.cleared.contains(&other.run);
+        self.conclusion != Conclusion::Failure && published.iter().any(holds)
+    }
+}
+
+/// An issue as a ticket names it, such as `#97` or `SHOP-412`. Older ones sort first.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct IssueId(pub String);
+
+impl Ord for IssueId {
+    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+        (self.0.len(), &self.0).cmp(&(other.0.len(), &other.0))
+    }
+}
+
+impl PartialOrd for IssueId {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl fmt::Display for IssueId {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.0)
+    }
+}
+
+/// Where comments are.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Thread {
+    Pull(u32),
+    Issue(IssueId),
+}
+
+/// A person's comment.
+#[derive(Debug, Clone)]
+pub struct Comment {
+    pub id: u64,
+    pub body: String,
+    pub author: String,
+    pub created_at: Timestamp,
+    pub thread: Thread,
+    /// The ways in which a quarantine entry's ticket can name that thread.
+    pub tickets: Vec<String>,
+}

@@ -1,0 +1,258 @@
+//! Carries the plan's effects out, on the forge, the tracker and the history.
+
+use anyhow::{Context as _, Result};
+
+use super::context::Context;
+use super::load::LoadedRun;
+use super::messages::{self, answer};
+use super::plan::comment::Answer;
+use super::plan::issues::{self, IssueStep, incident_marker, is_about};
+use super::plan::list::{ListChange, NewEntry, change_key};
+use super::plan::run::Rerun;
+use super::plan::{Effect, Outcome, Proposed, section};
+use super::publish::Triaged;
+use crate::forge::marker::{Concern, Marker};
+use crate::forge::{IssueId, Thread, optional};
+use crate::incident::IncidentId;
+use crate::judgement::{Incident, JudgedFailure};
+use crate::quarantine::Entry;
+use crate::render::{self, Explanation, Format};
+use crate::tracker::NewIssue;
+use crate::verdict::{Cause, GoldenCase};
+
+impl Context<'_> {
+    /// In order, up to the first that fails. `runs` has each run that they name.
+    pub async fn apply(
+        &mut self,
+        effects: impl IntoIterator<Item = Effect>,
+        runs: &mut [LoadedRun],
+        outcome: &mut Outcome,
+    ) -> Result<()> {
+        for effect in effects {
+            Box::pin(self.apply_one(effect, runs, outcome)).await?;
+        }
+        Ok(())
+    }
+
+    async fn apply_one(&mut self, effect: Effect, runs: &mut [LoadedRun], outcome: &mut Outcome) -> Result<()> {
+        match effect {
+            Effect::SetCheck { run, check } => {
+                self.forge.set_check(&find(runs, run)?.pipeline, &check).await?;
+                self.has_set_check = true;
+            }
+            Effect::KeepIssue { run, incident, concern, step } => {
+                let issue = self.keep_issue(find(runs, run)?, &incident, concern, step).await?;
+                outcome.issues_are_off |= issue.is_none();
+                outcome.issues.extend(issue.map(|issue| (incident.id, issue)));
+            }
+            Effect::SkipIssue => outcome.over_the_cap += 1,
+            Effect::ProposeEntries { entries, cap } => self.propose_entries(entries, cap, outcome).await?,
+            Effect::ChangeList(change) => outcome.proposed = Some(self.propose(&change).await?),
+            Effect::ShowResult { run, questions, reruns, overturned } => {
+                outcome.rerun = reruns;
+                self.show_result(find(runs, run)?, &questions, &overturned, outcome).await?;
+            }
+            Effect::Rerun { run } => self.forge.rerun_failed_jobs(&find(runs, run)?.pipeline).await?,
+            Effect::RecordAcceptances { topic, comment, by, accepted } => {
+                self.history.add_acceptances(&topic, comment, &accepted).await?;
+                self.history.save(&format!("Record what {by} accepted")).await?;
+                runs.iter_mut().for_each(|run| run.settings.project.accepted.extend(accepted.iter().cloned()));
+            }
+            Effect::RecordLabels { cause, by, failures } => self.record_labels(cause, &by, &failures, runs).await?,
+            Effect::Republish { run } => {
+                let run = find(runs, run)?;
+                outcome.problems += match self.publish(run, Rerun::Never).await? {
+                    Triaged::Judged { judgement, .. } => judgement.problems().len(),
+                    _ => run.recorded.run.problems.len(),
+                };
+            }
+            Effect::Answer { thread, to, answer } => {
+                let (text, marker) = (self.answer(answer, runs, outcome).await?, Marker::Reply { to });
+                self.forge.keep_comment(&thread, &marker, &|said| said.is_none().then(|| marker.with(&text))).await?;
+                outcome.said = Some(text);
+            }
+            Effect::Remind { issue, about, owners, alert } => {
+                let proposed = outcome.proposed.clone().unwrap_or_default();
+                let text = messages::digest::notice(&alert.kind, &alert.entries, &owners, &proposed, &self.repository);
+                self.notice(&issue, about, &text).await?;
+            }
+            Effect::KeepDigest { body, may_open } => self.keep_digest(body, may_open).await?,
+            Effect::ReopenOnce { issue, about, text } => {
+                let marker = Marker::Notice { about };
+                if !self.tracker.has_said(&issue.id, &marker).await? {
+                    if !issue.is_open() {
+                        self.tracker.reopen_issue(&issue.id).await?;
+                        outcome.reopened += 1;
+                    }
+                    self.tracker.say_once(&issue.id, &marker, &text).await?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// `None` where issues are turned off.
+    async fn keep_issue(
+        &self,
+        run: &LoadedRun,
+        incident: &Incident,
+        concern: Concern,
+        step: IssueStep,
+    ) -> Result<Option<IssueId>> {
+        let earlier = match &step {
+            IssueStep::Reopen(issue) | IssueStep::Update { issue, .. } => incident_marker(issue),
+            IssueStep::Open | IssueStep::Leave(_) => None,
+        };
+        let (pipeline, owners) = (&run.pipeline, run.owners(&incident.failures));
+        let judged = run.judged(&self.history.store).await?;
+        let evidence = incident.failures.first().map(|failure| judged.evidence_of(failure)).unwrap_or_default();
+        let ask = messages::issue::ask(concern, pipeline, incident, &owners, &self.repository);
+        let marker = Marker::Incident(issues::marker(pipeline.id, incident, concern, owners.clone(), earlier));
+        let body = marker.with(&messages::issue::body(&ask, pipeline, incident, &evidence));
+        match step {
+            IssueStep::Open => {
+                let new =
+                    NewIssue { title: messages::issue::title(concern, incident, &pipeline.info.base), body, owners };
+                let is_it = |marker: &Marker| matches!(marker, Marker::Incident(marker) if is_about(marker, incident));
+                let opened = self.tracker.open_issue(&new, &is_it).await?;
+                if opened.is_none() {
+                    tracing::warn!("issues are turned off in this repository, so none was opened");
+                }
+                Ok(opened)
+            }
+            IssueStep::Reopen(issue) => {
+                let about = format!("back after {}", issue.closed_at.unwrap_or_default());
+                self.notice(&issue.id, about, &messages::issue::recurred(&ask, pipeline)).await?;
+                self.tracker.rewrite_issue(&issue, &body).await?;
+                self.tracker.reopen_issue(&issue.id).await.map(|()| Some(issue.id))
+            }
+            IssueStep::Update { issue, is_news } => {
+                if is_news {
+                    self.notice(&issue.id, concern.to_string(), &ask).await?;
+                }
+                self.tracker.rewrite_issue(&issue, &body).await.map(|()| Some(issue.id))
+            }
+            IssueStep::Leave(issue) => Ok(Some(issue.id)),
+        }
+    }
+
+    async fn propose_entries(&self, new: Vec<NewEntry>, cap: Option<usize>, outcome: &mut Outcome) -> Result<()> {
+        let with_ticket = |NewEntry { entry, ticket_of }| match ticket_of {
+            Some(incident) => Entry { ticket: outcome.issues.get(&incident)?.to_string(), ..entry }.checked().ok(),
+            None => entry.checked().ok(),
+        };
+        let entries: Vec<_> = new.into_iter().filter_map(with_ticket).collect();
+        if entries.is_empty() {
+            return Ok(());
+        }
+        let proposed = self.propose(&ListChange::Add { entries: entries.clone(), cap }).await?;
+        if let Proposed::Forbidden(setting) = proposed {
+            for alike in entries.chunk_by(|a, b| a.ticket == b.ticket) {
+                let (issue, about) = (IssueId(alike[0].ticket.clone()), format!("line {}", change_key('+', &alike[0])));
+                self.notice(&issue, about, &messages::issue::lines_to_paste(alike, setting)).await?;
+            }
+        }
+        (outcome.entries, outcome.proposed) = (entries, Some(proposed));
+        Ok(())
+    }
+
+    /// The lines to paste get their incidents' issues as tickets first.
+    async fn show_result(
+        &self,
+        run: &mut LoadedRun,
+        questions: &[IncidentId],
+        overturned: &[u64],
+        outcome: &mut Outcome,
+    ) -> Result<()> {
+        run.judgement = run.judgement.take().map(|judgement| {
+            judgement.revised(|_, incidents| {
+                for incident in incidents {
+                    let Some(issue) = outcome.issues.get(&incident.id) else { continue };
+                    let entries = incident.failures.iter_mut().filter_map(|failure| failure.entry.as_mut());
+                    entries.for_each(|entry| entry.ticket = issue.to_string());
+                }
+            })
+        });
+        let facts = self.facts(run)?;
+        let asked = facts.judgement.incidents().iter().filter(|incident| questions.contains(&incident.id));
+        outcome.asked =
+            asked.map(|incident| run.owners(&incident.failures)).find(|owners| !owners.is_empty()).unwrap_or_default();
+        let text = messages::verdict(&facts, outcome);
+        if let Some(pull) = run.pipeline.current_pull() {
+            let revise = |body: Option<&str>| section::revised(body, &facts, &text, overturned);
+            self.forge.keep_comment(&Thread::Pull(pull.number), &Marker::Verdict, &revise).await?;
+        }
+        outcome.said = Some(text);
+        Ok(())
+    }
+
+    async fn record_labels(
+        &mut self,
+        cause: Cause,
+        by: &str,
+        failures: &[(u64, JudgedFailure)],
+        runs: &[LoadedRun],
+    ) -> Result<()> {
+        let mut cases = Vec::new();
+        for run in runs {
+            let judged = run.judged(&self.history.store).await?;
+            let its = failures.iter().filter(|(id, _)| *id == run.pipeline.id);
+            cases.extend(
+                its.map(|(_, it)| GoldenCase::labelled(it.fingerprint.as_str(), cause, by, judged.evidence_of(it))),
+            );
+        }
+        self.history.add_labels(&cases).await?;
+        self.history.save(&format!("Record a label by {by}")).await
+    }
+
+    async fn answer(&self, answer: Answer, runs: &[LoadedRun], outcome: &Outcome) -> Result<String> {
+        let proposed = &outcome.proposed.clone().unwrap_or_default();
+        Ok(match answer {
+            Answer::Text(text) => text,
+            Answer::Accepted { failures, by, unseen } if unseen.is_empty() => {
+                answer::accepted(failures, &by, outcome.problems)
+            }
+            Answer::Accepted { failures, by, unseen } => {
+                [answer::accepted(failures, &by, outcome.problems), answer::not_seen(&unseen)].join("\n\n")
+            }
+            Answer::NotFlaky(labelled) => answer::not_flaky(&labelled, proposed),
+            Answer::Quarantined if outcome.issues_are_off => answer::NO_ISSUES.into(),
+            Answer::Quarantined => answer::proposed("Quarantine", &outcome.entries, proposed),
+            Answer::Renewed(entries) => answer::proposed("Renewal", &entries, proposed),
+            Answer::Released(entries) => answer::proposed("Release", &entries, proposed),
+            Answer::Explanation(incidents) => {
+                let mut explanations = Vec::new();
+                for run in runs {
+                    let judged = run.judged(&self.history.store).await?;
+                    for (_, incident) in incidents.iter().filter(|(id, _)| *id == run.pipeline.id) {
+                        let explain = |failure| {
+                            Explanation::new(&run.recorded.info, incident, failure, judged.evidence_of(failure))
+                        };
+                        explanations.extend(incident.failures.first().map(explain));
+                    }
+                }
+                render::explanations(&explanations, Format::Markdown)
+            }
+        })
+    }
+
+    /// One issue, rewritten in place. Closing it silences nothing, since an edit notifies nobody.
+    async fn keep_digest(&self, body: String, may_open: bool) -> Result<()> {
+        match self.tracker.own_issues().await?.iter().find(|issue| issue.marker == Some(Marker::Digest)) {
+            Some(issue) => self.tracker.rewrite_issue(issue, &body).await,
+            None if may_open => {
+                let new = NewIssue { title: messages::digest::TITLE.into(), body, owners: Vec::new() };
+                optional(self.tracker.open_issue(&new, &|marker| *marker == Marker::Digest).await).map(drop)
+            }
+            None => Ok(()),
+        }
+    }
+
+    async fn notice(&self, issue: &IssueId, about: String, text: &str) -> Result<()> {
+        self.tracker.say_once(issue, &Marker::Notice { about }, text).await
+    }
+}
+
+fn find(runs: &mut [LoadedRun], id: u64) -> Result<&mut LoadedRun> {
+    runs.iter_mut().find(|run| run.pipeline.id == id).with_context(|| format!("run {id} was not loaded"))
+}

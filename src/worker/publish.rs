@@ -1,0 +1,151 @@
+//! The worker's answer to a pipeline run.
+
+use std::time::Duration;
+
+use anyhow::{Context as _, Result};
+
+use super::context::Context;
+use super::load::LoadedRun;
+use super::plan::run::{Rerun, RunFacts};
+use super::plan::{self, Outcome};
+use super::{Worker, settings};
+use crate::forge::{ForgeError, Repository};
+use crate::judgement::{Judgement, Status};
+
+pub enum Triaged {
+    /// Its finished attempts are recorded, and it is judged when it ends.
+    StillRunning,
+    /// The run passed and skipped its test jobs.
+    NoTests,
+    Judged {
+        judgement: Box<Judgement>,
+        /// Markdown, as in the check.
+        summary: String,
+        observing: bool,
+        /// The attempt whose failed jobs were started again.
+        reran: Option<u32>,
+    },
+}
+
+impl Triaged {
+    pub fn status(&self) -> Status {
+        match self {
+            Self::Judged { judgement, observing: false, .. } => judgement.status(),
+            _ => Status::Green,
+        }
+    }
+}
+
+impl Worker {
+    /// Records every finished attempt of a run, judges it and publishes the result.
+    pub async fn triage(&self, run: u64) -> Result<Triaged> {
+        let repository = self.forge.repository().await?;
+        let mut context = match Context::of(self, repository.clone()).await {
+            Ok(context) => context,
+            Err(error) => {
+                self.mark_not_judged(&repository, run).await;
+                return Err(error);
+            }
+        };
+        let triaged = context.triage(run).await;
+        // Someone who sees no check will press "Re-run all jobs", which puts the artifacts out of reach.
+        if triaged.as_ref().is_err_and(|error| !matches!(error.downcast_ref(), Some(ForgeError::Down { .. })))
+            && let Err(error) = context.history.save(&format!("Record run {run}")).await
+        {
+            tracing::warn!("cannot keep the run's evidence either: {error:#}");
+        }
+        if triaged.is_err() && !context.has_set_check {
+            self.mark_not_judged(&repository, run).await;
+        }
+        triaged
+    }
+
+    /// Like [`Self::triage`], and judges a re-run that it starts too, if that ends within `patience`. A forge may send
+    /// no event for a re-run that a pipeline's own token asked for.
+    pub async fn triage_and_wait(&self, run: u64, patience: Duration) -> Result<Triaged> {
+        let triaged = self.triage(run).await?;
+        let Triaged::Judged { reran: Some(attempt), .. } = triaged else { return Ok(triaged) };
+        let poll = async {
+            while self.forge.finished_attempts(run).await? <= attempt {
+                tokio::time::sleep(self.forge.timing().pause * 30).await;
+            }
+            anyhow::Ok(true)
+        };
+        let has_ended = !patience.is_zero() && tokio::time::timeout(patience, poll).await.unwrap_or(Ok(false))?;
+        if has_ended { self.triage(run).await } else { Ok(triaged) }
+    }
+
+    /// Tries only briefly, as the forge itself may be the fault.
+    async fn mark_not_judged(&self, repository: &Repository, run: u64) {
+        let mark = async {
+            let pipeline = self.forge.pipeline(repository, run).await?;
+            if !pipeline.is_finished() {
+                return Ok(());
+            }
+            let observes = async { settings::observes(&self.forge.git(repository).await?, &pipeline.info.base).await };
+            self.forge.set_check(&pipeline, &plan::run::not_judged(run, observes.await.unwrap_or(false))).await
+        };
+        let marked = tokio::time::timeout(self.forge.timing().timeout * 2, mark).await;
+        if let Err(error) = marked.unwrap_or_else(|late| Err(late.into())) {
+            tracing::warn!("cannot mark the run as not judged either: {error:#}");
+        }
+    }
+}
+
+impl Context<'_> {
+    async fn triage(&mut self, run: u64) -> Result<Triaged> {
+        let Some(mut run) = self.load(run).await? else { return Ok(Triaged::StillRunning) };
+        self.publish(&mut run, Rerun::IfDeserved).await
+    }
+
+    pub async fn publish(&mut self, run: &mut LoadedRun, rerun: Rerun) -> Result<Triaged> {
+        let (id, mut outcome) = (run.pipeline.id, Outcome::default());
+        if !run.pipeline.is_finished() {
+            self.history.save(&format!("Record run {id}")).await?;
+            return Ok(Triaged::StillRunning);
+        }
+        if self.skipped_its_tests(run).await? {
+            self.apply([plan::run::no_tests(id)], std::slice::from_mut(run), &mut outcome).await?;
+            return Ok(Triaged::NoTests);
+        }
+        let judgement = self.judge(run).await?;
+        let (judgement, overturned) = self.beside_other_runs(run, judgement).await?;
+        run.judgement = Some(judgement);
+        let check = plan::run::check(&self.facts(run)?, &overturned);
+        self.apply([check], std::slice::from_mut(run), &mut outcome).await?;
+
+        // Trouble with issues must not keep the change's author from hearing the result.
+        let filed = self.file_issues(run, &mut outcome).await;
+        let result = plan::run::result(&self.facts(run)?, overturned, rerun);
+        self.apply(result, std::slice::from_mut(run), &mut outcome).await?;
+        filed?;
+        Ok(Triaged::Judged {
+            judgement: Box::new(run.judgement.take().context(UNJUDGED)?),
+            summary: outcome.said.unwrap_or_default(),
+            observing: run.settings.config.observe,
+            reran: outcome.rerun.then_some(run.pipeline.attempt),
+        })
+    }
+
+    async fn file_issues(&mut self, run: &mut LoadedRun, outcome: &mut Outcome) -> Result<()> {
+        if plan::issues::due(&self.facts(run)?).is_empty() {
+            return Ok(());
+        }
+        let effects = plan::issues::file(&self.facts(run)?, &self.tracker.own_issues().await?);
+        self.apply(effects, std::slice::from_mut(run), outcome).await
+    }
+
+    pub fn facts<'r>(&'r self, run: &'r LoadedRun) -> Result<RunFacts<'r>> {
+        Ok(RunFacts {
+            pipeline: &run.pipeline,
+            results: &run.recorded.run,
+            judgement: run.judgement.as_ref().context(UNJUDGED)?,
+            config: &run.settings.config,
+            list: &run.settings.project.list,
+            default_branch: &self.repository.default_branch,
+            now: self.now,
+        })
+    }
+}
+
+const UNJUDGED: &str = "the run has not been judged";

@@ -1,0 +1,108 @@
+//! The worker's answer to a comment.
+
+use anyhow::Result;
+use itertools::Itertools;
+use jiff::civil::Date;
+
+use super::Worker;
+use super::command::Command;
+use super::context::Context;
+use super::load::LoadedRun;
+use super::plan::comment::{self as plan, Scope};
+use super::plan::issues::incident_marker;
+use super::plan::{Effect, Outcome, section};
+use super::settings::Settings;
+use crate::calendar::days_after;
+use crate::forge::marker::{IncidentMarker, Marker};
+use crate::forge::{Comment, Thread, optional};
+use crate::mask::Masker;
+
+impl Worker {
+    /// Obeys a comment on an issue or a pull request. Gives the answer, if one was due.
+    pub async fn reply(&self, comment: u64) -> Result<Option<String>> {
+        let Some(comment) = self.forge.comment(comment).await? else { return Ok(None) };
+        let (Some(command), marker) = (Command::parse(&comment.body), Marker::Reply { to: comment.id }) else {
+            return Ok(None);
+        };
+        if self.forge.own_comment(&comment.thread, &marker).await?.is_some() {
+            return Ok(None);
+        }
+        let can_write = !matches!(command, Command::Help(_)) && self.forge.can_write(&comment.author).await?;
+        // Anyone can get this far, so it costs no clone of the repository.
+        if let Some(text) = plan::at_once(&comment, &command, can_write) {
+            self.forge
+                .keep_comment(&comment.thread, &marker, &|said| said.is_none().then(|| marker.with(&text)))
+                .await?;
+            return Ok(Some(text));
+        }
+        let (mut context, mut outcome) = (Context::open(self).await?, Outcome::default());
+        let (effects, mut runs) = context.plan_command(&comment, &command).await?;
+        context.apply(effects, &mut runs, &mut outcome).await?;
+        Ok(outcome.said)
+    }
+}
+
+impl Context<'_> {
+    async fn plan_command(&mut self, comment: &Comment, command: &Command) -> Result<(Vec<Effect>, Vec<LoadedRun>)> {
+        if let Command::Renew(test) | Command::Release(test) = command {
+            let settings = self.default_settings().await?;
+            let through = matches!(command, Command::Renew(_)).then(|| self.term_ends(&settings));
+            let pending = self.list_pull().await?.pending;
+            return Ok((plan::edit_entries(comment, test, through, &pending, &settings.project.list), Vec::new()));
+        }
+        let (scopes, runs) = self.scopes(comment, command.test()).await?;
+        let effects = match (plan::unclear(comment, command, &scopes), command) {
+            (Some(effects), _) => effects,
+            (None, Command::Accept { reason }) => {
+                let mut ended = Vec::new();
+                for scope in &scopes {
+                    ended.push((scope, self.forge.ended_at(&scope.pipeline).await?));
+                }
+                plan::accept(comment, &Masker::from_env().mask(reason), &ended)
+            }
+            (None, Command::Label(cause, _)) => plan::label(comment, *cause, &scopes),
+            (None, Command::NotFlaky(_)) => plan::not_flaky(comment, &scopes),
+            (None, Command::Quarantine(_)) => plan::quarantine(comment, &scopes, &self.tracker.own_issues().await?),
+            (None, _) => plan::explain(comment, &scopes),
+        };
+        Ok((effects, runs))
+    }
+
+    /// On a pull request, the runs that its comment shows, and the red ones that hold those back. On an incident's
+    /// issue, the latest run that had it.
+    async fn scopes(&mut self, comment: &Comment, test: &str) -> Result<(Vec<Scope>, Vec<LoadedRun>)> {
+        let (mut ids, issue) = self.shown_runs(&comment.thread).await?;
+        let (mut scopes, mut runs, mut next) = (Vec::new(), Vec::new(), 0);
+        while let Some(&id) = ids.get(next) {
+            next += 1;
+            let Some(run) = optional(self.load(id).await)?.flatten() else { continue };
+            if issue.is_none() {
+                if !plan::is_about_run(comment, &run.pipeline) {
+                    continue;
+                }
+                ids = ids.into_iter().chain(self.other_runs(&run.pipeline, true).await?).unique().collect();
+            }
+            let incidents = run.judged(&self.history.store).await?.judgement.incidents().to_vec();
+            let incidents = plan::meant(incidents, issue.as_ref(), test);
+            if !incidents.is_empty() {
+                let (cells, expires) =
+                    (run.recorded.run.cells.iter().cloned().collect(), self.term_ends(&run.settings));
+                scopes.push(Scope { pipeline: run.pipeline.clone(), incidents, cells, expires });
+                runs.push(run);
+            }
+        }
+        Ok((scopes, runs))
+    }
+
+    async fn shown_runs(&self, thread: &Thread) -> Result<(Vec<u64>, Option<IncidentMarker>)> {
+        if let Thread::Issue(id) = thread {
+            let marker = self.tracker.issue(&id.0).await?.as_ref().and_then(incident_marker).cloned();
+            return Ok((marker.iter().map(|marker| marker.run).collect(), marker));
+        }
+        Ok((section::runs(&self.forge.own_comment(thread, &Marker::Verdict).await?.unwrap_or_default()), None))
+    }
+
+    fn term_ends(&self, settings: &Settings) -> Date {
+        days_after(self.today(), settings.project.policy.quarantine.days.into())
+    }
+}
