@@ -1,6 +1,6 @@
 //! Days, always in UTC.
 
-use jiff::civil::Date;
+use jiff::civil::{Date, DateTime};
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 
@@ -19,4 +19,11 @@ pub fn days_before(now: Timestamp, days: u16) -> Timestamp {
 /// "12 Dec", in UTC.
 pub fn day(at: Timestamp) -> String {
     at.strftime("%-d %b").to_string()
+}
+
+/// A time with no offset, or a bare date, is in UTC like everything else in flakeward.
+pub fn parse_time(text: &str) -> Result<Timestamp, String> {
+    let text = text.trim();
+    let in_utc = |_| text.parse::<DateTime>().and_then(|time| Offset::UTC.to_timestamp(time));
+    text.parse().or_else(in_utc).map_err(|_| "write it as 2027-01-14T09:30:00Z or 2027-01-14".into())
 }

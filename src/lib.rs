@@ -2,6 +2,7 @@
 //!
 //! `docs/architecture.md` shows how data flows through the modules.
 
+pub mod admin;
 pub mod calendar;
 pub mod ci;
 pub mod cli;
@@ -16,6 +17,7 @@ pub mod history;
 pub mod history_branch;
 mod http;
 pub mod incident;
+pub mod ingest;
 pub mod init;
 pub mod insight;
 pub mod judgement;
@@ -23,10 +25,12 @@ pub mod mask;
 pub mod policy;
 pub mod project;
 pub mod quarantine;
+pub mod query;
 pub mod render;
 pub mod report;
 pub mod results;
 pub mod runner;
+#[cfg(feature = "server")]
 pub mod server;
 pub mod store;
 pub mod stress;
@@ -35,5 +39,7 @@ mod testing;
 pub mod text;
 pub mod tracker;
 pub mod triage;
+pub mod upload;
 pub mod verdict;
 pub mod worker;
+pub mod workspace;

@@ -31,7 +31,7 @@ trait System: Sync {
 }
 
 /// The job that flakeward is running in.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Job {
     pub run: Option<String>,
     pub attempt: Option<u32>,

@@ -5,25 +5,18 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use super::github::ClientArgs;
 use super::model::ModelOptions;
 use super::output::Output;
-use super::places::{DbArgs, RepoArgs};
+use super::places::WorkspaceArgs;
 use super::run_args::RunArgs;
-use super::saved;
 use super::suite_args::{SuiteArgs, duration};
-use crate::exec::Signals;
-use crate::exec::git::Checkout;
-use crate::fix::{Agent, Attempt, Author, Limits, Outcome, Withheld};
-use crate::forge::github::Client;
+use crate::fix::{Fix, Limits, Outcome};
 use crate::judgement::Status;
-use crate::project::Config;
-use crate::quarantine::DEFAULT_PATH;
-use crate::stress::{Setting, Suite};
-use crate::verdict::Source;
 use crate::worker::Worker;
+use crate::workspace::saved;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -61,9 +54,7 @@ pub struct Args {
     #[command(flatten)]
     run: RunArgs,
     #[command(flatten)]
-    repo: RepoArgs,
-    #[command(flatten)]
-    db: DbArgs,
+    workspace: WorkspaceArgs,
     #[command(flatten)]
     model: ModelOptions,
     #[command(flatten)]
@@ -75,77 +66,34 @@ pub struct Args {
 impl Args {
     pub async fn run(self) -> Result<ExitCode> {
         // Before the work, so that a missing token costs no time.
-        let client = self.pr.then(|| self.github.client()).transpose()?;
-        let mut outcome = self.attempt(&self.test).await?;
-        let handed_on = self.hand_on(&mut outcome, client).await;
+        let worker = self.pr.then(|| self.github.client().map(Worker::on)).transpose()?;
+        let trials = self.suite.trials.unwrap_or(2);
+        let fix = Fix {
+            test: self.test,
+            workspace: self.workspace.get(),
+            suite: self.suite.get(),
+            run: self.run.get(),
+            model: self.model.get(),
+            agent: self.agent,
+            agent_timeout: self.agent_timeout,
+            agent_secrets: self.agent_secret,
+            setup: self.setup,
+            limits: Limits { runs_to_reproduce: self.runs, trials, rounds: self.rounds, passes: self.max_passes },
+        };
+        let mut outcome = fix.run().await?;
+        let delivered = deliver(&mut outcome, self.save.as_deref(), worker).await;
         self.output.answer(&outcome, |_| outcome.page())?;
-        handed_on.context("the fix is on its local branch, but went no further")?;
+        delivered.context("the fix is on its local branch, but went no further")?;
         Ok(if outcome.fixed { Status::Green } else { Status::Red }.into())
     }
+}
 
-    async fn hand_on(&self, outcome: &mut Outcome, client: Option<Client>) -> Result<()> {
-        let Some(proposal) = &outcome.proposal else { return Ok(()) };
-        if let Some(path) = &self.save {
-            saved::write(path, proposal)?;
-        }
-        if let Some(client) = client {
-            let worker = Worker::on(client);
-            outcome.pull_request = Some(worker.propose_fix(proposal).await?);
-        }
-        Ok(())
+/// To a file, and as a pull request.
+async fn deliver(outcome: &mut Outcome, file: Option<&Path>, worker: Option<Worker>) -> Result<()> {
+    let Some(proposal) = &outcome.proposal else { return Ok(()) };
+    file.map(|path| saved::write(path, proposal)).transpose()?;
+    if let Some(worker) = worker {
+        outcome.pull_request = Some(worker.propose_fix(proposal).await?);
     }
-
-    async fn attempt(&self, name: &str) -> Result<Outcome> {
-        let (repo, project, config) = (&self.repo.repo, self.repo.project()?, Config::load(&self.repo.repo)?);
-        let (checkout, withheld) = (Checkout::find(repo)?, Withheld::from_env(&self.agent_secret));
-        let classifier = self.model.classifier(&project.prompt, usize::MAX);
-        let command = self.agent.as_deref().filter(|line| !line.trim().is_empty());
-        ensure!(
-            command.is_some() || classifier.identity().source == Source::Model,
-            "nothing here can write a patch: name a coding agent with --agent, or a model with --model"
-        );
-        let mut signals = Signals::listen().context("cannot listen for signals")?;
-        // The history only adds to the evidence, so none is made in the user's checkout.
-        let store = if self.db.exists(&self.repo) { Some(self.db.open_existing(&self.repo).await?) } else { None };
-        let list = self.repo.quarantine.clone().unwrap_or_else(|| repo.join(DEFAULT_PATH));
-        let attempt = Attempt {
-            name,
-            checkout: &checkout,
-            folder: checkout.relative(Path::new(".")).or_else(|| checkout.relative(repo)).unwrap_or_default(),
-            list: checkout.relative(&list),
-            suite: Suite { withheld: &withheld.from_tests, ..self.suite.suite(&config, &project.masker) },
-            setup: self.setup.as_deref(),
-            under: self.suite.under.clone().map(Setting::under),
-            kinds: self.suite.kinds(),
-            limits: Limits {
-                runs_to_reproduce: self.runs,
-                trials: self.suite.trials.unwrap_or(2),
-                rounds: self.rounds,
-                passes: self.max_passes,
-            },
-            agent: Agent {
-                author: command.map_or(Author::Model(&classifier), Author::Command),
-                timeout: self.agent_timeout,
-                withheld: &withheld.from_agent,
-                masker: &project.masker,
-            },
-            classifier: &classifier,
-            project: &project,
-            store: store.as_ref(),
-            run: self.run.info(repo, || "fix".into()),
-        };
-
-        let mut outcome = Outcome { schema: 1, test: project.masker.mask(name), ..Outcome::default() };
-        if crate::project::has_edits(repo) {
-            outcome.notes.push("The checkout's uncommitted changes were left out.".into());
-        }
-        tokio::select! {
-            ended = attempt.run(&mut outcome) => ended?,
-            () = signals.request_to_stop() => outcome.reason = "Interrupted.".into(),
-        }
-        if let Some(store) = store {
-            store.close().await;
-        }
-        Ok(outcome)
-    }
+    Ok(())
 }

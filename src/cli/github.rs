@@ -4,22 +4,23 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use super::model::ModelOptions;
 use super::output::{Output, print};
-use super::places::{DbArgs, RepoArgs};
-use super::run_args::parse_time;
-use super::saved;
+use crate::calendar::parse_time;
 use crate::ci::{self, variable};
+use crate::exec::DryRun;
 use crate::forge::Timing;
 use crate::forge::github::{Client, Credentials};
 use crate::forge::marker::fit;
 use crate::render::Format;
 use crate::render::escape::printable;
 use crate::store::Store;
+use crate::store::format::StoredSeries;
 use crate::text::count;
 use crate::worker::{Triaged, Worker};
+use crate::workspace::{Workspace, saved};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -135,7 +136,7 @@ impl Command {
                 worker.with(Format::Text, sync).await
             }
             Self::Series { file, worker } => {
-                let series = saved::read::<crate::store::format::StoredSeries>(&file, "stress")?.into();
+                let series = saved::read::<StoredSeries>(&file, "stress")?.into();
                 let add = async |worker: &Worker| {
                     said(&format!("Recorded, and reopened {}.", count(worker.add_series(&series).await?, "issue")))
                 };
@@ -196,16 +197,12 @@ impl ClientArgs {
 impl WorkerArgs {
     /// A dry run gets a copy, in `scratch`.
     async fn store(&self, scratch: &Path) -> Result<Option<Store>> {
-        let Some(given) = &self.db else { return Ok(None) };
-        let mut place = DbArgs { db: Some(given.clone()), history_of: None };
-        if self.dry_run {
-            ensure!(place.url().is_none(), "--dry-run works on a copy of the history, so --db has to be a file");
-            let copy = place.db.insert(scratch.join("history.db"));
-            if given.exists() {
-                std::fs::copy(given, copy).with_context(|| format!("cannot read {}", given.display()))?;
-            }
+        let workspace = Workspace { db: self.db.clone(), ..Workspace::default() };
+        match self.db {
+            None => Ok(None),
+            Some(_) if self.dry_run => workspace.open_copy(scratch).await.map(Some),
+            Some(_) => workspace.open().await.map(Some),
         }
-        place.open(&RepoArgs { repo: scratch.into(), quarantine: None }).await.map(Some)
     }
 
     /// Does `work`, and then shows what a dry run left out, however `work` ended.
@@ -213,10 +210,10 @@ impl WorkerArgs {
         let client = self.github.client()?;
         let scratch = tempfile::tempdir()?;
         let store = self.store(scratch.path()).await?;
-        let (model, dry_run) = (self.model, crate::exec::DryRun::new(self.dry_run));
+        let (model, dry_run) = (self.model.get(), DryRun::new(self.dry_run));
         let worker = Worker {
             store,
-            classifier: Box::new(move |prompt| model.classifier(prompt, ModelOptions::CALLS_PER_RUN)),
+            classifier: Box::new(move |prompt| model.for_run(prompt)),
             at: self.at,
             ..Worker::on(client.with_dry_run(dry_run.clone()))
         };

@@ -1,21 +1,13 @@
-//! How `run` and `gate` end the test job: by their judgement or, when only observing, as the test command did.
+//! The flags that `run` and `gate` share.
 
 use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::inputs::into_parts;
 use super::output::Output;
 use super::places::RepoArgs;
 use super::run_args::Now;
-use crate::calendar::utc_date;
-use crate::gate::{Execution, own_status};
-use crate::mask::Masker;
-use crate::project::Config;
-use crate::project::Project;
-use crate::render::escape;
-use crate::results::Run;
-use crate::triage::gate;
+use crate::gate::{Ended, JobOptions};
 
 #[derive(clap::Args)]
 pub struct JobArgs {
@@ -30,49 +22,15 @@ pub struct JobArgs {
     pub output: Output,
 }
 
-pub struct Job<'a> {
-    args: &'a JobArgs,
-    pub config: Config,
-    pub masker: Masker,
-    /// `None` when it could not be read, which only an observer outlives.
-    project: Option<Project>,
-}
-
 impl JobArgs {
-    /// Reads the settings and the list, before the tests can change either.
-    pub fn start(&self) -> Result<Job<'_>> {
-        let mut job = Job { args: self, config: Config::default(), masker: Masker::from_env(), project: None };
-        job.config = job.tolerate(Config::load(&self.repo.repo))?.unwrap_or_default();
-        job.project = job.tolerate(self.repo.project())?;
-        Ok(job)
-    }
-}
-
-impl Job<'_> {
-    fn observes(&self) -> bool {
-        self.args.observe || self.config.observe
+    pub fn options(&self) -> JobOptions {
+        JobOptions { workspace: self.repo.workspace(), observe: self.observe, at: self.now.at }
     }
 
-    /// An observer's own trouble must not change how the job ends.
-    pub fn tolerate<T>(&self, result: Result<T>) -> Result<Option<T>> {
-        match result {
-            Err(error) if self.observes() => {
-                anstream::eprintln!("warning: {}", escape::printable(&self.masker.mask(&format!("{error:#}"))));
-                Ok(None)
-            }
-            result => result.map(Some),
+    pub fn show(&self, ended: Ended) -> Result<ExitCode> {
+        if let Some(judgement) = &ended.judgement {
+            ended.observing.tolerate(self.output.judgement(judgement))?;
         }
-    }
-
-    pub fn finish(self, executions: Vec<Execution>) -> Result<ExitCode> {
-        let own = own_status(&executions);
-        let Some(project) = &self.project else { return Ok(own.into()) };
-        let run = Run::fold(&into_parts(executions, &self.masker));
-        let mut judgement = gate(&run, project, utc_date(self.args.now.get()));
-        if self.observes() {
-            judgement.notes.push(format!("Only observing: the exit status is the test command's own, {own}."));
-        }
-        self.tolerate(self.args.output.judgement(&judgement))?;
-        Ok(if self.observes() { own.into() } else { judgement.status().into() })
+        Ok(ended.exit_status.into())
     }
 }

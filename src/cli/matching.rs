@@ -1,60 +1,29 @@
 //! `flakeward match`
 
-use std::io::Read;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 
-use super::output::Output;
-use super::places::{DbArgs, RepoArgs};
-use super::run_args::Now;
+use super::places::QueryArgs;
+use crate::query;
 use crate::render::{Page, answers};
-use crate::report::Failure;
-use crate::triage::{Match, match_failure};
-
-const MAX_TRACE_LEN: u64 = 1 << 20;
+use crate::triage::Match;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// A file with the failure's message and trace [default: standard input]
     file: Option<PathBuf>,
     #[command(flatten)]
-    now: Now,
-    #[command(flatten)]
-    repo: RepoArgs,
-    #[command(flatten)]
-    db: DbArgs,
-    #[command(flatten)]
-    output: Output,
+    query: QueryArgs,
 }
 
 impl Args {
     pub async fn run(self) -> Result<ExitCode> {
-        let project = self.repo.project()?;
-        let failure = Failure { trace: self.pasted()?, ..Failure::default() };
-        let store = self.db.open_existing(&self.repo).await?;
-        let found =
-            match_failure(&mut store.read().await?, &failure, &project.known, &project.masker, self.now.get()).await?;
-        store.close().await;
-        self.output.answer(&found, |_| page(&found))?;
+        let QueryArgs { now, workspace, output } = self.query;
+        let found = query::match_pasted(&workspace.get(), self.file.as_deref(), now.get()).await?;
+        output.answer(&found, |_| page(&found))?;
         Ok(ExitCode::SUCCESS)
-    }
-
-    fn pasted(&self) -> Result<String> {
-        let (name, input): (_, Box<dyn Read>) = match self.file.as_ref().filter(|path| path.as_os_str() != "-") {
-            Some(path) => (
-                path.display().to_string(),
-                Box::new(std::fs::File::open(path).with_context(|| format!("cannot read {}", path.display()))?),
-            ),
-            None => ("standard input".into(), Box::new(std::io::stdin())),
-        };
-        let mut bytes = Vec::new();
-        input.take(MAX_TRACE_LEN + 1).read_to_end(&mut bytes).with_context(|| format!("cannot read {name}"))?;
-        ensure!(bytes.len() as u64 <= MAX_TRACE_LEN, "{name} is over 1 MiB: give one failure, not a whole log");
-        let text = crate::text::decode(&bytes);
-        ensure!(!text.trim().is_empty(), "{name} is empty: give a failure's message and trace");
-        Ok(text.lines().map(|line| strip_ansi_escapes::strip_str(line.replace('\t', "    ")) + "\n").collect())
     }
 }
 

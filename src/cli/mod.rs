@@ -14,7 +14,6 @@ mod inputs;
 mod job;
 mod matching;
 mod model;
-mod old_runs;
 mod output;
 mod places;
 mod prune;
@@ -23,7 +22,7 @@ mod questions;
 mod replay;
 mod run;
 mod run_args;
-mod saved;
+#[cfg_attr(not(feature = "server"), path = "no_server.rs")]
 mod serve;
 mod stress;
 mod suite_args;
@@ -135,12 +134,14 @@ pub fn main() -> ExitCode {
     // A fault in flakeward is a run that could not be judged, like any other error.
     match std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)) {
         Ok(Ok(status)) => return status,
-        Ok(Err(error)) => {
-            anstream::eprintln!("error: {}", escape::printable(&Masker::from_env().mask(&format!("{error:#}"))))
-        }
+        Ok(Err(error)) => report_error(&error),
         Err(_) => anstream::eprintln!("error: this is a fault in flakeward; the run was not judged"),
     }
     Status::CouldNotJudge.into()
+}
+
+fn report_error(error: &anyhow::Error) {
+    anstream::eprintln!("error: {}", escape::printable(&Masker::from_env().mask(&format!("{error:#}"))));
 }
 
 /// Only flakeward's own events are logged: its libraries' may hold unmasked text.

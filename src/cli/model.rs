@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
-use crate::verdict::{Classifier, Limits, Prompt, built_in};
+use crate::verdict::ModelChoice;
 
 const MAX_SECONDS: f64 = 86_400.0;
 
@@ -25,19 +25,12 @@ pub struct ModelOptions {
 }
 
 impl ModelOptions {
-    pub const CALLS_PER_RUN: usize = 25;
-
-    /// `calls` is the cap unless the user gave one.
-    pub fn classifier(&self, prompt: &Prompt, calls: usize) -> Classifier {
-        self.classifier_named(self.model.as_deref().unwrap_or_default(), prompt, calls)
-    }
-
-    pub fn classifier_named(&self, name: &str, prompt: &Prompt, calls: usize) -> Classifier {
-        let calls = self.model_calls.unwrap_or(calls);
-        let limits = Limits { timeout: self.model_timeout, calls, concurrency: self.model_concurrency };
-        match name.trim() {
-            "" | built_in::NAME => Classifier::default(),
-            name => Classifier::of_model(name, prompt, limits),
+    pub fn get(self) -> ModelChoice {
+        ModelChoice {
+            name: self.model.unwrap_or_default(),
+            timeout: self.model_timeout,
+            calls: self.model_calls,
+            concurrency: self.model_concurrency,
         }
     }
 }

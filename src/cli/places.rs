@@ -1,14 +1,11 @@
-//! Where the repository, its quarantine list and its history are.
+//! The flags that say where the repository, its quarantine list and its history are.
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
-
-use crate::project::Project;
-use crate::store::{RepositoryName, Store};
-
-/// Under the repository's root. Git ignores this folder by a `.gitignore` of its own.
-const LOCAL_FOLDER: &str = ".flakeward/local";
+use super::output::Output;
+use super::run_args::Now;
+use crate::store::RepositoryName;
+use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Repository")]
@@ -31,60 +28,38 @@ pub struct DbArgs {
     pub history_of: Option<RepositoryName>,
 }
 
+#[derive(clap::Args)]
+pub struct WorkspaceArgs {
+    #[command(flatten)]
+    repo: RepoArgs,
+    #[command(flatten)]
+    db: DbArgs,
+}
+
+#[derive(clap::Args)]
+pub struct QueryArgs {
+    #[command(flatten)]
+    pub now: Now,
+    #[command(flatten)]
+    pub workspace: WorkspaceArgs,
+    #[command(flatten)]
+    pub output: Output,
+}
+
 impl RepoArgs {
-    pub fn project(&self) -> Result<Project> {
-        Project::load(&self.repo, self.quarantine.as_deref())
+    pub fn workspace(&self) -> Workspace {
+        Workspace { root: self.repo.clone(), list: self.quarantine.clone(), ..Workspace::default() }
     }
 }
 
 impl DbArgs {
-    pub fn path(&self, repo: &RepoArgs) -> PathBuf {
-        self.db.clone().unwrap_or_else(|| repo.repo.join(LOCAL_FOLDER).join("history.db"))
+    pub fn of(&self, workspace: Workspace) -> Workspace {
+        Workspace { db: self.db.clone(), history_of: self.history_of.clone(), ..workspace }
     }
+}
 
-    pub fn url(&self) -> Option<&str> {
-        self.db.as_deref()?.to_str().map(str::trim).filter(|db| db.contains("://"))
-    }
-
-    /// Whether there is a history to open, as far as can be told without connecting.
-    pub fn exists(&self, repo: &RepoArgs) -> bool {
-        self.url().is_some() || self.path(repo).exists()
-    }
-
-    /// Makes the history if there is none.
-    pub async fn open(&self, repo: &RepoArgs) -> Result<Store> {
-        self.open_database(repo).await?.repository(&self.history_of.clone().unwrap_or_default()).await
-    }
-
-    /// The default history, which knows the others.
-    pub async fn open_database(&self, repo: &RepoArgs) -> Result<Store> {
-        match self.url() {
-            Some(url) if url.starts_with("postgres://") || url.starts_with("postgresql://") => {
-                return Store::connect(url).await;
-            }
-            Some(_) => bail!("--db takes the path of a SQLite file, or a URL that starts with postgres://"),
-            None => {}
-        }
-        let (path, folder) = (self.path(repo), repo.repo.join(LOCAL_FOLDER));
-        if self.db.is_none() && !path.exists() {
-            let made = std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(folder.join(".gitignore"), "*\n"));
-            made.with_context(|| {
-                format!("cannot make {} (--db names another place for the history)", folder.display())
-            })?;
-        }
-        Store::open(&path).await
-    }
-
-    /// For questions about the history, where a missing one is a mistake.
-    pub async fn open_existing(&self, repo: &RepoArgs) -> Result<Store> {
-        ensure!(
-            self.exists(repo),
-            "there is no history at {}: record a run with `flakeward triage`, or pass --db",
-            self.path(repo).display()
-        );
-        let database = self.open_database(repo).await?;
-        let Some(name) = &self.history_of else { return Ok(database) };
-        ensure!(database.repositories().await?.contains(name), "this database has no history of {name}");
-        database.repository(name).await
+impl WorkspaceArgs {
+    pub fn get(&self) -> Workspace {
+        self.db.of(self.repo.workspace())
     }
 }

@@ -2,13 +2,12 @@
 
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde_json::json;
 
-use super::output::Output;
-use super::places::{DbArgs, RepoArgs};
-use super::run_args::Now;
-use crate::calendar::{days_before, utc_date};
+use super::places::QueryArgs;
+use crate::admin::history::{self, Prune};
+use crate::calendar::utc_date;
 use crate::render::Page;
 use crate::text::count;
 
@@ -24,37 +23,17 @@ pub struct Args {
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
-    now: Now,
-    #[command(flatten)]
-    repo: RepoArgs,
-    #[command(flatten)]
-    db: DbArgs,
-    #[command(flatten)]
-    output: Output,
+    query: QueryArgs,
 }
 
 impl Args {
     pub async fn run(self) -> Result<ExitCode> {
-        let proof_days = self.repo.project()?.policy.windows.proof_days;
-        ensure!(
-            self.older_than >= proof_days || self.force || self.dry_run,
-            "the policy looks back {proof_days} days for proof: keep that many, or pass --force"
-        );
-        let cutoff = days_before(self.now.get(), self.older_than);
-        let store = self.db.open_existing(&self.repo).await?;
-        let mut session = store.write().await?;
-        let runs = session.delete_runs_before(cutoff).await?;
-        if self.dry_run {
-            drop(session);
-        } else {
-            session.commit().await?;
-            store.compact().await?;
-        }
-        store.close().await;
-
-        let verb = if self.dry_run { "Would delete" } else { "Deleted" };
+        let Self { older_than, force, dry_run, query } = self;
+        let prune = Prune { older_than_days: older_than, force, dry_run };
+        let (runs, cutoff) = history::prune(&query.workspace.get(), &prune, query.now.get()).await?;
+        let verb = if dry_run { "Would delete" } else { "Deleted" };
         let said = format!("{verb} {} from before {}.", count(runs as usize, "run"), utc_date(cutoff));
-        self.output.answer(&json!({ "runs": runs, "before": cutoff, "deleted": !self.dry_run }), |_| {
+        query.output.answer(&json!({ "runs": runs, "before": cutoff, "deleted": !dry_run }), |_| {
             Page::default().sentence(said)
         })?;
         Ok(ExitCode::SUCCESS)

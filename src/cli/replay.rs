@@ -1,24 +1,20 @@
 //! `flakeward replay`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
-use indicatif::ProgressBar;
+use anyhow::Result;
 use itertools::Itertools;
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::output::Output;
-use super::places::{DbArgs, RepoArgs};
-use super::run_args::Now;
+use super::places::QueryArgs;
 use crate::calendar::days_before;
-use crate::policy::{Action, Policy};
-use crate::quarantine::List;
+use crate::policy::Action;
+use crate::query;
 use crate::render::{Page, answers::minute};
-use crate::store::Store;
-use crate::text::{self, count};
-use crate::triage::{Replay, Replayed, VerdictsFrom, replay};
+use crate::text::count;
+use crate::triage::{Replay, Replayed, VerdictsFrom};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,48 +30,22 @@ pub struct Args {
     #[arg(long)]
     days: Option<u16>,
     #[command(flatten)]
-    now: Now,
-    #[command(flatten)]
-    repo: RepoArgs,
-    #[command(flatten)]
-    db: DbArgs,
-    #[command(flatten)]
-    output: Output,
+    query: QueryArgs,
 }
 
 impl Args {
     pub async fn run(self) -> Result<ExitCode> {
-        let store = self.db.open_existing(&self.repo).await?;
-        let now = self.now.get();
-        let first = self.replay(&store, self.policy.as_deref(), now).await?;
+        let (workspace, now) = (self.query.workspace.get(), self.query.now.get());
+        let start = self.days.map_or(Timestamp::MIN, |days| days_before(now, days));
+        let first = query::replay(&workspace, self.policy.as_deref(), start..=now, self.verdicts).await?;
         let second = match &self.against {
-            Some(path) => Some(self.replay(&store, Some(path), now).await?),
+            Some(path) => Some(query::replay(&workspace, Some(path), start..=now, self.verdicts).await?),
             None => None,
         };
-        store.close().await;
-        self.output
+        self.query
+            .output
             .answer(&json!({ "policy": first, "against": second }), |most| page(&first, second.as_ref(), most))?;
         Ok(ExitCode::SUCCESS)
-    }
-
-    async fn replay(&self, store: &Store, policy: Option<&Path>, now: Timestamp) -> Result<Replay> {
-        let mut project = self.repo.project()?;
-        // Today's list says nothing about what the policy would have done.
-        project.list = List::default();
-        if let Some(path) = policy {
-            let numbers = text::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-            project.policy =
-                Policy::with_numbers(&numbers).with_context(|| format!("{} is not valid", path.display()))?;
-        }
-        let progress = ProgressBar::no_length();
-        let step = |runs: usize| {
-            progress.set_length(runs as u64);
-            progress.inc(1);
-        };
-        let start = self.days.map_or(Timestamp::MIN, |days| days_before(now, days));
-        let replayed = replay(store, &project, start..=now, self.verdicts, step).await;
-        progress.finish_and_clear();
-        replayed
     }
 }
 

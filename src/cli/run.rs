@@ -9,11 +9,8 @@ use anyhow::Result;
 use super::job::JobArgs;
 use super::run_args::SlotArgs;
 use crate::exec::attended::Echo;
-use crate::gate::folder::{self, RecordFile};
-use crate::gate::{Execution, Plan};
-use crate::mask::Masker;
+use crate::gate::{TestCommand, folder};
 use crate::render::Format;
-use crate::results::Slot;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -46,28 +43,9 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self) -> Result<ExitCode> {
-        // Begun first, so that an earlier job's evidence is gone even when this one cannot start.
-        let slot = self.slot.slot();
-        let record = RecordFile::start(&self.evidence, &slot, &Masker::from_env());
-        let job = self.job.start()?;
-        let record = job.tolerate(record)?;
-        let plan = Plan {
-            command: &self.command,
-            runner_command: self.runner_command.as_deref(),
-            reports: &self.reports,
-            retries: self.retries,
-            only_failed: self.only_failed,
-            retry_broken: self.retry_broken,
-            echo: if self.job.output.format == Format::Text { Echo::Stdout } else { Echo::Stderr },
-            config: &job.config,
-            masker: &job.masker,
-        };
-        let attempts = (0..).zip(plan.run().await?);
-        let mut executions: Vec<_> =
-            attempts.map(|(retry, attempt)| Execution::of(attempt, Slot { retry, ..slot.clone() })).collect();
-        if let Some(record) = record {
-            job.tolerate(record.save(&mut executions, &job.masker))?;
-        }
-        job.finish(executions)
+        let Self { reports, retries, only_failed, retry_broken, runner_command, evidence, command, slot, job } = self;
+        let echo = if job.output.format == Format::Text { Echo::Stdout } else { Echo::Stderr };
+        let tests = TestCommand { command, runner_command, reports, retries, only_failed, retry_broken, echo };
+        job.show(job.options().run(&tests, slot.get(), &evidence).await?)
     }
 }

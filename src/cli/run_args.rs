@@ -1,15 +1,11 @@
 //! The flags that say which run this is. Each has a default, from the CI's variables or from git.
 
-use std::path::Path;
-
 use jiff::Timestamp;
-use jiff::civil::DateTime;
-use jiff::tz::Offset;
 
-use crate::ci;
-use crate::exec::git::working_copy::{self, branch_name};
-use crate::results::{RunInfo, Slot};
-use crate::text::short_commit;
+use crate::calendar::parse_time;
+use crate::ci::Job;
+use crate::results::Slot;
+use crate::workspace::run::{GivenRun, slot};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Run (defaults come from the CI, or from git)")]
@@ -37,7 +33,7 @@ pub struct RunArgs {
 pub struct Now {
     /// "Now" for every time window, such as 2027-01-14T09:30:00Z
     #[arg(long, value_name = "TIME", value_parser = parse_time)]
-    at: Option<Timestamp>,
+    pub at: Option<Timestamp>,
 }
 
 #[derive(clap::Args)]
@@ -63,45 +59,16 @@ impl Now {
     }
 }
 
-/// A time with no offset, or a bare date, is in UTC like everything else in flakeward.
-pub fn parse_time(text: &str) -> Result<Timestamp, String> {
-    let text = text.trim();
-    let in_utc = |_| text.parse::<DateTime>().and_then(|time| Offset::UTC.to_timestamp(time));
-    text.parse().or_else(in_utc).map_err(|_| "write it as 2027-01-14T09:30:00Z or 2027-01-14".into())
-}
-
 impl RunArgs {
-    /// `content_id` is asked only when nothing else names the run.
-    pub fn info(&self, repo: &Path, content_id: impl FnOnce() -> String) -> RunInfo {
-        let job = ci::job();
-        let commit = self.commit.clone().or(job.commit).or_else(|| working_copy::commit(repo)).unwrap_or_default();
-        let base = self.base.clone().or(job.base).or_else(|| working_copy::default_branch(repo));
-        let base = base.map_or("main".into(), |base| branch_name(&base));
-        let is_the_cis_branch = self.branch.is_none() || self.branch == job.branch;
-        // A detached checkout is a change of its own, never the base. With no git at all there is only the base.
-        let detached = || working_copy::commit(repo).map(|_| format!("detached-{}", short_commit(&commit)));
-        let branch = self.branch.clone().or(job.branch).or_else(|| working_copy::branch(repo)).or_else(detached);
-        let queued = || Some(ci::github::merge_queue_entry(branch.as_deref()?)?.1);
-        RunInfo {
-            id: self.run.clone().or(job.run).unwrap_or_else(content_id),
-            at: self.at.get(),
-            pull_request: self.pull_request.or(job.pull_request.filter(|_| is_the_cis_branch)).or_else(queued),
-            branch: branch.map_or(base.clone(), |branch| branch_name(&branch)),
-            commit,
-            base,
-        }
+    pub fn get(self) -> GivenRun {
+        let Self { run, commit, branch, base, pull_request, at } = self;
+        GivenRun { job: Job { run, commit, branch, base, pull_request, ..Job::default() }, at: at.at }
     }
 }
 
 impl SlotArgs {
-    pub fn slot(&self) -> Slot {
-        let job = ci::job();
-        Slot {
-            cell: self.cell.as_deref().unwrap_or_default().trim().into(),
-            attempt: self.attempt.or(job.attempt).unwrap_or(1),
-            retry: 0,
-            job: self.job.clone().or(job.name).unwrap_or_default(),
-            runner: self.runner_label.clone().or(job.runner).unwrap_or_default(),
-        }
+    pub fn get(self) -> Slot {
+        let Self { cell, attempt, job, runner_label } = self;
+        slot(&cell.unwrap_or_default(), Job { attempt, name: job, runner: runner_label, ..Job::default() })
     }
 }

@@ -3,19 +3,17 @@
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
-use tokio::net::{TcpListener, lookup_host};
+use anyhow::{Context, Result};
 use wildmatch::WildMatch;
 
 use super::github::ApiArgs;
 use super::model::ModelOptions;
-use super::places::{DbArgs, RepoArgs};
+use super::places::WorkspaceArgs;
+use super::report_error;
 use crate::ci::variable;
-use crate::render::escape;
-use crate::server::{self, Access, App, GitHubApp, Options, Token};
-use crate::store::Store;
+use crate::judgement::Status;
+use crate::server::{self, GitHubApp, Options};
 use crate::text;
 
 #[derive(clap::Args)]
@@ -45,9 +43,7 @@ pub struct WorkerArgs {
     #[arg(long, value_name = "DIR", env = "FLAKEWARD_CHECKOUTS")]
     checkouts: Option<PathBuf>,
     #[command(flatten)]
-    db: DbArgs,
-    #[command(flatten)]
-    repo: RepoArgs,
+    workspace: WorkspaceArgs,
     #[command(flatten)]
     model: ModelOptions,
     #[command(flatten)]
@@ -89,63 +85,31 @@ impl AppArgs {
 
 impl Args {
     pub async fn run(self) -> Result<ExitCode> {
-        let listen = self.listen.trim();
-        let wrong = || format!("--listen {listen}: write it as 127.0.0.1:7878");
-        let address = lookup_host(listen).await.with_context(wrong)?.next().with_context(wrong)?;
-        let token = variable("FLAKEWARD_TOKEN").map(|token| Token::new(&token)).transpose()?;
-        let access = Access::new(token, address, self.requests_a_minute)?;
-        let listener = TcpListener::bind(address).await;
-        let listener = listener.with_context(|| format!("cannot listen on {address} (--listen names another)"))?;
-
-        let database = self.worker.database().await?;
-        let is_shared = database.postgres().is_some();
-        ensure!(is_shared || self.worker.jobs > 0, "with --jobs 0 nothing would judge a SQLite history's uploads");
-        let app = self.worker.app(database).await?;
-        anstream::eprintln!("Listening on http://{}", listener.local_addr()?);
-        Ok(ended(server::run(app, Some((listener, access))).await))
+        Ok(ended(server::serve(self.worker.options()?, self.listen.trim(), self.requests_a_minute).await))
     }
 }
 
 impl WorkerArgs {
     pub async fn run(self) -> Result<ExitCode> {
-        ensure!(self.jobs > 0, "a worker needs --jobs 1 or more");
-        ensure!(
-            self.db.url().is_some(),
-            "workers share PostgreSQL (--db postgres://…); on SQLite `serve` does the jobs"
-        );
-        let database = self.database().await?;
-        let app = self.app(database).await?;
-        anstream::eprintln!("Waiting for jobs");
-        Ok(ended(server::run(app, None).await))
+        Ok(ended(server::work(self.options()?).await))
     }
 
-    async fn database(&self) -> Result<Store> {
-        ensure!(self.db.history_of.is_none(), "a server has every repository in the database: leave --history-of out");
-        if let Some(folder) = &self.checkouts {
-            ensure!(folder.is_dir(), "--checkouts {}: no such folder", folder.display());
-        }
-        self.repo.project()?;
-        self.db.open_database(&self.repo).await
-    }
-
-    async fn app(self, database: Store) -> Result<Arc<App>> {
-        let model = self.model;
-        let options = Options {
-            checkout: self.repo.repo,
-            list: self.repo.quarantine,
-            checkouts: self.checkouts,
-            classifier: Arc::new(move |prompt| model.classifier(prompt, ModelOptions::CALLS_PER_RUN)),
-            github: self.github.app()?,
-            jobs: self.jobs.into(),
-            tries: self.tries.get(),
-        };
-        App::new(database, options).await
+    fn options(self) -> Result<Options> {
+        let Self { jobs, tries, checkouts, workspace, model, github } = self;
+        Ok(Options {
+            workspace: workspace.get(),
+            checkouts,
+            model: model.get(),
+            github: github.app()?,
+            jobs: jobs.into(),
+            tries: tries.get(),
+        })
     }
 }
 
 /// After an error the runtime would wait for threads that are still at work, so the process ends here.
 fn ended(outcome: Result<()>) -> ExitCode {
     let Err(error) = outcome else { return ExitCode::SUCCESS };
-    anstream::eprintln!("error: {}", escape::line(&crate::mask::Masker::from_env().mask(&format!("{error:#}"))));
-    std::process::exit(crate::judgement::Status::CouldNotJudge as i32)
+    report_error(&error);
+    std::process::exit(Status::CouldNotJudge as i32)
 }

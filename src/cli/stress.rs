@@ -4,19 +4,15 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::output::Output;
-use super::places::{DbArgs, RepoArgs};
+use super::places::WorkspaceArgs;
 use super::run_args::RunArgs;
-use super::saved;
 use super::suite_args::{SuiteArgs, duration};
-use crate::exec::Signals;
-use crate::history::Series;
-use crate::project::Config;
-use crate::stress::{Plan, Repeater, StressRun};
-
-const DEFAULT_RUNS: u32 = 20;
+use crate::store::format::StoredSeries;
+use crate::stress::Stress;
+use crate::workspace::saved;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -40,50 +36,22 @@ pub struct Args {
     #[command(flatten)]
     run: RunArgs,
     #[command(flatten)]
-    repo: RepoArgs,
-    #[command(flatten)]
-    db: DbArgs,
+    workspace: WorkspaceArgs,
     #[command(flatten)]
     output: Output,
 }
 
 impl Args {
     pub async fn run(self) -> Result<ExitCode> {
-        let (project, config) = (self.repo.project()?, Config::load(&self.repo.repo)?);
-        let mut signals = Signals::listen().context("cannot listen for signals")?;
-        let store = self.db.open(&self.repo).await?;
-        let plan = Plan {
-            runs: self.runs.or(self.time.is_none().then_some(DEFAULT_RUNS)),
-            time: self.time,
-            test: self.test.as_deref(),
-            under: self.suite.under.clone(),
-            kinds: self.suite.kinds(),
-            trials: self.suite.trials,
-            is_committed: &|| !crate::project::has_edits(&self.repo.repo),
-        };
-        let repeater = Repeater::new(self.suite.suite(&config, &project.masker));
-        let mut stress_run = StressRun::new(repeater, self.series((plan.is_committed)()));
-        let ended = tokio::select! {
-            ended = stress_run.run(&plan, &store) => Some(ended),
-            () = signals.request_to_stop() => None,
-        };
-        stress_run.save(&plan, &store).await?;
-        let interrupted = ended.transpose()?.is_none();
-        stress_run.find_correlates(&store, &project.policy).await?;
-        store.close().await;
-
-        let summary = stress_run.summary(interrupted);
-        self.output.answer(&summary, |most| summary.page(most))?;
-        if let Some(path) = &self.save {
-            saved::write(path, &crate::store::format::StoredSeries::from(stress_run.series))?;
+        let Self { runs, time, test, cell, save, suite, run, workspace, output } = self;
+        let (summary, series) =
+            Stress { workspace: workspace.get(), suite: suite.get(), run: run.get(), cell, runs, time, test }
+                .run()
+                .await?;
+        output.answer(&summary, |most| summary.page(most))?;
+        if let Some(path) = save {
+            saved::write(&path, &StoredSeries::from(series))?;
         }
         Ok(summary.status.into())
-    }
-
-    fn series(&self, is_committed: bool) -> Series {
-        let mut run = self.run.info(&self.repo.repo, || "local".into());
-        // One pipeline run may hold several series, beside its ordinary results.
-        run.id = format!("{}{}{:08x}", run.id, Series::ID_INFIX, fastrand::u32(..));
-        Series { run, cell: self.cell.trim().into(), is_committed, repeats: 0, findings: Vec::new() }
     }
 }

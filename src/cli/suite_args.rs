@@ -4,9 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::mask::Masker;
-use crate::project::Config;
-use crate::stress::{Condition, Kind, Suite};
+use crate::stress::{Condition, Kind, SuiteOptions};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Running the tests")]
@@ -35,13 +33,10 @@ pub struct SuiteArgs {
 }
 
 impl SuiteArgs {
-    pub fn suite<'a>(&self, config: &'a Config, masker: &'a Masker) -> Suite<'a> {
-        let (command, reports) = (self.command.clone(), self.reports.clone());
-        Suite { command, reports, folder: PathBuf::new(), timeout: self.timeout, withheld: &[], config, masker }
-    }
-
-    pub fn kinds(&self) -> &[Kind] {
-        if self.vary.is_empty() && !self.no_experiments { &Kind::ALL } else { &self.vary }
+    pub fn get(self) -> SuiteOptions {
+        let Self { reports, timeout, under, vary, no_experiments, trials, command } = self;
+        let kinds = if vary.is_empty() && !no_experiments { Kind::ALL.into() } else { vary };
+        SuiteOptions { command, reports, timeout, under, kinds, trials }
     }
 }
 

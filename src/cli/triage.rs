@@ -4,23 +4,21 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::inputs::Inputs;
+use super::inputs::InputArgs;
 use super::model::ModelOptions;
 use super::output::Output;
-use super::places::{DbArgs, RepoArgs};
+use super::places::WorkspaceArgs;
 use super::run_args::RunArgs;
-use crate::triage::triage;
+use crate::ingest;
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    inputs: Inputs,
+    inputs: InputArgs,
     #[command(flatten)]
     run: RunArgs,
     #[command(flatten)]
-    repo: RepoArgs,
-    #[command(flatten)]
-    db: DbArgs,
+    workspace: WorkspaceArgs,
     #[command(flatten)]
     model: ModelOptions,
     #[command(flatten)]
@@ -29,13 +27,8 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self) -> Result<ExitCode> {
-        let project = self.repo.project()?;
-        let parts = self.inputs.parts(&self.repo.repo, &project.masker)?;
-        let run = self.run.info(&self.repo.repo, || self.inputs.content_id());
-        let store = self.db.open(&self.repo).await?;
-        let classifier = self.model.classifier(&project.prompt, ModelOptions::CALLS_PER_RUN);
-        let judgement = triage(&store, &run, &parts, &project, &classifier).await?;
-        store.close().await;
+        let (workspace, inputs) = (self.workspace.get(), self.inputs.get());
+        let judgement = ingest::record_and_judge(&workspace, &inputs, &self.run.get(), &self.model.get()).await?;
         self.output.judgement(&judgement)?;
         Ok(judgement.status().into())
     }

@@ -4,6 +4,7 @@
 
 mod agent;
 mod attempt;
+mod command;
 pub mod guard;
 mod outcome;
 mod patch;
@@ -13,5 +14,6 @@ mod secrets;
 
 pub use agent::{Agent, Author};
 pub use attempt::{Attempt, FIXABLE, Limits};
+pub use command::Fix;
 pub use outcome::{Outcome, Proposal};
 pub use secrets::Withheld;

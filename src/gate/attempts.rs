@@ -20,16 +20,20 @@ use crate::runner::{self, CommandLine, Invocation, Log, Scanner, Selected};
 use crate::text::count;
 
 /// A test command, and how to retry it.
-pub struct Plan<'a> {
-    pub command: &'a [OsString],
+pub struct TestCommand {
+    pub command: Vec<OsString>,
     /// The test runner's own command line, where `command` is a script that starts it.
-    pub runner_command: Option<&'a str>,
-    pub reports: &'a [PathBuf],
+    pub runner_command: Option<String>,
+    pub reports: Vec<PathBuf>,
     pub retries: u32,
     pub only_failed: bool,
     /// Also retry when something other than a test failed.
     pub retry_broken: bool,
     pub echo: Echo,
+}
+
+pub(super) struct Plan<'a> {
+    pub tests: &'a TestCommand,
     pub config: &'a Config,
     pub masker: &'a Masker,
 }
@@ -46,11 +50,11 @@ impl Plan<'_> {
     /// Gives at least one attempt.
     pub async fn run(&self) -> Result<Vec<Attempt>> {
         let mut signals = Signals::listen().context("cannot listen for signals")?;
-        let mut watch = Watch::start(self.reports);
+        let mut watch = Watch::start(&self.tests.reports);
         let mut attempts = Vec::new();
-        let mut last = self.attempt(&Invocation::new(self.command), &mut watch, &mut signals).await;
-        for retry in 1..=self.retries {
-            if !last.is_worth_retrying(self.retry_broken) || signals.asked_to_stop() {
+        let mut last = self.attempt(&Invocation::new(&self.tests.command), &mut watch, &mut signals).await;
+        for retry in 1..=self.tests.retries {
+            if !last.is_worth_retrying(self.tests.retry_broken) || signals.asked_to_stop() {
                 break;
             }
             let next = self.retry(retry, &mut last, &mut watch, &mut signals).await?;
@@ -79,10 +83,12 @@ impl Plan<'_> {
         watch: &mut Watch<'_>,
         signals: &mut Signals,
     ) -> Result<Attempt> {
-        let announce = |what: &str| eprintln!("flakeward: retry {number} of {}: {what}", self.retries);
-        if self.only_failed && last.is_sound() {
+        let announce = |what: &str| eprintln!("flakeward: retry {number} of {}: {what}", self.tests.retries);
+        if self.tests.only_failed && last.is_sound() {
             let support = runner::write_support_files().context("cannot make a scratch folder")?;
-            if let Some(command) = Invocation::new(self.command).only_failed(&last.failed_tests(), support.path()) {
+            if let Some(command) =
+                Invocation::new(&self.tests.command).only_failed(&last.failed_tests(), support.path())
+            {
                 announce(&count(inspect::failed(&last.reports).count(), "failed test"));
                 let mut next = self.attempt(&command, watch, signals).await;
                 // Jest and Vitest report what the filter left out as skipped.
@@ -93,15 +99,16 @@ impl Plan<'_> {
             }
         }
         announce("the whole command");
-        let mut next = self.attempt(&Invocation::new(self.command), watch, signals).await;
+        let mut next = self.attempt(&Invocation::new(&self.tests.command), watch, signals).await;
         next.take_over_from(last);
         Ok(next)
     }
 
     async fn execute(&self, invocation: &Invocation, signals: &mut Signals) -> io::Result<(Exit, Log)> {
         let mut scanners = [(); 2].map(|()| Scanner::new(&self.config.harmless_log_lines));
-        let exit =
-            Attended { echo: self.echo, masker: self.masker }.run(process(invocation)?, &mut scanners, signals).await?;
+        let exit = Attended { echo: self.tests.echo, masker: self.masker }
+            .run(process(invocation)?, &mut scanners, signals)
+            .await?;
         let [out, err] = scanners.map(Scanner::finish);
         Ok((exit, out.merge(err)))
     }
@@ -110,7 +117,7 @@ impl Plan<'_> {
         let (exit, log) = match self.execute(invocation, signals).await {
             Ok(ended) => ended,
             Err(error) => {
-                let program = self.command.first().map(|program| program.to_string_lossy()).unwrap_or_default();
+                let program = self.tests.command.first().map(|program| program.to_string_lossy()).unwrap_or_default();
                 let problem = Problem::unreadable(format!("cannot run {program}: {error}; check the command after --"));
                 let exit = Exit::Code(if error.kind() == ErrorKind::NotFound { 127 } else { 126 });
                 return Attempt {
@@ -125,15 +132,15 @@ impl Plan<'_> {
         inspect::discard_doubtful_passes(&mut reports, &observed);
         let mut problems = inspect::inspect(&reports, &observed, self.config);
         if reports.is_empty() {
-            problems.broken.push(no_report(self.reports));
+            problems.broken.push(no_report(&self.tests.reports));
         }
         Attempt { exit, reports, problems }
     }
 
     fn command_line(&self) -> CommandLine {
-        let own = self.command.iter().map(|word| word.to_string_lossy().into_owned());
+        let own = self.tests.command.iter().map(|word| word.to_string_lossy().into_owned());
         let go_flags = std::env::var("GOFLAGS").ok();
-        match self.runner_command {
+        match &self.tests.runner_command {
             Some(given) => CommandLine::new([given.to_owned()].into_iter().chain(go_flags)),
             None => CommandLine::new(own.chain(go_flags)),
         }

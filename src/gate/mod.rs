@@ -4,14 +4,19 @@ mod attempts;
 mod execution;
 pub mod folder;
 mod freshness;
+mod inputs;
 mod inspect;
+mod job;
 
-pub use attempts::{Attempt, Plan};
+use attempts::Plan;
+pub use attempts::{Attempt, TestCommand};
 pub(crate) use attempts::{no_report, process, selected};
 pub use execution::{Execution, own_status};
 pub(crate) use freshness::Watch;
 pub use freshness::older_than_log;
+pub use inputs::Inputs;
 pub use inspect::{Observed, RunProblems, discard_doubtful_passes, inspect};
+pub use job::{Ended, JobOptions};
 
 #[cfg(test)]
 mod tests;

@@ -1,11 +1,15 @@
 //! Labelled failures, and what they show of a classifier: its score, and the thresholds it has earned.
 
+pub mod calibrate;
 pub mod case;
+pub mod eval;
 pub mod evaluation;
 pub mod fit;
+pub mod label;
 pub mod queue;
 pub mod render;
 pub mod score;
+pub mod set;
 mod share;
 
 use std::hash::Hash;

@@ -15,26 +15,29 @@ use crate::render::{Format, Page, json};
 use crate::text::count;
 use crate::verdict::{Cause, ReplyStatus, Usage};
 
+/// Raised only when a field of the JSON is removed or changes its meaning.
+pub(super) const SCHEMA: u32 = 1;
+
 const BUGS_SHOWN: usize = 20;
 const PLOT_WIDTH: usize = 21;
 
 #[derive(Serialize)]
-pub struct EvalReport<'a> {
+pub struct EvalReport {
     pub schema: u32,
     /// Each floor that was not met, in a sentence.
     pub missed: Vec<String>,
     #[serde(flatten)]
-    pub evaluation: &'a Evaluation,
-    pub against: Option<&'a Evaluation>,
+    pub evaluation: Evaluation,
+    pub against: Option<Evaluation>,
     pub comparison: Option<Comparison>,
 }
 
 #[derive(Serialize)]
-pub struct CalibrateReport<'a> {
+pub struct CalibrateReport {
     pub schema: u32,
     pub act: Fit,
     pub fix: Fit,
-    pub calibration: &'a Calibration,
+    pub calibration: Calibration,
     /// Where it was saved.
     pub file: Option<String>,
     #[serde(serialize_with = "json::public::<json::Usage, _, _>")]
@@ -44,13 +47,13 @@ pub struct CalibrateReport<'a> {
     pub score: Score,
 }
 
-impl EvalReport<'_> {
+impl EvalReport {
     pub fn render(&self, format: Format) -> String {
         if format == Format::Json {
             return json(self);
         }
         let mut page = Page::default();
-        let all = once(self.evaluation).chain(self.against).collect_vec();
+        let all = once(&self.evaluation).chain(&self.against).collect_vec();
         let names = all.iter().map(|one| name(one, &all)).collect_vec();
         page = page.heading(format!("{} on {}", names.join(" against "), count(self.evaluation.cases.len(), "case")));
         page = page.sentences(all.iter().zip(&names).flat_map(|(one, name)| warnings(one, name)));
@@ -77,13 +80,13 @@ impl EvalReport<'_> {
     }
 }
 
-impl CalibrateReport<'_> {
+impl CalibrateReport {
     pub fn render(&self, format: Format) -> String {
         if format == Format::Json {
             return json(self);
         }
         let mut page = Page::default();
-        let Calibration { served, cases, .. } = self.calibration;
+        let Calibration { served, cases, .. } = &self.calibration;
         let earned = self.act.threshold().is_some();
         let outcome = if earned { "has earned" } else { "has not earned" };
         page = page.heading(format!("On {}, {served} {outcome} the right to act", count(*cases, "case")));

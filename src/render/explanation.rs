@@ -13,26 +13,32 @@ use crate::results::RunInfo;
 use crate::text::clip;
 use crate::verdict::Verdict;
 
-pub struct Explanation<'a> {
-    run: &'a RunInfo,
-    incident: &'a IncidentId,
-    verdict: Option<&'a Verdict>,
-    failure: &'a JudgedFailure,
+pub struct Explanation {
+    run: RunInfo,
+    incident: IncidentId,
+    verdict: Option<Verdict>,
+    failure: JudgedFailure,
     evidence: Evidence,
 }
 
-impl<'a> Explanation<'a> {
-    pub fn new(run: &'a RunInfo, incident: &'a Incident, failure: &'a JudgedFailure, evidence: Evidence) -> Self {
-        Self { run, incident: &incident.id, verdict: incident.verdict.as_ref(), failure, evidence }
+impl Explanation {
+    pub fn new(run: &RunInfo, incident: &Incident, failure: &JudgedFailure, evidence: Evidence) -> Self {
+        Self {
+            run: run.clone(),
+            incident: incident.id.clone(),
+            verdict: incident.verdict.clone(),
+            failure: failure.clone(),
+            evidence,
+        }
     }
 
     fn json(&self) -> serde_json::Value {
-        let RunInfo { id, at, commit, branch, base, pull_request } = self.run;
+        let RunInfo { id, at, commit, branch, base, pull_request } = &self.run;
         serde_json::json!({
             "run": { "id": id, "at": at, "commit": commit, "branch": branch, "base": base, "pull_request": pull_request },
             "incident": self.incident,
-            "verdict": self.verdict.map(json::Verdict::from),
-            "failure": json::JudgedFailure::from(self.failure),
+            "verdict": self.verdict.as_ref().map(json::Verdict::from),
+            "failure": json::JudgedFailure::from(&self.failure),
             "evidence": self.evidence,
         })
     }
@@ -52,8 +58,8 @@ impl<'a> Explanation<'a> {
             ("run", Some(format!("{} on {}, {}", run.id, run.branch, run.at.strftime("%F %RZ")))),
             ("action", Some(format!("{}, by the rule {}: {}", failure.action, failure.rule, failure.reason))),
             ("blame", failure.history.clone()),
-            ("cause", self.verdict.map(super::view::cause)),
-            ("quote", self.verdict.map(|verdict| verdict.quote.clone()).filter(|quote| !quote.is_empty())),
+            ("cause", self.verdict.as_ref().map(super::view::cause)),
+            ("quote", self.verdict.as_ref().map(|verdict| verdict.quote.clone()).filter(|quote| !quote.is_empty())),
             ("incident", Some(self.incident.to_string())),
             ("fingerprint", Some(format!("{}{made_of}", failure.fingerprint))),
             ("entry", failure.entry.as_ref().map(ToString::to_string)),

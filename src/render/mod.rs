@@ -40,7 +40,11 @@ pub fn incident(incident: &Incident) -> String {
 }
 
 pub fn json(value: &impl Serialize) -> String {
-    let json = serde_json::to_string_pretty(value).expect("flakeward's own types have string keys only");
+    json_line(&serde_json::to_string_pretty(value).expect("flakeward's own types have string keys only"))
+}
+
+/// JSON text, ended and made fit for a CI's log.
+pub fn json_line(json: &str) -> String {
     // A CI reads `##[…]` as a command even inside a JSON string. This spelling parses to the same text.
     json.replace("##", "#\\u0023") + "\n"
 }

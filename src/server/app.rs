@@ -12,24 +12,23 @@ use super::error::{ApiError, Reply};
 use super::jobs::Queue;
 use super::metrics::Metrics;
 use super::overview::OverviewCache;
-use super::settings::{Files, Loaded};
 use super::webhook::DELIVERIES_AT_A_TIME;
 use super::webhook::GitHubApp;
 use crate::store::{RepositoryName, RunKey, Session, Store};
-use crate::verdict::{Classifier, Prompt};
+use crate::upload::settings::{Files, Loaded};
+use crate::verdict::ModelChoice;
+use crate::workspace::Workspace;
 
 const MAX_REPOSITORIES: usize = 1_000;
 /// Further uploads wait, unread, so that memory stays bounded.
 const UPLOADS_AT_A_TIME: usize = 4;
 
 pub struct Options {
-    /// The default repository's working copy.
-    pub checkout: PathBuf,
-    /// A quarantine list in place of that working copy's.
-    pub list: Option<PathBuf>,
+    /// The database, and the default repository's working copy and list.
+    pub workspace: Workspace,
     /// Holds other repositories' working copies, each under its name.
     pub checkouts: Option<PathBuf>,
-    pub classifier: Arc<dyn Fn(&Prompt) -> Classifier + Send + Sync>,
+    pub model: ModelChoice,
     pub github: Option<GitHubApp>,
     /// How many jobs this process does at a time.
     pub jobs: usize,
@@ -114,9 +113,9 @@ impl App {
         if let Some(repository) = open.get(name) {
             return Ok(repository.clone());
         }
-        let Options { checkout, list, checkouts, .. } = &self.options;
+        let Options { workspace, checkouts, .. } = &self.options;
         let (store, checkout, list) = if name.is_default() {
-            (self.database.clone(), Some(checkout.clone()), list.clone())
+            (self.database.clone(), Some(workspace.root.clone()), workspace.list.clone())
         } else {
             let checkout = checkouts.as_ref().map(|folder| folder.join(name.as_str()));
             (self.database.repository(name).await?.shared(), checkout, None)

@@ -3,14 +3,13 @@
 mod access;
 mod api;
 mod app;
-pub mod bundle;
 mod error;
 mod jobs;
 mod metrics;
 mod overview;
 mod pages;
 mod results;
-pub mod settings;
+mod start;
 mod webhook;
 
 use std::net::SocketAddr;
@@ -26,9 +25,10 @@ use tokio::net::TcpListener;
 use tokio::sync::watch;
 
 pub use access::{Access, Token};
-pub use api::EXIT_STATUS;
-pub use app::{App, Options};
+use app::App;
+pub use app::Options;
 use error::ApiError;
+pub use start::{serve, work};
 pub use webhook::GitHubApp;
 
 /// How long requests and jobs in hand get to end. Orchestrators commonly kill a process after 30 seconds.
@@ -59,7 +59,7 @@ impl Stop {
 }
 
 /// Answers requests if there is a listener, and does jobs, until SIGTERM or Ctrl-C.
-pub async fn run(app: Arc<App>, front: Option<(TcpListener, Access)>) -> Result<()> {
+async fn run(app: Arc<App>, front: Option<(TcpListener, Access)>) -> Result<()> {
     let stop = Stop::on_signal()?;
     let serve = async {
         let Some((listener, access)) = front else { return Ok(()) };

@@ -33,7 +33,7 @@ pub async fn judge(app: &App, repository: &Repository, job: &Job, run: &str, at:
     drop(session);
 
     let (now, project) = (RunInfo { at: at.max(info.at), ..info }, &settings.project);
-    let classifier = (app.options.classifier)(&project.prompt);
+    let classifier = app.options.model.for_run(&project.prompt);
     let answer = answer(&triage(&repository.store, &now, &[], project, &classifier).await?);
     let mut session = repository.store.write().await?;
     if session.finish_job(job.id).await? {

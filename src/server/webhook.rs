@@ -157,10 +157,10 @@ pub async fn receive(State(app): State<Arc<App>>, request: Request) -> Reply<(St
 
 pub async fn run(app: &App, repository: &Repository, installation: u64, command: WorkerCommand) -> Result<()> {
     let github = app.options.github.as_ref().context("this worker lacks the server's GitHub App settings")?;
-    let classifier = app.options.classifier.clone();
+    let model = app.options.model.clone();
     let worker = Worker {
         store: Some(repository.store.clone()),
-        classifier: Box::new(move |prompt| classifier(prompt)),
+        classifier: Box::new(move |prompt| model.for_run(prompt)),
         ..Worker::on(github.client(repository.name.as_str(), installation)?)
     };
     match command {

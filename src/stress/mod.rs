@@ -3,6 +3,7 @@
 //! A [`Suite`] runs once under a [`Setting`], a [`Repeater`] does so within a budget, and a [`Tally`] counts the outcomes.
 //! `stress_run` puts these together for `flakeward stress`; `flakeward fix` uses them too.
 
+mod command;
 mod correlate;
 mod experiment;
 mod repeater;
@@ -13,6 +14,7 @@ mod suite;
 mod summary;
 mod tally;
 
+pub use command::{Stress, SuiteOptions};
 pub use experiment::{Design, Experiments, Trigger};
 pub use repeater::{Budget, Repeater};
 pub use setting::{Condition, Kind, Setting};

@@ -1,4 +1,4 @@
-//! `flakeward stress` from start to end: repeats, then experiments, with the history kept up to date.
+//! Repeats, then experiments, with the history kept up to date.
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};

@@ -1,4 +1,4 @@
-//! What a campaign found, as JSON and as a page.
+//! What a stress run found, as JSON and as a page.
 
 use std::cmp::Reverse;
 

@@ -13,6 +13,7 @@ mod reports;
 mod run;
 mod runners;
 mod scripted;
+#[cfg(feature = "server")]
 mod server;
 mod source;
 mod stress;

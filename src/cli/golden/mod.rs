@@ -9,17 +9,10 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
-use super::places::{DbArgs, RepoArgs};
-use crate::golden::case;
-use crate::project::Project;
-use crate::store::Store;
-use crate::verdict::GoldenCase;
-use crate::verdict::{Classifier, Source};
-
-/// Raised only when a field of the JSON is removed or changes its meaning.
-const SCHEMA: u32 = 1;
+use super::places::WorkspaceArgs;
+use crate::golden::set::Cases;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -48,7 +41,7 @@ impl Command {
 }
 
 #[derive(clap::Args)]
-struct Cases {
+struct CaseArgs {
     /// Cases in JSON Lines [default: the team's set, from the history]
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
@@ -56,36 +49,12 @@ struct Cases {
     #[arg(long, value_name = "N")]
     sample: Option<NonZeroUsize>,
     #[command(flatten)]
-    db: DbArgs,
-    #[command(flatten)]
-    repo: RepoArgs,
+    workspace: WorkspaceArgs,
 }
 
-impl Cases {
-    async fn load(&self, project: &Project) -> Result<Vec<GoldenCase>> {
-        let cases = if self.files.is_empty() {
-            let way_out = "name a file of cases, or make a set with `flakeward golden label` or `golden import`";
-            ensure!(self.db.exists(&self.repo), "there are no cases: {way_out}");
-            let store = self.db.open(&self.repo).await?;
-            let cases = store.read().await?.golden_cases().await?;
-            store.close().await;
-            ensure!(!cases.is_empty(), "the team's set is empty: {way_out}");
-            cases
-        } else {
-            case::read(&self.files, &project.masker)?
-        };
-        Ok(match self.sample {
-            Some(size) => case::sample(cases, size.get()),
-            None => cases,
-        })
-    }
-
-    /// The built-in classifier has nothing to cache, so it makes no history file.
-    async fn cache_for(&self, classifiers: &[&Classifier]) -> Result<Option<Store>> {
-        if classifiers.iter().all(|classifier| classifier.identity().source == Source::BuiltIn) {
-            return Ok(None);
-        }
-        self.db.open(&self.repo).await.map(Some)
+impl CaseArgs {
+    fn get(self) -> Cases {
+        Cases { files: self.files, sample: self.sample, workspace: self.workspace.get() }
     }
 }
 

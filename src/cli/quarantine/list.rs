@@ -2,20 +2,18 @@
 
 use anyhow::Result;
 use itertools::Itertools;
-use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::Serialize;
 use serde_json::json;
 
+use crate::admin::quarantine;
 use crate::calendar::utc_date;
 use crate::cli::output::print;
-use crate::cli::places::{DbArgs, RepoArgs};
+use crate::cli::places::WorkspaceArgs;
 use crate::cli::run_args::Now;
-use crate::project::load_list;
+use crate::quarantine::Entry;
 use crate::quarantine::health::{Health, TrackRecord};
-use crate::quarantine::{Entry, List};
 use crate::render::{self, Format, escape};
-use crate::triage::track_record;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,9 +22,7 @@ pub struct Args {
     #[command(flatten)]
     now: Now,
     #[command(flatten)]
-    db: DbArgs,
-    #[command(flatten)]
-    repo: RepoArgs,
+    workspace: WorkspaceArgs,
 }
 
 #[derive(Serialize)]
@@ -44,10 +40,9 @@ struct Row<'a> {
 
 impl Args {
     pub async fn run(self) -> Result<()> {
-        let (list, now) = (load_list(&self.repo.repo, self.repo.quarantine.as_deref())?, self.now.get());
-        let has_history = self.db.db.is_some() || self.db.path(&self.repo).exists();
-        let past = if has_history { Some(self.past(&list, now).await?) } else { None };
-        let rows = list.entries().iter().map(|entry| Row::new(entry, utc_date(now), past.as_ref())).collect_vec();
+        let now = self.now.get();
+        let (list, record) = quarantine::show(&self.workspace.get(), now).await?;
+        let rows = list.entries().iter().map(|entry| Row::new(entry, utc_date(now), record.as_ref())).collect_vec();
         if !list.rejected().is_empty() {
             let lines = list.rejected().iter().map(|rejected| rejected.line).join(", ");
             eprintln!("warning: left out line {lines}, as malformed; `flakeward quarantine check` says why");
@@ -55,24 +50,17 @@ impl Args {
         print(&match self.format {
             Format::Json => render::json(&json!({ "entries": rows })),
             _ if rows.is_empty() => "Nothing is quarantined.\n".to_owned(),
-            Format::Text => rows.iter().map(|row| row.text(has_history)).join("\n"),
+            Format::Text => rows.iter().map(|row| row.text(record.is_some())).join("\n"),
             Format::Markdown => {
                 let head = "| Test | Cells | Ticket | Expires | History | Reason |\n|---|---|---|---|---|---|\n";
                 head.to_owned() + &rows.iter().map(Row::markdown).join("")
             }
         })
     }
-
-    async fn past(&self, list: &List, now: Timestamp) -> Result<TrackRecord> {
-        let store = self.db.open_existing(&self.repo).await?;
-        let record = track_record(&store, list, now).await?;
-        store.close().await;
-        Ok(record)
-    }
 }
 
 impl<'a> Row<'a> {
-    fn new(entry: &'a Entry, today: Date, past: Option<&TrackRecord>) -> Self {
+    fn new(entry: &'a Entry, today: Date, record: Option<&TrackRecord>) -> Self {
         Self {
             line: entry.line,
             test: entry.test.to_string(),
@@ -82,7 +70,7 @@ impl<'a> Row<'a> {
             expires: entry.expires,
             reason: &entry.reason,
             live: !entry.has_expired(today) && !entry.ends_too_late(today),
-            health: past.and_then(|past| past.health(entry)),
+            health: record.and_then(|record| record.health(entry)),
         }
     }
 

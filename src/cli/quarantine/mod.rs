@@ -3,18 +3,16 @@
 mod add;
 mod change;
 mod check;
-mod file;
 mod list;
 
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use jiff::civil::Date;
 
 use super::run_args::Now;
-use crate::calendar::{days_after, utc_date};
-use crate::project::Project;
-use crate::quarantine::MAX_DAYS_AHEAD;
+use crate::admin::quarantine::Expiry;
+use crate::calendar::utc_date;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -44,7 +42,7 @@ impl Command {
 }
 
 #[derive(clap::Args)]
-struct Expiry {
+struct ExpiryArgs {
     /// The last day on which the entry holds, in UTC [default: the policy's term, 14 days]
     #[arg(long, value_name = "YYYY-MM-DD", value_parser = parse_date, help_heading = None)]
     expires: Option<Date>,
@@ -52,13 +50,9 @@ struct Expiry {
     now: Now,
 }
 
-impl Expiry {
-    fn date(&self, project: &Project) -> Result<Date> {
-        let today = utc_date(self.now.get());
-        let date = self.expires.unwrap_or(days_after(today, project.policy.quarantine.days.into()));
-        let latest = days_after(today, MAX_DAYS_AHEAD);
-        ensure!((today..=latest).contains(&date), "--expires {date}: choose a day from {today} to {latest}");
-        Ok(date)
+impl ExpiryArgs {
+    fn get(&self) -> Expiry {
+        Expiry { date: self.expires, today: utc_date(self.now.get()) }
     }
 }
 

@@ -18,7 +18,6 @@ use utoipa_axum::routes;
 
 use super::App;
 use crate::store::RepositoryName;
-pub use runs::EXIT_STATUS;
 
 /// A query string, or why it was refused.
 pub type QueryResult<T> = Result<axum::extract::Query<T>, QueryRejection>;

@@ -22,15 +22,13 @@ use crate::render::json::Judgement;
 use crate::report::ProblemKind;
 use crate::results::{RunInfo, Slot};
 use crate::server::App;
-use crate::server::bundle::Unpacked;
 use crate::server::error::{ApiError, Reply};
 use crate::server::jobs::Task;
 use crate::server::results::{self, Progress};
 use crate::store::{Answer, RepositoryName};
 use crate::triage::refuse_another_commit;
-
-/// The header that holds the status with which `flakeward triage` would have exited.
-pub const EXIT_STATUS: &str = "flakeward-exit-status";
+use crate::upload::EXIT_STATUS;
+use crate::upload::bundle::Unpacked;
 
 pub const MAX_UPLOAD_BYTES: usize = 100 << 20;
 const UPLOAD_TIMEOUT: Duration = Duration::from_secs(300);

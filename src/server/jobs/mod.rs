@@ -44,7 +44,7 @@ enum Backend {
 }
 
 impl Task {
-    /// A repository's errands on GitHub run one at a time: two could each look for a comment, find none, and post.
+    /// A repository's commands on GitHub run one at a time: two could each look for a comment, find none, and post.
     fn is_serial(&self) -> bool {
         matches!(self, Self::GitHub { .. })
     }

@@ -52,10 +52,8 @@ impl Endpoint {
         };
 
         // Failing only means that a provider is installed already.
-        #[expect(deprecated, reason = "ring has no post-quantum key exchange, but it is far quicker to build")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
         // A redirect would take the evidence, and Azure's key header, to a host that nobody named.
-        let http = reqwest::Client::builder().redirect(Policy::none()).build();
+        let http = crate::http::client().redirect(Policy::none()).build();
         let http = http.map_err(|error| format!("no HTTP client: {:#}", anyhow::Error::from(error)))?;
         let client = Client::build(http.clone(), config)
             .with_http_service(tower::service_fn(move |request| transport::exchange(http.clone(), request)));

@@ -9,14 +9,12 @@ use flakeward::forge::github::{Client, Credentials};
 use flakeward::forge::marker::Marker;
 use flakeward::forge::{Forge, Thread, Timing};
 use flakeward::tracker::{NewIssue, Tracker};
-use flakeward::worker::Worker;
 use itertools::Itertools;
 use reqwest::Method;
 use serde_json::{Map, Value, json};
 
 use super::fake::{Exchange, TRANSCRIPT};
-use super::shop::{Job, Shop, WRONG};
-use super::{assert_has, faults, replies, story, tool, triage};
+use super::{faults, replies, story, tool, triage};
 use crate::support::Sandbox;
 
 const QUICK: Timing = Timing { timeout: Duration::from_secs(15), pause: Duration::from_millis(1) };
@@ -160,6 +158,11 @@ fn requests_and_replies_follow_the_published_description() {
 
 #[cfg(feature = "server")]
 fn an_app_can_drive_the_worker() {
+    use flakeward::worker::Worker;
+
+    use super::assert_has;
+    use super::shop::{Job, Shop, WRONG};
+
     let shop = Shop::new(&[]);
     let pull = shop.open_pull("change", &[]);
     let run = shop.pipeline("change", &[Job::fails(WRONG)]);

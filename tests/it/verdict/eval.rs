@@ -38,7 +38,7 @@ fn the_figures_are_those_worked_out_on_paper() {
     assert_eq!(report["cases"][3]["verdict"]["cause"], "AsyncTiming");
     assert!(!sandbox.path(".flakeward").exists());
 
-    let timeless = |ran: Ran| ran.out.lines().filter(|line| !line.contains(" time ")).collect::<Vec<_>>().join("\n");
+    let timeless = |ran: Ran| ran.out.lines().filter(|line| !line.starts_with("time ")).collect::<Vec<_>>().join("\n");
     insta::assert_snapshot!(timeless(eval(&sandbox, &[])));
     assert!(eval(&sandbox, &["--format", "markdown"]).out.contains("| --- | --- |"));
 }

@@ -18,7 +18,7 @@ pub const NAMES: [&str; 6] =
 
 /// The text of each file, by name.
 #[derive(Debug, Default)]
-pub struct Files(pub(super) BTreeMap<String, String>);
+pub struct Files(pub BTreeMap<String, String>);
 
 impl Files {
     /// `list` names a quarantine list in place of the default one.
@@ -32,7 +32,7 @@ impl Files {
         Ok(Self(files))
     }
 
-    pub(super) fn load(&self) -> Result<Loaded> {
+    pub fn load(&self) -> Result<Loaded> {
         let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
         let folder = scratch.path().join(FOLDER);
         std::fs::create_dir(&folder)?;
@@ -46,7 +46,7 @@ impl Files {
     }
 }
 
-pub(super) struct Loaded {
+pub struct Loaded {
     pub project: Project,
     /// False when there were no settings to read, and these are the defaults.
     pub is_known: bool,

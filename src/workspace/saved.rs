@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-const LARGEST: u64 = 50 << 20;
+const MAX_BYTES: u64 = 50 << 20;
 
 pub fn write(path: &Path, result: &impl Serialize) -> Result<()> {
     let write = || {
@@ -19,7 +19,7 @@ pub fn write(path: &Path, result: &impl Serialize) -> Result<()> {
 /// `command` is the one that writes such a file.
 pub fn read<T: DeserializeOwned>(path: &Path, command: &str) -> Result<T> {
     let read = || {
-        ensure!(path.metadata()?.len() <= LARGEST, "it is over {} MiB", LARGEST >> 20);
+        ensure!(path.metadata()?.len() <= MAX_BYTES, "it is over {} MiB", MAX_BYTES >> 20);
         Ok(serde_json::from_str(&crate::text::read(path)?)?)
     };
     read().with_context(|| {

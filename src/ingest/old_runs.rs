@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use regex::Regex;
 use serde::Deserialize;
 
-use super::run_args::parse_time;
+use crate::calendar::parse_time;
 use crate::project::setting;
 use crate::report;
 use crate::text::pattern;

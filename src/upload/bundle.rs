@@ -33,7 +33,7 @@ pub fn pack(executions: &mut [Execution], settings: &Files, masker: &Masker) -> 
     Ok(zip.finish()?.into_inner())
 }
 
-pub(super) struct Unpacked {
+pub struct Unpacked {
     pub parts: Vec<Part>,
     pub settings: Option<Files>,
 }

@@ -2,22 +2,12 @@
 
 use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::cli::places::RepoArgs;
-use crate::quarantine::{DEFAULT_PATH, List};
+use crate::quarantine::List;
 use crate::text;
-
-pub fn path(repo: &RepoArgs) -> PathBuf {
-    repo.quarantine.clone().unwrap_or_else(|| in_repo(&repo.repo.join(DEFAULT_PATH)).to_owned())
-}
-
-/// Without the leading `./`, which annotations do not take.
-pub fn in_repo(path: &Path) -> &Path {
-    path.strip_prefix(".").unwrap_or(path)
-}
 
 /// Replaces the list with what `change` makes of it. A file that is not there counts as empty.
 pub fn edit(given: &Path, change: impl FnOnce(&List) -> Result<List>) -> Result<List> {

@@ -1,0 +1,5 @@
+//! Upkeep of a repository's list, history and set-up.
+
+pub mod doctor;
+pub mod history;
+pub mod quarantine;

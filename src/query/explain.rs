@@ -1,0 +1,40 @@
+//! Why a test's failure was decided as it was.
+
+use anyhow::{Context, Result, ensure};
+
+use super::failed_test_named;
+use crate::render::Explanation;
+use crate::triage::{RecordedRun, VerdictSource, judge};
+use crate::workspace::Workspace;
+
+/// Each way and cell in which the test failed, in `run` or else in the latest run in which it did.
+pub async fn explain(workspace: &Workspace, test: &str, run: Option<&str>) -> Result<Vec<Explanation>> {
+    let project = workspace.project()?;
+    workspace
+        .with_history(async |store| {
+            let mut session = store.read().await?;
+            let test = failed_test_named(&mut session, test).await?;
+            let (key, info) = match run {
+                Some(id) => session.run_named(id).await?.with_context(|| format!("the history has no run {id}"))?,
+                None => session
+                    .last_run_failing(&test)
+                    .await?
+                    .with_context(|| format!("the history has no failure of {test}"))?,
+            };
+            let recorded = RecordedRun::load(&mut session, key, info).await?;
+            drop(session);
+            let (run, mut explanations) = (&recorded.info, Vec::new());
+            let judged = judge(store, &recorded, run, &project, VerdictSource::Recorded).await?;
+            for incident in judged.judgement.incidents() {
+                let failures = incident.failures.iter().filter(|failure| failure.test == test);
+                explanations.extend(failures.map(|it| Explanation::new(run, incident, it, judged.evidence_of(it))));
+            }
+            ensure!(
+                !explanations.is_empty(),
+                "{test} did not fail in run {}: leave --run out to see its latest failure",
+                run.id
+            );
+            Ok(explanations)
+        })
+        .await
+}

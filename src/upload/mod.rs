@@ -1,0 +1,62 @@
+//! A run on its way to a server: the upload's body, and the client that sends it.
+
+pub mod bundle;
+mod client;
+pub mod settings;
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use reqwest::Url;
+
+use crate::ci;
+use crate::exec::git::working_copy;
+use crate::gate::Inputs;
+use crate::render::Format;
+use crate::store::RepositoryName;
+use crate::workspace::Workspace;
+use crate::workspace::run::GivenRun;
+use client::Server;
+use settings::Files;
+
+/// The header that holds the status with which `flakeward triage` would have exited.
+pub const EXIT_STATUS: &str = "flakeward-exit-status";
+
+pub struct Upload {
+    pub server: Url,
+    /// In place of the name that the CI or git gives.
+    pub repository: Option<RepositoryName>,
+    /// The format of the result, if it is to be waited for.
+    pub wait: Option<Format>,
+    pub timeout: Duration,
+}
+
+pub enum Uploaded {
+    Queued { repository: RepositoryName, run: String, page: Url },
+    Judged { text: String, exit_status: u8 },
+}
+
+impl Upload {
+    pub async fn send(&self, workspace: &Workspace, inputs: &Inputs, run: &GivenRun) -> Result<Uploaded> {
+        let (root, masker) = (&workspace.root, workspace.project()?.masker);
+        let repository = match (&self.repository, ci::repository().or_else(|| working_copy::origin_path(root))) {
+            (None, Some(found)) => found.parse().map_err(|why| anyhow!("pass --repository: {why}"))?,
+            (named, _) => named.clone().unwrap_or_default(),
+        };
+        let server = Server::new(&self.server, repository.clone())?;
+        let mut executions = inputs.executions(&workspace.config()?, &masker)?;
+        let body = bundle::pack(&mut executions, &Files::read(root, workspace.list.as_deref())?, &masker)?;
+        let run = run.info(root, || inputs.content_id());
+        let exchange = async {
+            server.upload(&run, body.into()).await?;
+            match self.wait {
+                Some(format) => server.wait(&run.id, format).await,
+                None => Ok(Uploaded::Queued { repository, page: server.address(&["runs", &run.id]), run: run.id }),
+            }
+        };
+        let ended = tokio::time::timeout(self.timeout, exchange).await.ok();
+        ended.with_context(|| {
+            format!("the server gave no result in {} s (--timeout allows more)", self.timeout.as_secs())
+        })?
+    }
+}
