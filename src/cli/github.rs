@@ -47,7 +47,7 @@ pub enum Command {
     },
     /// Remind owners, propose releases and keep the weekly digest
     Sync(WorkerArgs),
-    /// Copy the data branch's history into --db, for the commands that read one
+    /// Copy the history branch's history into --db, for the commands that read one
     History(WorkerArgs),
     /// Record what `stress --save` found, and reopen the issues that it reproduced
     Series {

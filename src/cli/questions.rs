@@ -72,7 +72,7 @@ impl<const DAYS: u16> Scope<DAYS> {
         days_before(now, self.days())..=now
     }
 
-    async fn read(&self) -> Result<Period> {
+    async fn runs(&self) -> Result<Period> {
         query::period(&self.query.workspace.get(), self.period()).await
     }
 
@@ -85,7 +85,7 @@ impl<const DAYS: u16> Scope<DAYS> {
     }
 
     async fn incident_history(&self, id: &str) -> Result<()> {
-        let period = self.read().await?;
+        let period = self.runs().await?;
         let is_it =
             |one: &insight::IncidentSummary| one.id.as_str() == id || one.fingerprints.iter().any(|f| f.as_str() == id);
         let incident = insight::incidents(&period).into_iter().find(is_it);
@@ -95,13 +95,13 @@ impl<const DAYS: u16> Scope<DAYS> {
     }
 
     async fn new_incidents(&self) -> Result<()> {
-        let period = self.read().await?;
+        let period = self.runs().await?;
         let new = insight::incidents(&period).into_iter().filter(|incident| incident.new).collect_vec();
         self.query.output.answer(&json!({ "incidents": new }), |most| answers::new_incidents(&new, self.days(), most))
     }
 
     async fn red_time(&self) -> Result<()> {
-        let period = self.read().await?;
+        let period = self.runs().await?;
         let costs = insight::red_time(&period);
         self.query.output.answer(&json!({ "incidents": costs }), |most| answers::red_time(&costs, self.days(), most))
     }
@@ -113,7 +113,7 @@ impl<const DAYS: u16> Scope<DAYS> {
     }
 
     async fn trend(&self) -> Result<()> {
-        let weeks = insight::trend(&self.read().await?);
+        let weeks = insight::trend(&self.runs().await?);
         self.query.output.answer(&json!({ "weeks": weeks }), |_| answers::trend(&weeks, self.days()))
     }
 }

@@ -59,12 +59,12 @@ impl Story {
     }
 
     /// Now the test fails on the branch `mine`.
-    fn past(&self) -> FailureHistory {
+    fn history(&self) -> FailureHistory {
         self.weigh(&failure(Outcome::Failed), &run(self.0.len(), "mine"))
     }
 
     fn proves(&self) -> bool {
-        matches!(self.past().pattern, FailurePattern::KnownFlake { .. })
+        matches!(self.history().pattern, FailurePattern::KnownFlake { .. })
     }
 }
 
@@ -114,16 +114,16 @@ fn a_flake_that_repeats_too_much_stops_being_proof() {
 
 #[test]
 fn a_broken_base_names_its_first_bad_commit() {
-    let past = main_had("....xxx").past();
+    let history = main_had("....xxx").history();
     assert!(
-        matches!(past.pattern, FailurePattern::BrokenOnBase { runs: 3, ref since_commit, in_this_way: true, .. } if since_commit == "c4")
+        matches!(history.pattern, FailurePattern::BrokenOnBase { runs: 3, ref since_commit, in_this_way: true, .. } if since_commit == "c4")
     );
-    assert!(matches!(main_had("....ooo").past().pattern, FailurePattern::BrokenOnBase { in_this_way: false, .. }));
+    assert!(matches!(main_had("....ooo").history().pattern, FailurePattern::BrokenOnBase { in_this_way: false, .. }));
 }
 
 #[test]
 fn a_stray_failure_on_the_base_does_not_shield_a_new_one() {
-    assert!(matches!(main_had("....o").past().pattern, FailurePattern::New { .. }));
+    assert!(matches!(main_had("....o").history().pattern, FailurePattern::New { .. }));
 }
 
 #[test]
@@ -134,33 +134,33 @@ fn a_stacked_change_goes_by_the_branch_that_is_built() {
 
 #[test]
 fn a_fixed_flake_that_returns_may_be_the_changes_doing() {
-    assert!(main_had(&(".x.".repeat(20) + &passes(140))).past().blame > Some(0.5));
+    assert!(main_had(&(".x.".repeat(20) + &passes(140))).history().blame > Some(0.5));
 }
 
 #[test]
 fn each_change_votes_once_in_the_rate() {
-    assert_eq!(main_had("..x.").past().rate, Rate { failed: 2.0, changes: 5 });
-    assert_eq!(main_had("....").then("theirs", "", &"x".repeat(50)).past().rate, Rate { failed: 2.0, changes: 6 });
-    assert_eq!(main_had("..x.").then("mine", "", &passes(50)).past().rate, Rate { failed: 2.0, changes: 5 });
-    assert_eq!(main_had(&format!(".x{}", passes(14 * 24))).past().rate.failed, 1.0);
+    assert_eq!(main_had("..x.").history().rate, Rate { failed: 2.0, changes: 5 });
+    assert_eq!(main_had("....").then("theirs", "", &"x".repeat(50)).history().rate, Rate { failed: 2.0, changes: 6 });
+    assert_eq!(main_had("..x.").then("mine", "", &passes(50)).history().rate, Rate { failed: 2.0, changes: 5 });
+    assert_eq!(main_had(&format!(".x{}", passes(14 * 24))).history().rate.failed, 1.0);
 }
 
 /// The figures in `docs/history.md`.
 #[test]
 fn blame_follows_the_failures_own_past() {
-    let blame = |story: Story| story.past().blame.map(|blame| (blame * 100.0).round());
+    let blame = |story: Story| story.history().blame.map(|blame| (blame * 100.0).round());
     assert_eq!(blame(main_had("")), None);
     assert_eq!(blame(main_had(&passes(100))), Some(98.0));
     assert_eq!(blame(flaky()), Some(2.0));
     assert_eq!(blame(main_had("....xxx")), Some(1.0));
     assert_eq!(blame(flaky().then("mine", "", "xxx")), Some(91.0));
-    let said = flaky().past().sentence(&run(100, "mine"));
+    let said = flaky().history().sentence(&run(100, "mine"));
     assert_eq!(said.as_deref(), Some("not your change: failed 6 of the last 100 runs on main, first on 1 Jan"));
 }
 
 #[test]
 fn a_return_after_a_fix_is_told_from_a_rare_flake() {
-    assert!(main_had(&format!("..xxxx{}", passes(30))).past().came_back);
-    assert!(!flaky().past().came_back);
-    assert!(!main_had(&format!(".x{}", passes(300))).past().came_back);
+    assert!(main_had(&format!("..xxxx{}", passes(30))).history().came_back);
+    assert!(!flaky().history().came_back);
+    assert!(!main_had(&format!(".x{}", passes(300))).history().came_back);
 }

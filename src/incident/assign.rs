@@ -26,11 +26,11 @@ impl Signature {
     }
 }
 
-/// The incident of each signature that is not in `known`. `recall` looks for an earlier run's incident like it.
+/// The incident of each signature that is not in `known`. `find_earlier` looks for an earlier run's incident like it.
 pub fn assign(
     mut signatures: Vec<&Signature>,
     known: &BTreeMap<Fingerprint, IncidentId>,
-    recall: impl Fn(&Signature) -> Option<IncidentId> + Sync,
+    find_earlier: impl Fn(&Signature) -> Option<IncidentId> + Sync,
 ) -> BTreeMap<Fingerprint, IncidentId> {
     signatures.sort_by_key(|signature| &signature.fingerprint);
     let vectors: Vec<Features> = signatures.iter().map(|signature| signature.in_run.clone()).collect();
@@ -38,7 +38,7 @@ pub fn assign(
         let members = || group.iter().map(|&index| signatures[index]);
         let incident = members()
             .find_map(|member| known.get(&member.fingerprint).cloned())
-            .or_else(|| members().find_map(&recall))
+            .or_else(|| members().find_map(&find_earlier))
             .unwrap_or_else(|| IncidentId::founded_by(&signatures[group[0]].fingerprint));
         let new_failures = members().filter(|member| !known.contains_key(&member.fingerprint));
         new_failures.map(|member| (member.fingerprint.clone(), incident.clone())).collect::<Vec<_>>()

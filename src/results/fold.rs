@@ -55,8 +55,8 @@ impl Run {
             run.cells.push(cell.clone());
         }
         run.failures.sort_by(|a, b| (&a.test, &a.cell, &a.fingerprint).cmp(&(&b.test, &b.cell, &b.fingerprint)));
-        let standing = parts.iter().filter(|part| !part.problems.is_empty() && !is_superseded(part, parts));
-        run.problems = standing.flat_map(|part| part.problems.iter().cloned()).unique().collect();
+        let uncleared = parts.iter().filter(|part| !part.problems.is_empty() && !is_superseded(part, parts));
+        run.problems = uncleared.flat_map(|part| part.problems.iter().cloned()).unique().collect();
         let is_empty =
             |part: &Part| part.ran.keys().is_empty() && part.skipped.keys().is_empty() && !is_superseded(part, parts);
         if (parts.is_empty() || parts.iter().any(is_empty)) && run.problems.is_empty() {

@@ -6,6 +6,8 @@ mod fix;
 mod gate;
 mod github;
 mod golden_set;
+mod histories;
+mod layers;
 mod quarantine;
 #[cfg(unix)]
 mod repeating;

@@ -24,7 +24,7 @@ fn eventful() -> (Shop, u64, u64) {
 fn assert_one_of_everything(shop: &Shop, pull: u64) {
     let open = shop.issues().into_iter().filter(|issue| issue["state"] == "open").exactly_one().unwrap();
     assert_has(&shop.verdict_on(pull), &[&format!("Tracked in #{}", open["number"])]);
-    assert_eq!(shop.read(ROLLING, LIST).matches("CartTest.adds").count(), 1);
+    assert_eq!(shop.read(LIST_BRANCH, LIST).matches("CartTest.adds").count(), 1);
     assert!(shop.rolling_pull().is_some());
     assert_eq!(shop.state().remote.files(HISTORY, "runs").len(), 3);
 }

@@ -1,4 +1,4 @@
-//! The data branch, and a database in its place.
+//! The history branch, and a database in its place.
 
 use std::process::Stdio;
 

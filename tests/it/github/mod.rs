@@ -3,10 +3,10 @@
 mod contract;
 pub mod fake;
 mod faults;
+mod fixes;
 mod history;
 mod init;
 mod jobs;
-mod mending;
 mod replies;
 mod same_commit;
 pub mod shop;

@@ -99,8 +99,8 @@ pub fn an_entry_is_proposed_renewed_released_and_withdrawn() {
     let (issue, _) = shop.the_issue();
     shop.pass_days(10);
     shop.say("owner", issue, "/flakeward renew");
-    assert_eq!(shop.read(ROLLING, LIST).matches("2027-01-").count(), 1);
-    assert_has(&shop.read(ROLLING, LIST), &["2027-01-24"]);
+    assert_eq!(shop.read(LIST_BRANCH, LIST).matches("2027-01-").count(), 1);
+    assert_has(&shop.read(LIST_BRANCH, LIST), &["2027-01-24"]);
     assert_has(&shop.say("owner", pull, "/flakeward release shop.Other.test"), &["no entry"]);
     shop.say("owner", pull, "/flakeward release shop.CartTest.adds");
     shop.merge_the_list();

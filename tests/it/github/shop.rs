@@ -17,7 +17,7 @@ use crate::support::{Ran, Sandbox};
 pub const LIST: &str = ".flakeward/quarantine.txt";
 pub const CONFIG: &str = ".flakeward/config.toml";
 pub const HISTORY: &str = "flakeward/history";
-pub const ROLLING: &str = "flakeward/quarantine";
+pub const LIST_BRANCH: &str = "flakeward/quarantine";
 pub const SOURCE: &str = "src/test/java/shop/CartTest.java";
 
 /// Makes two or three runs enough for a rate that the policy acts on.
@@ -267,8 +267,8 @@ impl Shop {
 
     pub fn rolling_pull(&self) -> Option<u64> {
         let state = self.state();
-        let rolling = state.branches.iter().filter(|(_, ends)| ends.0 == ROLLING).map(|(&number, _)| number);
-        rolling.filter(|&number| state.pull(number)["state"] == "open").at_most_one().ok().unwrap()
+        let list_pull = state.branches.iter().filter(|(_, ends)| ends.0 == LIST_BRANCH).map(|(&number, _)| number);
+        list_pull.filter(|&number| state.pull(number)["state"] == "open").at_most_one().ok().unwrap()
     }
 
     pub fn merge_the_list(&self) {

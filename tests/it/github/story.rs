@@ -48,7 +48,7 @@ pub fn a_flake_is_found_quarantined_and_blocks_again_when_its_time_is_up() {
         shop.issues()[0]["assignees"].as_array().unwrap().iter().map(|it| &it["login"]).collect_vec(),
         ["owner"]
     );
-    let proposed = shop.read(ROLLING, LIST);
+    let proposed = shop.read(LIST_BRANCH, LIST);
     assert_has(&proposed, &["shop.CartTest.adds", "linux", &format!("#{issue}"), "2027-01-14"]);
     let mut told = vec![shop.verdict_on(pull), body];
     assert_has(&shop.sandbox.read("summary.md"), &[&told[0][told[0].find("## ").unwrap()..]]);

@@ -47,7 +47,7 @@ fn a_recovered_test_is_proposed_for_release() {
         shop.on_main(Job::passes());
     }
     assert_has(&notice(&shop, issue), &["has recovered", "proposed in #3"]);
-    assert!(!shop.read(ROLLING, LIST).contains("CartTest"));
+    assert!(!shop.read(LIST_BRANCH, LIST).contains("CartTest"));
 
     // A released entry never expires, so the flake's return is no lapsed quarantine.
     shop.merge_the_list();

@@ -1,4 +1,4 @@
-//! What a run leads to: the check, the comment, issues, the rolling pull request and a re-run.
+//! What a run leads to: the check, the comment, issues, the list's pull request and a re-run.
 
 use itertools::Itertools;
 use serde_json::json;
@@ -192,7 +192,7 @@ fn issues_and_quarantines_are_capped() {
     let run = shop.pipeline("main", &[Job::tests(&[report(&failures), passing])]);
     for _ in 0..2 {
         assert_eq!(shop.triage(run).failures().iter().map(|it| &it["rule"]).collect_vec(), ["flake"; 3]);
-        assert_eq!((shop.issues().len(), shop.read(ROLLING, LIST).matches("shop.").count()), (2, 1));
+        assert_eq!((shop.issues().len(), shop.read(LIST_BRANCH, LIST).matches("shop.").count()), (2, 1));
     }
     assert_has(&shop.sandbox.read("summary.md"), &["1 incident got no issue"]);
     shop.pass_days(1);
@@ -223,7 +223,7 @@ fn the_rolling_pull_request_follows_the_list_and_takes_no_for_an_answer() {
     shop.commit("main", &[(LIST, by_hand)]);
     let other = [report(&[("totals", "java.io.IOException: No space left on device")]), report(&[])];
     shop.on_main(Job::tests(&other));
-    assert_has(&shop.read(ROLLING, LIST), &[by_hand, "CartTest.adds", "CartTest.totals"]);
+    assert_has(&shop.read(LIST_BRANCH, LIST), &[by_hand, "CartTest.adds", "CartTest.totals"]);
     assert_eq!(shop.rolling_pull(), Some(pull));
 
     shop.state().close(pull, "not_planned");

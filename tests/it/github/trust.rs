@@ -44,9 +44,9 @@ fn an_entry_that_a_change_adds_counts_only_as_it_was_proposed() {
     let shop = Shop::settled(&[QUICK_TO_QUARANTINE]);
     shop.state().allows_pulls = false;
     shop.on_main(Job::flakes());
-    let line = shop.read(ROLLING, LIST).lines().last().unwrap().split('|').map(str::trim).join(" | ");
+    let line = shop.read(LIST_BRANCH, LIST).lines().last().unwrap().split('|').map(str::trim).join(" | ");
     let fingerprint = line.split(" | ").nth(2).unwrap();
-    shop.state().remote.git(&["branch", "-D", ROLLING], b"").unwrap();
+    shop.state().remote.git(&["branch", "-D", LIST_BRANCH], b"").unwrap();
     for (index, (entry, code)) in [
         (line.replace(fingerprint, "*"), 1),
         (line.replace("adds", "*"), 1),
