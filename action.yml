@@ -34,7 +34,7 @@ runs:
         cd "$RUNNER_TEMP/flakeward-source"
         toolchain=$(sed -n 's/^rust-version = "\(.*\)".*/\1/p' Cargo.toml)
         rustup toolchain install "$toolchain" --profile minimal --no-self-update
-        cargo "+$toolchain" install --locked --path . --root "$RUNNER_TEMP/flakeward"
+        cargo "+$toolchain" install --locked --no-default-features --path . --root "$RUNNER_TEMP/flakeward"
 
     # At once rather than after the job, which saves nothing when tests fail.
     - name: Save the build

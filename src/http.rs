@@ -4,5 +4,6 @@
 pub fn client() -> reqwest::ClientBuilder {
     #[expect(deprecated, reason = "ring has no post-quantum key exchange, but it is far quicker to build")]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    reqwest::Client::builder().user_agent(concat!("flakeward/", env!("CARGO_PKG_VERSION")))
+    // After a redirect, the address that was left may be a signed one.
+    reqwest::Client::builder().referer(false).user_agent(concat!("flakeward/", env!("CARGO_PKG_VERSION")))
 }

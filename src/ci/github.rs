@@ -16,9 +16,7 @@ impl System for Actions {
             attempt: attempt("GITHUB_RUN_ATTEMPT"),
             commit: variable("GITHUB_SHA"),
             branch: first_of(&["GITHUB_HEAD_REF", "GITHUB_REF_NAME"]),
-            // Only the event names the default branch.
-            base: variable("GITHUB_BASE_REF")
-                .or_else(|| Some(event()?["repository"]["default_branch"].as_str()?.into())),
+            base: variable("GITHUB_BASE_REF"),
             pull_request: pull_request("GITHUB_REF").or_else(|| Some(merge_queue_entry(&variable("GITHUB_REF")?)?.1)),
             runner: first_of(&["ImageOS", "RUNNER_NAME"]),
             ..Job::default()
@@ -27,6 +25,10 @@ impl System for Actions {
 
     fn job_variables(&self) -> &'static [&'static str] {
         &["GITHUB_RUN_ID", "GITHUB_RUN_ATTEMPT", "GITHUB_JOB", "RUNNER_TRACKING_ID"]
+    }
+
+    fn default_branch(&self) -> Option<String> {
+        Some(event()?["repository"]["default_branch"].as_str()?.into())
     }
 
     fn repository(&self) -> Option<String> {

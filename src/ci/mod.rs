@@ -24,6 +24,11 @@ trait System: Sync {
     /// The variables that, between them, change with every job.
     fn job_variables(&self) -> &'static [&'static str];
 
+    /// Where no variable names the base.
+    fn default_branch(&self) -> Option<String> {
+        None
+    }
+
     /// Such as `acme/shop`.
     fn repository(&self) -> Option<String> {
         None
@@ -54,6 +59,10 @@ pub fn job_identity() -> Option<String> {
     let names = SYSTEMS.iter().flat_map(|system| system.job_variables());
     let values: Vec<_> = names.map(|name| variable(name).unwrap_or_default()).collect();
     values.iter().any(|value| !value.is_empty()).then(|| values.join("\n"))
+}
+
+pub fn default_branch() -> Option<String> {
+    SYSTEMS.iter().find_map(|system| system.default_branch())
 }
 
 pub fn repository() -> Option<String> {

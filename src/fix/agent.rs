@@ -50,7 +50,7 @@ pub struct Brief {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Answer {
+struct Edits {
     // Written first, so that the edits follow from it.
     #[expect(dead_code)]
     plan: String,
@@ -133,8 +133,8 @@ impl Agent<'_> {
         });
         let question = [brief.text.clone()].into_iter().chain(files).join("\n");
         let instructions = [INSTRUCTIONS, HOW_TO_ANSWER].join("\n");
-        let form = ResponseFormat::of::<Answer>("edits", instructions, ANSWER_TOKENS);
-        let answer: Answer = classifier.fill(&form, &question, (self.timeout, "--agent-timeout")).await?;
+        let form = ResponseFormat::of::<Edits>("edits", instructions, ANSWER_TOKENS);
+        let answer: Edits = classifier.fill(&form, &question, (self.timeout, "--agent-timeout")).await?;
         answer.edits.iter().try_for_each(|edit| edit.apply(root))
     }
 }

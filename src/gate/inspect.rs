@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::exec::Exit;
 use crate::project::Config;
 use crate::report::{Outcome, Problem, Report, TestResult};
-use crate::runner::{CommandLine, Counted, Log, Match, Meaning, Rule, Runner};
+use crate::runner::{CommandLine, Counted, LineRule, Log, Match, Meaning, Runner};
 use crate::text::count;
 
 /// A longer line is not quoted at all: clipping it could cut a secret short of what the masker knows.
@@ -147,7 +147,7 @@ fn unreported_failures(reports: &[Report], observed: &Observed) -> Vec<String> {
 fn missing_summaries(observed: &Observed) -> Vec<String> {
     let describe = |runner: &'static dyn Runner| {
         let summary =
-            |rule: Rule| if let Meaning::Summary { hidden_by } = rule.meaning { Some(hidden_by) } else { None };
+            |rule: LineRule| if let Meaning::Summary { hidden_by } = rule.meaning { Some(hidden_by) } else { None };
         let hidden_by = runner.output().into_iter().find_map(summary).filter(|_| observed.log.is_some())?;
         if observed
             .matches()

@@ -35,7 +35,7 @@ pub struct Ended {
 #[derive(Debug, Clone, Copy)]
 pub struct Observing(bool);
 
-struct Job {
+struct Settings {
     observing: Observing,
     config: Config,
     masker: Masker,
@@ -74,10 +74,10 @@ impl JobOptions {
     }
 
     /// Reads the settings and the list, before the tests can change either.
-    fn start(&self) -> Result<Job> {
+    fn start(&self) -> Result<Settings> {
         let config = Observing(self.observe).tolerate(self.workspace.config())?.unwrap_or_default();
         let observing = Observing(self.observe || config.observe);
-        Ok(Job {
+        Ok(Settings {
             project: observing.tolerate(self.workspace.project())?,
             observing,
             config,
@@ -85,7 +85,7 @@ impl JobOptions {
         })
     }
 
-    fn finish(&self, Job { observing, masker, project, .. }: Job, executions: Vec<Execution>) -> Ended {
+    fn finish(&self, Settings { observing, masker, project, .. }: Settings, executions: Vec<Execution>) -> Ended {
         let own = own_status(&executions);
         let Some(project) = project else { return Ended { judgement: None, exit_status: own, observing } };
         let run = Run::fold(&into_parts(executions, &masker));

@@ -31,11 +31,11 @@ pub struct Evaluation {
     pub threshold: f64,
     #[serde(flatten)]
     pub score: Score,
-    pub cases: Vec<Answer>,
+    pub cases: Vec<CaseResult>,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Answer {
+pub struct CaseResult {
     pub id: String,
     pub label: Cause,
     pub right: bool,
@@ -65,7 +65,7 @@ impl Evaluation {
         let identity = classifier.identity();
         let trust = input.project.trust(&identity, &verdicts);
         let threshold = input.threshold.unwrap_or(trust.act);
-        let answer = |((case, verdict), &ending): ((&GoldenCase, &Verdict), _)| Answer {
+        let answer = |((case, verdict), &ending): ((&GoldenCase, &Verdict), _)| CaseResult {
             id: case.id.clone(),
             label: case.label,
             right: Graded { case, verdict, ending }.is_right(),
@@ -93,7 +93,7 @@ impl Evaluation {
     }
 }
 
-pub fn graded<'a>(cases: &'a [GoldenCase], answers: &'a [Answer]) -> Vec<Graded<'a>> {
-    let grade = |(case, answer): (_, &'a Answer)| Graded { case, verdict: &answer.verdict, ending: answer.ending };
+pub fn graded<'a>(cases: &'a [GoldenCase], answers: &'a [CaseResult]) -> Vec<Graded<'a>> {
+    let grade = |(case, answer): (_, &'a CaseResult)| Graded { case, verdict: &answer.verdict, ending: answer.ending };
     cases.iter().zip(answers).map(grade).collect()
 }

@@ -88,7 +88,7 @@ pub fn decide(case: &Case, policy: &Policy) -> Rule {
 pub fn by_list(failure: &TestFailure, listing: Listing) -> Rule {
     match listing {
         Listing::Live(_) if failure.outcome == Outcome::Flaky || failure.has_exit_and_log => Rule::Listed,
-        Listing::Live(_) => Rule::ListedButUnwitnessed,
+        Listing::Live(_) => Rule::ListedWithoutLog,
         Listing::Lapsed(_) | Listing::Absent => Rule::NotListed,
     }
 }

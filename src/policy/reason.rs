@@ -15,7 +15,7 @@ pub fn reason(rule: Rule, case: &Case, policy: &Policy) -> String {
         policy.windows.rate_days
     );
     match rule {
-        Rule::Listed | Rule::ListedButUnwitnessed | Rule::NotListed | Rule::Expired => case.listing.reason(rule),
+        Rule::Listed | Rule::ListedWithoutLog | Rule::NotListed | Rule::Expired => case.listing.reason(rule),
         Rule::Accepted => case.accepted.map(|it| format!("accepted by {}: {}", it.by, it.reason)).unwrap_or_default(),
         Rule::ProductBug if case.verdict.cause == Cause::ProductBug => "the cause is a bug in the product".into(),
         Rule::ProductBug => {

@@ -21,7 +21,9 @@ pub enum Action {
 pub enum Rule {
     Listed,
     /// Listed, but it never passed and nobody saw the command end, so the run may have crashed.
-    ListedButUnwitnessed,
+    #[serde(rename = "listed-but-unwitnessed")]
+    #[strum(serialize = "listed-but-unwitnessed")]
+    ListedWithoutLog,
     /// The test job's answer to everything that the list does not cover.
     NotListed,
     /// A person let it through, for one commit.
@@ -40,7 +42,7 @@ pub enum Rule {
 impl Rule {
     pub fn action(self) -> Action {
         match self {
-            Self::ListedButUnwitnessed | Self::NotListed | Self::ProductBug | Self::NewFailure => Action::Block,
+            Self::ListedWithoutLog | Self::NotListed | Self::ProductBug | Self::NewFailure => Action::Block,
             Self::Expired | Self::NoProof | Self::OnlyThisChange | Self::UnsureCause | Self::TooFlaky => Action::Ask,
             Self::Listed | Self::Flake => Action::Quarantine,
             Self::Accepted | Self::RareFlake => Action::Ignore,

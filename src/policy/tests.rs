@@ -80,7 +80,7 @@ fn each_row_fits_its_case() {
     for (facts, rule) in [
         (Facts { listed: true, cause: Cause::ProductBug, ..RARE }, Rule::Listed),
         (Facts { listed: true, has_exit_and_log: false, outcome: Outcome::Flaky, ..RARE }, Rule::Listed),
-        (Facts { listed: true, has_exit_and_log: false, ..RARE }, Rule::ListedButUnwitnessed),
+        (Facts { listed: true, has_exit_and_log: false, ..RARE }, Rule::ListedWithoutLog),
         (Facts { cause: Cause::ProductBug, lapsed: true, ..RARE }, Rule::ProductBug),
         (Facts { lapsed: true, ..RARE }, Rule::Expired),
         (Facts { pattern: NEW, ..RARE }, Rule::NewFailure),

@@ -23,12 +23,13 @@ pub struct Config {
     /// Lines that look like a broken run, but that this suite prints on purpose.
     #[serde(deserialize_with = "line_patterns")]
     pub harmless_log_lines: RegexSet,
-    pub github: GitHub,
+    #[serde(rename = "github")]
+    pub worker: WorkerConfig,
 }
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct GitHub {
+pub struct WorkerConfig {
     /// Jobs that owe evidence whatever their steps are called, by name, with `*` as a wildcard.
     pub test_jobs: Vec<String>,
     /// Whether to re-run the failed jobs, once, when every failure is `ignore`.
@@ -38,7 +39,7 @@ pub struct GitHub {
     pub most_quarantined: usize,
 }
 
-impl Default for GitHub {
+impl Default for WorkerConfig {
     fn default() -> Self {
         Self { test_jobs: Vec::new(), rerun: true, new_issues_a_day: 5, most_quarantined: 20 }
     }

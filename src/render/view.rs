@@ -254,7 +254,7 @@ impl OneLiner {
 fn next_step(failure: &JudgedFailure) -> &'static str {
     match (failure.rule, failure.outcome) {
         (Rule::Listed | Rule::Accepted, _) | (Rule::RareFlake, Outcome::Flaky) => "nothing to do",
-        (Rule::ListedButUnwitnessed, _) => "pass --exit-code and --log, or run the tests with `flakeward run`",
+        (Rule::ListedWithoutLog, _) => "pass --exit-code and --log, or run the tests with `flakeward run`",
         (Rule::ProductBug, _) => "fix the bug; a re-run will not clear this",
         (Rule::NewFailure, _) => "look at what changed, and fix it",
         (Rule::Expired, _) => "fix the test, or renew its entry with `flakeward quarantine renew`",

@@ -1,7 +1,7 @@
 //! `dotnet test`, on VSTest.
 
 use super::common::filter::{function, identifier, joined};
-use super::{Addition, Call, Counted, Pattern, Rule, Runner, Selected, Suggestion};
+use super::{Addition, Call, Counted, LinePattern, LineRule, Runner, Selected, Suggestion};
 
 pub struct Dotnet;
 
@@ -18,19 +18,19 @@ impl Runner for Dotnet {
         &[1]
     }
 
-    fn output(&self) -> Vec<Rule> {
+    fn output(&self) -> Vec<LineRule> {
         vec![
-            Rule::failures(r"^Failed! +- Failed: +(\d+),", Counted::Tries),
-            Rule::broken_unless(
+            LineRule::failures(r"^Failed! +- Failed: +(\d+),", Counted::Tries),
+            LineRule::broken_unless(
                 r"(?:^|: )error (?:CS|BC|FS|CA|IDE|NU|NETSDK|MSB)\d{4}:",
                 "error MSB4181:",
                 "a project did not build",
             ),
-            Rule::broken(
+            LineRule::broken(
                 "The active test run was aborted|^Test Run Aborted|Testhost process .*exited with error",
                 "the test host crashed",
             ),
-            Rule::broken(
+            LineRule::broken(
                 "Catastrophic failure: |The test source file .* was not found",
                 "a test assembly could not run",
             ),
@@ -41,7 +41,7 @@ impl Runner for Dotnet {
         "turn off StopOnError and StopOnFail"
     }
 
-    fn stopping_flag(&self) -> Option<Pattern> {
+    fn stopping_flag(&self) -> Option<LinePattern> {
         Some(r"(?i)\.StopOn(?:Error|Fail)=true$".into())
     }
 

@@ -1,7 +1,7 @@
 //! `go test`, alone or under gotestsum.
 
 use super::common::filter::{identifier, joined};
-use super::{Addition, Call, Pattern, Rule, Runner, Selected, Suggestion};
+use super::{Addition, Call, LinePattern, LineRule, Runner, Selected, Suggestion};
 
 pub struct Go;
 
@@ -18,16 +18,16 @@ impl Runner for Go {
         &[1]
     }
 
-    fn output(&self) -> Vec<Rule> {
+    fn output(&self) -> Vec<LineRule> {
         vec![
-            Rule::banner(r"^DONE \d+ tests?|^FAIL\t\S+\t\d+\.\d+s"),
-            Rule::stopped("ending test run because max failures was reached"),
-            Rule::broken(r"FAIL\s+\S+ \[(?:build|setup) failed\]", "a Go package did not build"),
-            Rule::broken(
+            LineRule::banner(r"^DONE \d+ tests?|^FAIL\t\S+\t\d+\.\d+s"),
+            LineRule::stopped("ending test run because max failures was reached"),
+            LineRule::broken(r"FAIL\s+\S+ \[(?:build|setup) failed\]", "a Go package did not build"),
+            LineRule::broken(
                 r"^=== FAIL: .* \(unknown\)$",
                 "a Go test never ended, so the later tests of its package did not run",
             ),
-            Rule::broken(
+            LineRule::broken(
                 r"^panic: test timed out after |^panic: .* \[recovered(?:, repanicked)?\]$",
                 "a Go test binary died, so its later tests did not run",
             ),
@@ -38,7 +38,7 @@ impl Runner for Go {
         "drop -failfast and --max-fails"
     }
 
-    fn stopping_flag(&self) -> Option<Pattern> {
+    fn stopping_flag(&self) -> Option<LinePattern> {
         Some(r"^(?:GOFLAGS=)?--?(?:test\.)?failfast(?:=true)?$".into())
     }
 

@@ -2,7 +2,7 @@
 
 use super::common::filter::{function, identifier, joined};
 use super::common::jvm;
-use super::{Addition, Arguments, Call, Counted, Pattern, Rule, Runner, Selected, Suggestion};
+use super::{Addition, Arguments, Call, Counted, LinePattern, LineRule, Runner, Selected, Suggestion};
 
 const SCRIPT: &str = "only-failed.gradle";
 
@@ -21,27 +21,30 @@ impl Runner for Gradle {
         &[1]
     }
 
-    fn output(&self) -> Vec<Rule> {
+    fn output(&self) -> Vec<LineRule> {
         vec![
-            Rule::banner("^> Task :"),
-            Rule::summary("BUILD (?:SUCCESSFUL|FAILED) in ", Some("--quiet")),
-            Rule::failures(r"^\d+ tests? completed, (\d+) failed", Counted::Tries),
+            LineRule::banner("^> Task :"),
+            LineRule::summary("BUILD (?:SUCCESSFUL|FAILED) in ", Some("--quiet")),
+            LineRule::failures(r"^\d+ tests? completed, (\d+) failed", Counted::Tries),
             // Gradle does not list the tasks that it gave up on.
-            Rule::stopped_unless(
+            LineRule::stopped_unless(
                 "BUILD FAILED in ",
                 Arguments { with: r"^--continue$|^-Dorg\.gradle\.continue=true$".into(), without: None },
             ),
-            Rule::broken_unless_next(
+            LineRule::broken_unless_next(
                 "Execution failed for task ",
                 "> There were failing tests",
                 "a Gradle task failed outside any test",
             ),
-            Rule::broken_unless_next(
+            LineRule::broken_unless_next(
                 r"\* What went wrong:$",
                 "Execution failed for task ",
                 "the Gradle build failed outside any task",
             ),
-            Rule::broken(r"Process 'Gradle Test Executor \d+' finished with non-zero exit value", "a test JVM crashed"),
+            LineRule::broken(
+                r"Process 'Gradle Test Executor \d+' finished with non-zero exit value",
+                "a test JVM crashed",
+            ),
         ]
     }
 
@@ -49,7 +52,7 @@ impl Runner for Gradle {
         "add --continue, and drop --fail-fast"
     }
 
-    fn stopping_flag(&self) -> Option<Pattern> {
+    fn stopping_flag(&self) -> Option<LinePattern> {
         Some("^--fail-fast$".into())
     }
 
@@ -88,7 +91,7 @@ impl Runner for Gradle {
     }
 
     fn support_file(&self) -> Option<(&'static str, &'static str)> {
-        Some((SCRIPT, include_str!("common/only-failed.gradle")))
+        Some((SCRIPT, include_str!("gradle_only_failed.gradle")))
     }
 
     fn suggestion(&self) -> Option<Suggestion> {

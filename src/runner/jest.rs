@@ -1,7 +1,7 @@
 //! Jest.
 
 use super::common::javascript;
-use super::{Addition, Call, Counted, Meaning, Rule, Runner, Selected, Suggestion};
+use super::{Addition, Call, Counted, LineRule, Meaning, Runner, Selected, Suggestion};
 
 pub struct Jest;
 
@@ -18,18 +18,21 @@ impl Runner for Jest {
         &[1]
     }
 
-    fn output(&self) -> Vec<Rule> {
+    fn output(&self) -> Vec<LineRule> {
         vec![
-            Rule::banner("^[>$] (?:.* )?jest(?: |$)"),
-            Rule::summary(r"Test Suites: .*\d+ total", Some("--reporters without --reporters=default")),
-            Rule::failures(r"^Tests: +(\d+) failed, ", Counted::Tests),
-            Rule::new(r"Test Suites: \d+ failed.* total$", Meaning::Totals { reports_unrun_as_passed: false }),
-            Rule::broken("● Test suite failed to run", "a Jest test file could not run"),
-            Rule::broken(
+            LineRule::banner("^[>$] (?:.* )?jest(?: |$)"),
+            LineRule::summary(r"Test Suites: .*\d+ total", Some("--reporters without --reporters=default")),
+            LineRule::failures(r"^Tests: +(\d+) failed, ", Counted::Tests),
+            LineRule::new(r"Test Suites: \d+ failed.* total$", Meaning::Totals { reports_unrun_as_passed: false }),
+            LineRule::broken("● Test suite failed to run", "a Jest test file could not run"),
+            LineRule::broken(
                 "Jest: .*(?:coverage threshold for .* not met|does not meet .* threshold)",
                 "coverage is under its threshold",
             ),
-            Rule::broken("Jest: Got error running global(?:Setup|Teardown)", "Jest's global set-up or teardown failed"),
+            LineRule::broken(
+                "Jest: Got error running global(?:Setup|Teardown)",
+                "Jest's global set-up or teardown failed",
+            ),
         ]
     }
 

@@ -2,7 +2,7 @@
 
 use super::common::filter::{identifier, joined};
 use super::common::jvm;
-use super::{Addition, Arguments, Call, Counted, Pattern, Rule, Runner, Selected, Suggestion};
+use super::{Addition, Arguments, Call, Counted, LinePattern, LineRule, Runner, Selected, Suggestion};
 
 pub struct Maven;
 
@@ -19,18 +19,18 @@ impl Runner for Maven {
         &[1]
     }
 
-    fn output(&self) -> Vec<Rule> {
+    fn output(&self) -> Vec<LineRule> {
         vec![
-            Rule::banner(r"\[INFO\] Scanning for projects"),
-            Rule::summary(r"\[INFO\] BUILD (?:SUCCESS|FAILURE)", Some("-q")),
-            Rule::failures(r"Tests run: \d+, Failures: (\d+), Errors: (\d+), Skipped: \d+(?:, Flakes: \d+)?$", Counted::Tests),
-            Rule::stopped(r"\[INFO\] .* \.* ?SKIPPED$"),
+            LineRule::banner(r"\[INFO\] Scanning for projects"),
+            LineRule::summary(r"\[INFO\] BUILD (?:SUCCESS|FAILURE)", Some("-q")),
+            LineRule::failures(r"Tests run: \d+, Failures: (\d+), Errors: (\d+), Skipped: \d+(?:, Flakes: \d+)?$", Counted::Tests),
+            LineRule::stopped(r"\[INFO\] .* \.* ?SKIPPED$"),
             // Integration tests come in a later phase of the same module, and nothing in the log shows that they were due.
-            Rule::stopped_unless(r"Failed to execute goal \S*surefire-plugin:.*There are test failures", Arguments { with: "^(?:surefire:)?test$".into(), without: Some("^(?:package|(?:post-)?integration-test|verify|install|deploy|-q|--quiet)$|:(?:check|verify|integration-test)$".into()) }),
-            Rule::broken(r"\[ERROR\] COMPILATION ERROR", "the code did not compile"),
-            Rule::broken(r"The forked VM terminated without properly saying goodbye|\[ERROR\] Crashed tests:", "a test JVM crashed"),
-            Rule::broken("There was (?:a timeout|an error)(?: or other error)? in the fork", "a test JVM failed or timed out"),
-            Rule::broken_unless(r"\[ERROR\] Failed to execute goal ", "(?:surefire|failsafe)-plugin:.*There are test failures", "a Maven goal failed outside any test"),
+            LineRule::stopped_unless(r"Failed to execute goal \S*surefire-plugin:.*There are test failures", Arguments { with: "^(?:surefire:)?test$".into(), without: Some("^(?:package|(?:post-)?integration-test|verify|install|deploy|-q|--quiet)$|:(?:check|verify|integration-test)$".into()) }),
+            LineRule::broken(r"\[ERROR\] COMPILATION ERROR", "the code did not compile"),
+            LineRule::broken(r"The forked VM terminated without properly saying goodbye|\[ERROR\] Crashed tests:", "a test JVM crashed"),
+            LineRule::broken("There was (?:a timeout|an error)(?: or other error)? in the fork", "a test JVM failed or timed out"),
+            LineRule::broken_unless(r"\[ERROR\] Failed to execute goal ", "(?:surefire|failsafe)-plugin:.*There are test failures", "a Maven goal failed outside any test"),
         ]
     }
 
@@ -38,7 +38,7 @@ impl Runner for Maven {
         "add -Dmaven.test.failure.ignore=true, so that later modules and phases run (but not while flakeward only observes)"
     }
 
-    fn stopping_flag(&self) -> Option<Pattern> {
+    fn stopping_flag(&self) -> Option<LinePattern> {
         Some(r"^-Dsurefire\.skipAfterFailureCount=[1-9]".into())
     }
 

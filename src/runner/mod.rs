@@ -17,7 +17,7 @@ use std::path::Path;
 pub use common::command_line::CommandLine;
 pub use common::invocation::{Addition, Call, Invocation, Selected, Variable, quote, write_support_files};
 pub use common::log::{Log, Match, Scanner};
-pub use common::rule::{Arguments, Counted, Meaning, Pattern, Rule};
+pub use common::rule::{Arguments, Counted, LinePattern, LineRule, Meaning};
 pub use common::suggestion::Suggestion;
 
 /// Problems with a run are reported in this order.
@@ -49,13 +49,13 @@ pub trait Runner: Sync {
     }
 
     /// What lines of its output say: that it ran, that it reached its end, its totals, and what went wrong.
-    fn output(&self) -> Vec<Rule>;
+    fn output(&self) -> Vec<LineRule>;
 
     /// How to make it run every test, as advice to the user.
     fn keep_going(&self) -> &'static str;
 
     /// An argument that makes it stop early without saying so.
-    fn stopping_flag(&self) -> Option<Pattern> {
+    fn stopping_flag(&self) -> Option<LinePattern> {
         None
     }
 

@@ -1,7 +1,7 @@
 //! cargo-nextest.
 
 use super::common::filter::{identifier, joined};
-use super::{Addition, Call, Counted, Rule, Runner, Selected, Suggestion};
+use super::{Addition, Call, Counted, LineRule, Runner, Selected, Suggestion};
 
 pub struct Nextest;
 
@@ -18,13 +18,15 @@ impl Runner for Nextest {
         &[100]
     }
 
-    fn output(&self) -> Vec<Rule> {
+    fn output(&self) -> Vec<LineRule> {
         vec![
-            Rule::banner("Nextest run ID "),
-            Rule::summary(r"Summary \[ *\d+\.\d+s\] ", None),
-            Rule::failures(r"Summary \[ *\d+\.\d+s\] .* (\d+) failed", Counted::Tries),
-            Rule::stopped(r"Summary \[ *\d+\.\d+s\] +\d+/\d+ tests? run|\d+/\d+ tests? (?:were|was) not run due to"),
-            Rule::broken("^error: could not compile `", "the code did not compile"),
+            LineRule::banner("Nextest run ID "),
+            LineRule::summary(r"Summary \[ *\d+\.\d+s\] ", None),
+            LineRule::failures(r"Summary \[ *\d+\.\d+s\] .* (\d+) failed", Counted::Tries),
+            LineRule::stopped(
+                r"Summary \[ *\d+\.\d+s\] +\d+/\d+ tests? run|\d+/\d+ tests? (?:were|was) not run due to",
+            ),
+            LineRule::broken("^error: could not compile `", "the code did not compile"),
         ]
     }
 

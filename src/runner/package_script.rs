@@ -1,6 +1,6 @@
 //! A script of a `package.json`, which starts the runner proper.
 
-use super::{Rule, Runner};
+use super::{LineRule, Runner};
 
 pub struct PackageScript;
 
@@ -9,8 +9,8 @@ impl Runner for PackageScript {
         "a package script"
     }
 
-    fn output(&self) -> Vec<Rule> {
-        vec![Rule::stopped("^[>$] (?:.* )?(?:jest|vitest) (?:.* )?&& |ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL")]
+    fn output(&self) -> Vec<LineRule> {
+        vec![LineRule::stopped("^[>$] (?:.* )?(?:jest|vitest) (?:.* )?&& |ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL")]
     }
 
     fn keep_going(&self) -> &'static str {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::common::filter::{function, identifier};
-use super::{Addition, Call, Counted, Pattern, Rule, Runner, Selected, Suggestion, Variable};
+use super::{Addition, Call, Counted, LinePattern, LineRule, Runner, Selected, Suggestion, Variable};
 
 pub struct Pytest;
 
@@ -20,21 +20,24 @@ impl Runner for Pytest {
         &[1]
     }
 
-    fn output(&self) -> Vec<Rule> {
+    fn output(&self) -> Vec<LineRule> {
         vec![
-            Rule::banner("= test session starts ="),
-            Rule::summary(
+            LineRule::banner("= test session starts ="),
+            LineRule::summary(
                 r"= short test summary info =|- generated xml file: |^(?:=+ )?\d+ [a-z]+\b.* in \d+\.\d+s",
                 None,
             ),
             // Its closing line counts a test again for each subtest that failed, and once more for itself.
-            Rule::failures(r"^(?:FAILED|ERROR) \S+::", Counted::Tries),
-            Rule::stopped(r"!!! stopping after \d+ failures|Interrupted: stopping after \d+ failures"),
-            Rule::broken(r"!!! Interrupted: \d+ errors? during collection", "pytest could not load a test file"),
-            Rule::broken(r"!!! (?:KeyboardInterrupt|_pytest\.outcomes\.Exit)", "pytest was interrupted"),
-            Rule::broken("^INTERNALERROR> ", "pytest crashed"),
-            Rule::broken(r"worker 'gw\d+' crashed while running|^\[gw\d+\] node down: ", "a pytest worker crashed"),
-            Rule::broken("^FAIL Required test coverage|^ERROR: Coverage failure", "coverage is under its threshold"),
+            LineRule::failures(r"^(?:FAILED|ERROR) \S+::", Counted::Tries),
+            LineRule::stopped(r"!!! stopping after \d+ failures|Interrupted: stopping after \d+ failures"),
+            LineRule::broken(r"!!! Interrupted: \d+ errors? during collection", "pytest could not load a test file"),
+            LineRule::broken(r"!!! (?:KeyboardInterrupt|_pytest\.outcomes\.Exit)", "pytest was interrupted"),
+            LineRule::broken("^INTERNALERROR> ", "pytest crashed"),
+            LineRule::broken(r"worker 'gw\d+' crashed while running|^\[gw\d+\] node down: ", "a pytest worker crashed"),
+            LineRule::broken(
+                "^FAIL Required test coverage|^ERROR: Coverage failure",
+                "coverage is under its threshold",
+            ),
         ]
     }
 
@@ -42,7 +45,7 @@ impl Runner for Pytest {
         "drop -x and --maxfail"
     }
 
-    fn stopping_flag(&self) -> Option<Pattern> {
+    fn stopping_flag(&self) -> Option<LinePattern> {
         Some("^(?:-[qsv]*x[qsv]*|--exitfirst|--maxfail=1)$".into())
     }
 
@@ -72,7 +75,7 @@ impl Runner for Pytest {
     }
 
     fn support_file(&self) -> Option<(&'static str, &'static str)> {
-        Some(("flakeward_shuffle.py", include_str!("common/flakeward_shuffle.py")))
+        Some(("flakeward_shuffle.py", include_str!("pytest_shuffle.py")))
     }
 
     fn suggestion(&self) -> Option<Suggestion> {

@@ -1,6 +1,6 @@
 //! Microsoft.Testing.Platform, whose tests are programs of their own.
 
-use super::{Rule, Runner};
+use super::{LineRule, Runner};
 
 pub struct TestingPlatform;
 
@@ -13,10 +13,10 @@ impl Runner for TestingPlatform {
         &[2]
     }
 
-    fn output(&self) -> Vec<Rule> {
+    fn output(&self) -> Vec<LineRule> {
         vec![
-            Rule::banner("^Test run summary: (?:Passed|Failed)!"),
-            Rule::broken(
+            LineRule::banner("^Test run summary: (?:Passed|Failed)!"),
+            LineRule::broken(
                 "^Test run summary: (?:Aborted|Zero tests ran|Minimum expected)",
                 "a test application did not run its tests",
             ),

@@ -1,7 +1,7 @@
 //! Vitest.
 
 use super::common::javascript;
-use super::{Addition, Call, Counted, Meaning, Rule, Runner, Selected, Suggestion};
+use super::{Addition, Call, Counted, LineRule, Meaning, Runner, Selected, Suggestion};
 
 pub struct Vitest;
 
@@ -18,21 +18,21 @@ impl Runner for Vitest {
         &[1]
     }
 
-    fn output(&self) -> Vec<Rule> {
+    fn output(&self) -> Vec<LineRule> {
         vec![
-            Rule::banner(r"^ *RUN +v\d+\.\d+|^JUNIT report written to "),
-            Rule::summary(r"Test Files  .*\(\d+\)$", Some("--reporter without --reporter=default")),
-            Rule::failures(r"^ *Tests  (\d+) failed", Counted::Tests),
-            Rule::new(
+            LineRule::banner(r"^ *RUN +v\d+\.\d+|^JUNIT report written to "),
+            LineRule::summary(r"Test Files  .*\(\d+\)$", Some("--reporter without --reporter=default")),
+            LineRule::failures(r"^ *Tests  (\d+) failed", Counted::Tests),
+            LineRule::new(
                 r"(?:Test Files|  Tests)  \d+ failed.* \(\d+\)$",
                 Meaning::Totals { reports_unrun_as_passed: true },
             ),
-            Rule::broken(
+            LineRule::broken(
                 r"Vitest caught \d+ unhandled errors?|  Errors  \d+ errors?$",
                 "an error was thrown outside any test",
             ),
-            Rule::broken(r" FAIL .* \[ \S+ \]$", "a Vitest test file failed outside any test"),
-            Rule::broken("ERROR: Coverage for .* does not meet", "coverage is under its threshold"),
+            LineRule::broken(r" FAIL .* \[ \S+ \]$", "a Vitest test file failed outside any test"),
+            LineRule::broken("ERROR: Coverage for .* does not meet", "coverage is under its threshold"),
         ]
     }
 

@@ -8,14 +8,14 @@ use super::error::{ApiError, Reply};
 use crate::judgement::Judgement;
 use crate::render::{self, Detail, Format};
 use crate::results::RunInfo;
-use crate::store::{Answer, Job};
+use crate::store::{Job, StoredAnswer};
 use crate::triage::{self, RecordedRun, VerdictSource, triage};
 
 pub enum Progress {
     /// An upload to the run is not judged yet, so any earlier answer is out of date.
     Pending(Job),
     /// A job judged it, and kept its answer.
-    Stored(Answer),
+    Stored(StoredAnswer),
     /// A command recorded it. It is judged as `explain` would, with the verdicts on record.
     Recorded(Box<Judgement>),
 }
@@ -61,9 +61,9 @@ pub async fn progress(repository: &Repository, run: &str) -> Reply<(RunInfo, Pro
     Ok((info, Progress::Recorded(judgement)))
 }
 
-pub fn answer(judgement: &Judgement) -> Answer {
+pub fn answer(judgement: &Judgement) -> StoredAnswer {
     let written = |format| render::judgement(judgement, format, Detail::Brief);
-    Answer {
+    StoredAnswer {
         exit_status: judgement.status() as u32,
         json: written(Format::Json),
         plain: anstream::adapter::strip_str(&written(Format::Text)).to_string(),

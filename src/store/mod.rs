@@ -36,7 +36,7 @@ pub use questions::Question;
 pub use repositories::RepositoryName;
 pub use runs::RunKey;
 pub use sql::Session;
-pub use uploads::Answer;
+pub use uploads::StoredAnswer;
 pub use verdicts::{Classified, VerdictRecord};
 
 /// How long a job waits for the others that are writing the same history.

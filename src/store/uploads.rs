@@ -11,7 +11,7 @@ use super::{RunKey, Session};
 
 /// A judgement, in each form that it can be asked for.
 #[derive(Debug, Clone)]
-pub struct Answer {
+pub struct StoredAnswer {
     pub exit_status: u32,
     pub json: String,
     pub plain: String,
@@ -43,20 +43,22 @@ impl Session {
     }
 
     /// `parts` is how many the run had when it was judged.
-    pub async fn add_answer(&mut self, run: RunKey, parts: u32, answer: &Answer) -> Result<()> {
-        let Answer { exit_status, json, plain, markdown } = answer;
+    pub async fn add_answer(&mut self, run: RunKey, parts: u32, answer: &StoredAnswer) -> Result<()> {
+        let StoredAnswer { exit_status, json, plain, markdown } = answer;
         execute!(self, "DELETE FROM answers WHERE run_id = $1", run)?;
         let insert = "INSERT INTO answers VALUES ($1, $2, $3, $4, $5, $6)";
         Ok(execute!(self, insert, run, parts, *exit_status, json, plain, markdown).map(drop)?)
     }
 
     /// `None` once the run has gained a part, which the answer knows nothing of.
-    pub async fn answer(&mut self, run: RunKey) -> Result<Option<Answer>> {
+    pub async fn answer(&mut self, run: RunKey) -> Result<Option<StoredAnswer>> {
         let select = "SELECT exit_status, json, plain, markdown FROM answers
                       WHERE run_id = $1 AND parts = (SELECT count(*) FROM parts WHERE run_id = $1)";
         let row = query!(self, query_as, fetch_optional, select, run)?;
-        row.map(|(status, json, plain, markdown)| Ok(Answer { exit_status: small(status)?, json, plain, markdown }))
-            .transpose()
+        row.map(|(status, json, plain, markdown)| {
+            Ok(StoredAnswer { exit_status: small(status)?, json, plain, markdown })
+        })
+        .transpose()
     }
 
     /// Differs after a run is recorded or judged, and is quick to ask for.

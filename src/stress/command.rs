@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::{Condition, Kind, Plan, Repeater, StressRun, Suite, Summary};
+use super::{Condition, Kind, Plan, Repeater, StressRun, StressSummary, Suite};
 use crate::exec::Signals;
 use crate::history::Series;
 use crate::mask::Masker;
@@ -49,7 +49,7 @@ pub struct Stress {
 
 impl Stress {
     /// When it is told to stop, it still gives what it has found.
-    pub async fn run(&self) -> Result<(Summary, Series)> {
+    pub async fn run(&self) -> Result<(StressSummary, Series)> {
         let workspace = &self.workspace;
         let (project, config) = (workspace.project()?, workspace.config()?);
         let mut signals = Signals::listen().context("cannot listen for signals")?;

@@ -20,5 +20,5 @@ pub use repeater::{Budget, Repeater};
 pub use setting::{Condition, Kind, Setting};
 pub use stress_run::{Plan, StressRun};
 pub use suite::{Repeat, Suite};
-pub use summary::Summary;
+pub use summary::StressSummary;
 pub use tally::{FailureMode, Tally};

@@ -19,7 +19,7 @@ use crate::results::TestKey;
 use crate::text::{count, percent};
 
 #[derive(Debug, Serialize)]
-pub struct Summary {
+pub struct StressSummary {
     schema: u32,
     /// The repeats. Experiments are not among them.
     runs: u32,
@@ -101,7 +101,7 @@ impl Rate {
 }
 
 impl StressRun<'_> {
-    pub fn summary(&self, interrupted: bool) -> Summary {
+    pub fn summary(&self, interrupted: bool) -> StressSummary {
         let (tally, experiments) = (&self.tally, &self.experiments);
         let (incidents, conditions, unexplained) = (self.incident_rates(), self.explained(), self.unexplained());
         let sightings = incidents.iter().map(|incident| incident.rate.failures as usize).collect_vec();
@@ -117,7 +117,7 @@ impl StressRun<'_> {
             Some(format!("A run {setting} broke: {}", tally.problems.keys().next()?.text))
         });
         let problems = tally.problems.iter().sorted_by_key(|(_, runs)| Reverse(**runs));
-        Summary {
+        StressSummary {
             schema: 1,
             runs: tally.runs,
             broken_runs: tally.broken,
@@ -216,7 +216,7 @@ impl StressRun<'_> {
     }
 }
 
-impl Summary {
+impl StressSummary {
     /// Shows at most `most` rows of each table.
     pub fn page(&self, most: usize) -> Page {
         let failing = self.tests.iter().filter(|test| test.rate.failures > 0).collect_vec();

@@ -10,13 +10,13 @@ use super::listing::{self, Proposals};
 use crate::calendar::utc_date;
 use crate::fingerprint::Fingerprint;
 use crate::history::FailurePattern;
-use crate::incident::Seen;
+use crate::incident::{IncidentId, Seen};
 use crate::judgement::{Incident, JudgedFailure, Judgement};
 use crate::policy::{self, Case, Policy};
 use crate::verdict::{Source, Verdict};
 
-/// By the fingerprint of the failure that was asked about.
-pub(super) type Verdicts = BTreeMap<Fingerprint, Verdict>;
+/// By the fingerprint that was asked about, and its incident: a known failure's pattern can split a fingerprint in two.
+pub(super) type Verdicts<'a> = BTreeMap<(&'a Fingerprint, &'a IncidentId), Verdict>;
 
 pub(super) fn decide(facts: &Facts, verdicts: &Verdicts, policy: &Policy) -> Judgement {
     let (run, today) = (&facts.recorded.run, utc_date(facts.run.at));
@@ -25,7 +25,7 @@ pub(super) fn decide(facts: &Facts, verdicts: &Verdicts, policy: &Policy) -> Jud
     let proposals = Proposals::new(run, proposed, today, policy);
     let incident = |group: &Group<FailureFacts>| {
         let subject = group.subject();
-        let verdict = subject.and_then(|subject| verdicts.get(&subject.failure.fingerprint));
+        let verdict = subject.and_then(|subject| verdicts.get(&(&subject.failure.fingerprint, &group.id)));
         let shown = subject.and_then(|subject| subject.label.as_ref()).or(verdict);
         let seen = group.commonest_first().filter_map(|it| it.seen.clone()).reduce(Seen::merge);
         Incident {

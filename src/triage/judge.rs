@@ -49,17 +49,20 @@ pub async fn judge<'a>(
 ) -> Result<Judged<'a>> {
     let heeds_earlier_verdicts = matches!(source, VerdictSource::Classifier(_) | VerdictSource::Recorded);
     let facts = Facts::read(store, recorded, run, project, heeds_earlier_verdicts).await?;
-    let subjects = facts.groups.iter().filter_map(|group| group.subject()).collect_vec();
+    let (incidents, subjects): (Vec<_>, Vec<_>) =
+        facts.groups.iter().filter_map(|group| Some((&group.id, group.subject()?))).unzip();
+    let keys = || subjects.iter().map(|subject| &subject.failure.fingerprint).zip(incidents.iter().copied());
+    let keyed = |verdicts: Vec<Verdict>| -> Verdicts { keys().zip(verdicts).collect() };
     let as_trusted = |verdicts: Vec<Verdict>| {
         let trust = project.trust(&Identity::behind(&verdicts, &project.prompt), &verdicts);
-        decide(&facts, &by_fingerprint(&subjects, verdicts), &trust.applied_to(&project.policy))
+        decide(&facts, &keyed(verdicts), &trust.applied_to(&project.policy))
     };
     let judgement = match source {
         VerdictSource::Classifier(classifier) => {
             let evidence = bundles(&facts, &subjects);
             let answers = classifier.classify(&evidence, Some(store), Reuse::Any).await;
             let trust = project.trust(&classifier.identity(), &answers.verdicts);
-            let verdicts = by_fingerprint(&subjects, answers.verdicts);
+            let verdicts = keyed(answers.verdicts);
             let mut judgement = decide(&facts, &verdicts, &trust.applied_to(&project.policy));
             let evidence = subjects.iter().map(|subject| &subject.failure.fingerprint).zip(evidence).rev().collect();
             keep(store, &facts, &verdicts, evidence, &judgement).await?;
@@ -77,7 +80,7 @@ pub async fn judge<'a>(
         VerdictSource::BuiltIn => as_trusted(bundles(&facts, &subjects).iter().map(built_in::classify).collect()),
         VerdictSource::Given(verdict) => {
             let verdicts = subjects.iter().map(|subject| verdict(&subject.failure.fingerprint)).collect();
-            decide(&facts, &by_fingerprint(&subjects, verdicts), &project.policy)
+            decide(&facts, &keyed(verdicts), &project.policy)
         }
     };
     Ok(Judged { judgement, facts })
@@ -98,23 +101,11 @@ fn bundles(facts: &Facts, subjects: &[&FailureFacts]) -> Vec<Evidence> {
     subjects.par_iter().enumerate().map(|(rank, subject)| facts.evidence(subject, rank < MAX_SOURCE_LOOKUPS)).collect()
 }
 
-/// A known failure's pattern can split a fingerprint between two incidents. A bug found in either then stands.
-fn by_fingerprint(subjects: &[&FailureFacts], verdicts: Vec<Verdict>) -> Verdicts {
-    let mut keyed = Verdicts::new();
-    for (subject, verdict) in subjects.iter().zip(verdicts) {
-        let fingerprint = &subject.failure.fingerprint;
-        if verdict.cause == Cause::ProductBug || !keyed.contains_key(fingerprint) {
-            keyed.insert(fingerprint.clone(), verdict);
-        }
-    }
-    keyed
-}
-
 /// Stores each unlisted fingerprint's verdict, and what `judgement` left to a person.
 async fn keep(
     store: &Store,
     facts: &Facts<'_>,
-    verdicts: &Verdicts,
+    verdicts: &Verdicts<'_>,
     mut evidence: BTreeMap<&Fingerprint, Evidence>,
     judgement: &Judgement,
 ) -> Result<()> {
@@ -124,10 +115,8 @@ async fn keep(
     let reasons: BTreeMap<_, _> = asked.collect();
     let (mut records, mut questions) = (BTreeMap::new(), Vec::new());
     for group in &facts.groups {
-        let Some((subject, verdict)) = group.subject().and_then(|it| verdicts.get_key_value(&it.failure.fingerprint))
-        else {
-            continue;
-        };
+        let Some(subject) = group.subject().map(|it| &it.failure.fingerprint) else { continue };
+        let Some(verdict) = verdicts.get(&(subject, &group.id)) else { continue };
         questions.push((subject, reasons.get(&group.id).copied()));
         for fingerprint in group.unlisted().map(|it| &it.failure.fingerprint) {
             let record = records.entry(fingerprint).or_insert_with(|| VerdictRecord {

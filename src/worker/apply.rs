@@ -9,7 +9,7 @@ use super::plan::comment::Answer;
 use super::plan::issues::{self, IssueStep, incident_marker, is_about};
 use super::plan::list::{ListChange, NewEntry, change_key};
 use super::plan::run::Rerun;
-use super::plan::{Effect, Outcome, Proposed, section};
+use super::plan::{Applied, Effect, Proposed, section};
 use super::publish::Triaged;
 use crate::forge::marker::{Concern, Marker};
 use crate::forge::{IssueId, Thread, optional};
@@ -26,15 +26,15 @@ impl Context<'_> {
         &mut self,
         effects: impl IntoIterator<Item = Effect>,
         runs: &mut [LoadedRun],
-        outcome: &mut Outcome,
+        applied: &mut Applied,
     ) -> Result<()> {
         for effect in effects {
-            Box::pin(self.apply_one(effect, runs, outcome)).await?;
+            Box::pin(self.apply_one(effect, runs, applied)).await?;
         }
         Ok(())
     }
 
-    async fn apply_one(&mut self, effect: Effect, runs: &mut [LoadedRun], outcome: &mut Outcome) -> Result<()> {
+    async fn apply_one(&mut self, effect: Effect, runs: &mut [LoadedRun], applied: &mut Applied) -> Result<()> {
         match effect {
             Effect::SetCheck { run, check } => {
                 self.forge.set_check(&find(runs, run)?.pipeline, &check).await?;
@@ -42,15 +42,15 @@ impl Context<'_> {
             }
             Effect::KeepIssue { run, incident, concern, step } => {
                 let issue = self.keep_issue(find(runs, run)?, &incident, concern, step).await?;
-                outcome.issues_are_off |= issue.is_none();
-                outcome.issues.extend(issue.map(|issue| (incident.id, issue)));
+                applied.issues_are_off |= issue.is_none();
+                applied.issues.extend(issue.map(|issue| (incident.id, issue)));
             }
-            Effect::SkipIssue => outcome.over_the_cap += 1,
-            Effect::ProposeEntries { entries, cap } => self.propose_entries(entries, cap, outcome).await?,
-            Effect::ChangeList(change) => outcome.proposed = Some(self.propose(&change).await?),
+            Effect::SkipIssue => applied.over_the_cap += 1,
+            Effect::ProposeEntries { entries, cap } => self.propose_entries(entries, cap, applied).await?,
+            Effect::ChangeList(change) => applied.proposed = Some(self.propose(&change).await?),
             Effect::ShowResult { run, questions, reruns, overturned } => {
-                outcome.rerun = reruns;
-                self.show_result(find(runs, run)?, &questions, &overturned, outcome).await?;
+                applied.rerun = reruns;
+                self.show_result(find(runs, run)?, &questions, &overturned, applied).await?;
             }
             Effect::Rerun { run } => self.forge.rerun_failed_jobs(&find(runs, run)?.pipeline).await?,
             Effect::RecordAcceptances { topic, comment, by, accepted } => {
@@ -61,18 +61,18 @@ impl Context<'_> {
             Effect::RecordLabels { cause, by, failures } => self.record_labels(cause, &by, &failures, runs).await?,
             Effect::Republish { run } => {
                 let run = find(runs, run)?;
-                outcome.problems += match self.publish(run, Rerun::Never).await? {
+                applied.problems += match self.publish(run, Rerun::Never).await? {
                     Triaged::Judged { judgement, .. } => judgement.problems().len(),
                     _ => run.recorded.run.problems.len(),
                 };
             }
             Effect::Answer { thread, to, answer } => {
-                let (text, marker) = (self.answer(answer, runs, outcome).await?, Marker::Reply { to });
+                let (text, marker) = (self.answer(answer, runs, applied).await?, Marker::Reply { to });
                 self.forge.keep_comment(&thread, &marker, &|said| said.is_none().then(|| marker.with(&text))).await?;
-                outcome.said = Some(text);
+                applied.said = Some(text);
             }
             Effect::Remind { issue, about, owners, alert } => {
-                let proposed = outcome.proposed.clone().unwrap_or_default();
+                let proposed = applied.proposed.clone().unwrap_or_default();
                 let text = messages::digest::notice(&alert.kind, &alert.entries, &owners, &proposed, &self.repository);
                 self.notice(&issue, about, &text).await?;
             }
@@ -82,7 +82,7 @@ impl Context<'_> {
                 if !self.tracker.has_said(&issue.id, &marker).await? {
                     if !issue.is_open() {
                         self.tracker.reopen_issue(&issue.id).await?;
-                        outcome.reopened += 1;
+                        applied.reopened += 1;
                     }
                     self.tracker.say_once(&issue.id, &marker, &text).await?;
                 }
@@ -136,9 +136,9 @@ impl Context<'_> {
         }
     }
 
-    async fn propose_entries(&self, new: Vec<NewEntry>, cap: Option<usize>, outcome: &mut Outcome) -> Result<()> {
+    async fn propose_entries(&self, new: Vec<NewEntry>, cap: Option<usize>, applied: &mut Applied) -> Result<()> {
         let with_ticket = |NewEntry { entry, ticket_of }| match ticket_of {
-            Some(incident) => Entry { ticket: outcome.issues.get(&incident)?.to_string(), ..entry }.checked().ok(),
+            Some(incident) => Entry { ticket: applied.issues.get(&incident)?.to_string(), ..entry }.checked().ok(),
             None => entry.checked().ok(),
         };
         let entries: Vec<_> = new.into_iter().filter_map(with_ticket).collect();
@@ -152,7 +152,7 @@ impl Context<'_> {
                 self.notice(&issue, about, &messages::issue::lines_to_paste(alike, setting)).await?;
             }
         }
-        (outcome.entries, outcome.proposed) = (entries, Some(proposed));
+        (applied.entries, applied.proposed) = (entries, Some(proposed));
         Ok(())
     }
 
@@ -162,12 +162,12 @@ impl Context<'_> {
         run: &mut LoadedRun,
         questions: &[IncidentId],
         overturned: &[u64],
-        outcome: &mut Outcome,
+        applied: &mut Applied,
     ) -> Result<()> {
         run.judgement = run.judgement.take().map(|judgement| {
             judgement.revised(|_, incidents| {
                 for incident in incidents {
-                    let Some(issue) = outcome.issues.get(&incident.id) else { continue };
+                    let Some(issue) = applied.issues.get(&incident.id) else { continue };
                     let entries = incident.failures.iter_mut().filter_map(|failure| failure.entry.as_mut());
                     entries.for_each(|entry| entry.ticket = issue.to_string());
                 }
@@ -175,14 +175,14 @@ impl Context<'_> {
         });
         let facts = self.facts(run)?;
         let asked = facts.judgement.incidents().iter().filter(|incident| questions.contains(&incident.id));
-        outcome.asked =
+        applied.asked =
             asked.map(|incident| run.owners(&incident.failures)).find(|owners| !owners.is_empty()).unwrap_or_default();
-        let text = messages::verdict(&facts, outcome);
+        let text = messages::verdict(&facts, applied);
         if let Some(pull) = run.pipeline.current_pull() {
             let revise = |body: Option<&str>| section::revised(body, &facts, &text, overturned);
             self.forge.keep_comment(&Thread::Pull(pull.number), &Marker::Verdict, &revise).await?;
         }
-        outcome.said = Some(text);
+        applied.said = Some(text);
         Ok(())
     }
 
@@ -205,19 +205,19 @@ impl Context<'_> {
         self.history.save(&format!("Record a label by {by}")).await
     }
 
-    async fn answer(&self, answer: Answer, runs: &[LoadedRun], outcome: &Outcome) -> Result<String> {
-        let proposed = &outcome.proposed.clone().unwrap_or_default();
+    async fn answer(&self, answer: Answer, runs: &[LoadedRun], applied: &Applied) -> Result<String> {
+        let proposed = &applied.proposed.clone().unwrap_or_default();
         Ok(match answer {
             Answer::Text(text) => text,
             Answer::Accepted { failures, by, unseen } if unseen.is_empty() => {
-                answer::accepted(failures, &by, outcome.problems)
+                answer::accepted(failures, &by, applied.problems)
             }
             Answer::Accepted { failures, by, unseen } => {
-                [answer::accepted(failures, &by, outcome.problems), answer::not_seen(&unseen)].join("\n\n")
+                [answer::accepted(failures, &by, applied.problems), answer::not_seen(&unseen)].join("\n\n")
             }
             Answer::NotFlaky(labelled) => answer::not_flaky(&labelled, proposed),
-            Answer::Quarantined if outcome.issues_are_off => answer::NO_ISSUES.into(),
-            Answer::Quarantined => answer::proposed("Quarantine", &outcome.entries, proposed),
+            Answer::Quarantined if applied.issues_are_off => answer::NO_ISSUES.into(),
+            Answer::Quarantined => answer::proposed("Quarantine", &applied.entries, proposed),
             Answer::Renewed(entries) => answer::proposed("Renewal", &entries, proposed),
             Answer::Released(entries) => answer::proposed("Release", &entries, proposed),
             Answer::Explanation(incidents) => {

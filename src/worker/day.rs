@@ -8,7 +8,7 @@ use jiff::SignedDuration;
 use jiff::tz::Offset;
 
 use super::context::Context;
-use super::plan::{Outcome, day};
+use super::plan::{Applied, day};
 use super::settings::Settings;
 use super::{Worker, messages};
 use crate::calendar::days_after;
@@ -37,7 +37,7 @@ impl Worker {
         let alerts = day::alerts(&project.list, &record, &issues, context.today());
         let digest = messages::digest::text(&week, &alerts, &context.repository);
         let effects = day::plan(&alerts, &digest, !week.runs.is_empty(), config.observe);
-        context.apply(effects, &mut [], &mut Outcome::default()).await?;
+        context.apply(effects, &mut [], &mut Applied::default()).await?;
         Ok(digest)
     }
 }

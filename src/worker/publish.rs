@@ -7,7 +7,7 @@ use anyhow::{Context as _, Result};
 use super::context::Context;
 use super::load::LoadedRun;
 use super::plan::run::{Rerun, RunFacts};
-use super::plan::{self, Outcome};
+use super::plan::{self, Applied};
 use super::{Worker, settings};
 use crate::forge::{ForgeError, Repository};
 use crate::judgement::{Judgement, Status};
@@ -99,40 +99,40 @@ impl Context<'_> {
     }
 
     pub async fn publish(&mut self, run: &mut LoadedRun, rerun: Rerun) -> Result<Triaged> {
-        let (id, mut outcome) = (run.pipeline.id, Outcome::default());
+        let (id, mut applied) = (run.pipeline.id, Applied::default());
         if !run.pipeline.is_finished() {
             self.history.save(&format!("Record run {id}")).await?;
             return Ok(Triaged::StillRunning);
         }
         if self.skipped_its_tests(run).await? {
-            self.apply([plan::run::no_tests(id)], std::slice::from_mut(run), &mut outcome).await?;
+            self.apply([plan::run::no_tests(id)], std::slice::from_mut(run), &mut applied).await?;
             return Ok(Triaged::NoTests);
         }
         let judgement = self.judge(run).await?;
         let (judgement, overturned) = self.beside_other_runs(run, judgement).await?;
         run.judgement = Some(judgement);
         let check = plan::run::check(&self.facts(run)?, &overturned);
-        self.apply([check], std::slice::from_mut(run), &mut outcome).await?;
+        self.apply([check], std::slice::from_mut(run), &mut applied).await?;
 
         // Trouble with issues must not keep the change's author from hearing the result.
-        let filed = self.file_issues(run, &mut outcome).await;
+        let filed = self.file_issues(run, &mut applied).await;
         let result = plan::run::result(&self.facts(run)?, overturned, rerun);
-        self.apply(result, std::slice::from_mut(run), &mut outcome).await?;
+        self.apply(result, std::slice::from_mut(run), &mut applied).await?;
         filed?;
         Ok(Triaged::Judged {
             judgement: Box::new(run.judgement.take().context(UNJUDGED)?),
-            summary: outcome.said.unwrap_or_default(),
+            summary: applied.said.unwrap_or_default(),
             observing: run.settings.config.observe,
-            reran: outcome.rerun.then_some(run.pipeline.attempt),
+            reran: applied.rerun.then_some(run.pipeline.attempt),
         })
     }
 
-    async fn file_issues(&mut self, run: &mut LoadedRun, outcome: &mut Outcome) -> Result<()> {
+    async fn file_issues(&mut self, run: &mut LoadedRun, applied: &mut Applied) -> Result<()> {
         if plan::issues::due(&self.facts(run)?).is_empty() {
             return Ok(());
         }
         let effects = plan::issues::file(&self.facts(run)?, &self.tracker.own_issues().await?);
-        self.apply(effects, std::slice::from_mut(run), outcome).await
+        self.apply(effects, std::slice::from_mut(run), applied).await
     }
 
     pub fn facts<'r>(&'r self, run: &'r LoadedRun) -> Result<RunFacts<'r>> {

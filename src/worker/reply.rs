@@ -10,7 +10,7 @@ use super::context::Context;
 use super::load::LoadedRun;
 use super::plan::comment::{self as plan, Scope};
 use super::plan::issues::incident_marker;
-use super::plan::{Effect, Outcome, section};
+use super::plan::{Applied, Effect, section};
 use super::settings::Settings;
 use crate::calendar::days_after;
 use crate::forge::marker::{IncidentMarker, Marker};
@@ -35,10 +35,10 @@ impl Worker {
                 .await?;
             return Ok(Some(text));
         }
-        let (mut context, mut outcome) = (Context::open(self).await?, Outcome::default());
+        let (mut context, mut applied) = (Context::open(self).await?, Applied::default());
         let (effects, mut runs) = context.plan_command(&comment, &command).await?;
-        context.apply(effects, &mut runs, &mut outcome).await?;
-        Ok(outcome.said)
+        context.apply(effects, &mut runs, &mut applied).await?;
+        Ok(applied.said)
     }
 }
 

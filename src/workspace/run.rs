@@ -21,7 +21,7 @@ impl GivenRun {
     pub fn info(&self, repo: &Path, content_id: impl FnOnce() -> String) -> RunInfo {
         let (given, job) = (self.job.clone(), ci::job());
         let commit = given.commit.or(job.commit).or_else(|| working_copy::commit(repo)).unwrap_or_default();
-        let base = given.base.or(job.base).or_else(|| working_copy::default_branch(repo));
+        let base = given.base.or(job.base).or_else(ci::default_branch).or_else(|| working_copy::default_branch(repo));
         let base = base.map_or("main".into(), |base| branch_name(&base));
         let is_the_cis_branch = given.branch.is_none() || given.branch == job.branch;
         // A detached checkout is a change of its own, never the base. With no git at all there is only the base.

@@ -88,7 +88,7 @@ fn a_pure_module_has_no_clock_file_or_network() {
 
 #[test]
 fn the_worker_names_no_forge() {
-    assert_eq!(offenders(r"\b(?:forge|tracker|ci)::(?:github|gitlab)\b", |_, module| module == "worker"), [""; 0]);
+    assert_eq!(offenders(r"(?i)github|gitlab", |_, module| module == "worker"), [""; 0]);
 }
 
 #[test]

@@ -18,7 +18,7 @@ fn is_evidence_step(step: &Step) -> bool {
 }
 
 fn is_listed(job: &Job, config: &Config) -> bool {
-    config.github.test_jobs.iter().any(|name| WildMatch::new(name).matches(&job.name))
+    config.worker.test_jobs.iter().any(|name| WildMatch::new(name).matches(&job.name))
 }
 
 fn owes_evidence(job: &Job, config: &Config) -> bool {

@@ -24,10 +24,12 @@ impl Workflow {
         Self { name: name.into(), runs_on_pull_requests: true, axes: None, text: String::new() }
     }
 
-    /// `None` for a file that GitHub could not read either.
     fn read(path: &Path) -> Option<Self> {
         let text = text::read(path).ok()?;
-        let yaml = YamlLoader::load_from_str(&text).ok()?.into_iter().next()?;
+        let warn = |error: &_| {
+            tracing::warn!("{} was passed over: {error}; if it runs tests, name it with --workflow", path.display())
+        };
+        let yaml = YamlLoader::load_from_str(&text).inspect_err(warn).ok()?.into_iter().next()?;
         // GitHub calls a nameless workflow by its path.
         let name = scalar(&yaml["name"]).unwrap_or(format!("{WORKFLOWS}/{}", path.file_name()?.to_str()?));
         let matrices =
@@ -67,6 +69,7 @@ fn axes(matrix: &Yaml) -> Vec<String> {
 fn scalar(yaml: &Yaml) -> Option<String> {
     match yaml {
         Yaml::String(text) | Yaml::Real(text) => Some(text.clone()).filter(|text| !text.is_empty()),
+        Yaml::Boolean(flag) => Some(flag.to_string()),
         Yaml::Integer(number) => Some(number.to_string()),
         _ => None,
     }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use crate::runner::{self, Arguments, Pattern, Runner};
+use crate::runner::{self, Arguments, LinePattern, Runner};
 use crate::text::pattern;
 
 /// A command's words, with those of any shell snippet in it.
@@ -28,7 +28,7 @@ impl CommandLine {
         self.words.iter().find_map(|word| runner::called(word))
     }
 
-    pub fn word_matching(&self, rule: &Pattern) -> Option<&str> {
+    pub fn word_matching(&self, rule: &LinePattern) -> Option<&str> {
         self.words.iter().map(String::as_str).find(|word| rule.matches(word))
     }
 

@@ -7,12 +7,12 @@ use std::sync::LazyLock;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use regex::bytes::{Regex, RegexSet, RegexSetBuilder};
 
-use crate::runner::{self, Meaning, Pattern, Rule, Runner};
+use crate::runner::{self, LinePattern, LineRule, Meaning, Runner};
 
 /// Runners' own messages are far shorter. Only the start of a longer line is looked at.
 const MAX_LINE_LEN: usize = 64 * 1024;
 
-static RULES: LazyLock<Vec<(&dyn Runner, Rule)>> = LazyLock::new(|| {
+static RULES: LazyLock<Vec<(&dyn Runner, LineRule)>> = LazyLock::new(|| {
     runner::ALL.iter().flat_map(|&runner| runner.output().into_iter().map(move |rule| (runner, rule))).collect()
 });
 
@@ -80,7 +80,7 @@ pub struct Scanner<'a> {
     log: Log,
     line: Vec<u8>,
     /// Signs of a broken run that the next line may yet show to be failed tests.
-    undecided: Vec<(usize, &'static Pattern, Match)>,
+    undecided: Vec<(usize, &'static LinePattern, Match)>,
 }
 
 impl<'a> Scanner<'a> {
@@ -160,7 +160,7 @@ impl io::Write for Scanner<'_> {
     }
 }
 
-fn failures_counted(pattern: &Pattern, line: &[u8]) -> u64 {
+fn failures_counted(pattern: &LinePattern, line: &[u8]) -> u64 {
     let Some(groups) = pattern.regex().captures(line).filter(|groups| groups.len() > 1) else { return 1 };
     let numbers =
         groups.iter().skip(1).flatten().filter_map(|group| str::from_utf8(group.as_bytes()).ok()?.parse().ok());
@@ -168,7 +168,7 @@ fn failures_counted(pattern: &Pattern, line: &[u8]) -> u64 {
 }
 
 /// Whether the counts in `1 failed | 2 passed (3)` or `1 failed, 1 skipped, 1 of 2 total` reach the total.
-fn adds_up(pattern: &Pattern, line: &[u8]) -> bool {
+fn adds_up(pattern: &LinePattern, line: &[u8]) -> bool {
     let line = pattern.regex().find(line).map(|found| String::from_utf8_lossy(found.as_bytes())).unwrap_or_default();
     let words: Vec<&str> = line.split([' ', ',', '(', ')']).filter(|word| !word.is_empty()).collect();
     let counts = words.windows(2).filter(|pair| !matches!(pair[1], "of" | "total"));

@@ -8,8 +8,8 @@ use std::sync::OnceLock;
 use regex::bytes::{Regex, RegexBuilder};
 
 #[derive(Debug)]
-pub struct Rule {
-    pub line: Pattern,
+pub struct LineRule {
+    pub line: LinePattern,
     pub meaning: Meaning,
 }
 
@@ -38,9 +38,9 @@ pub enum Meaning {
     Broken {
         cause: &'static str,
         /// The line is harmless when it matches this too.
-        unless: Option<Pattern>,
+        unless: Option<LinePattern>,
         /// The line is harmless when the next one that is not blank matches this.
-        unless_next: Option<Pattern>,
+        unless_next: Option<LinePattern>,
     },
 }
 
@@ -55,24 +55,24 @@ pub enum Counted {
 /// A command line with a word like `with`, and none like `without`.
 #[derive(Debug)]
 pub struct Arguments {
-    pub with: Pattern,
-    pub without: Option<Pattern>,
+    pub with: LinePattern,
+    pub without: Option<LinePattern>,
 }
 
 /// A regular expression over bytes, since a log need not be UTF-8. Most are never needed, so each is compiled late.
 #[derive(Debug)]
-pub struct Pattern {
+pub struct LinePattern {
     source: &'static str,
     compiled: OnceLock<Regex>,
 }
 
-impl From<&'static str> for Pattern {
+impl From<&'static str> for LinePattern {
     fn from(source: &'static str) -> Self {
         Self { source, compiled: OnceLock::new() }
     }
 }
 
-impl Pattern {
+impl LinePattern {
     pub fn matches(&self, text: impl AsRef<[u8]>) -> bool {
         self.regex().is_match(text.as_ref())
     }
@@ -87,7 +87,7 @@ impl Pattern {
     }
 }
 
-impl Rule {
+impl LineRule {
     pub fn new(line: &'static str, meaning: Meaning) -> Self {
         Self { line: line.into(), meaning }
     }

@@ -25,7 +25,7 @@ use crate::server::App;
 use crate::server::error::{ApiError, Reply};
 use crate::server::jobs::Task;
 use crate::server::results::{self, Progress};
-use crate::store::{Answer, RepositoryName};
+use crate::store::{RepositoryName, StoredAnswer};
 use crate::triage::refuse_another_commit;
 use crate::upload::EXIT_STATUS;
 use crate::upload::bundle::Unpacked;
@@ -214,7 +214,7 @@ pub async fn result(
     .await
 }
 
-fn judged(answer: Answer, format: Option<Format>) -> axum::response::Response {
+fn judged(answer: StoredAnswer, format: Option<Format>) -> axum::response::Response {
     let (kind, body) = match format.unwrap_or_default() {
         Format::Json => ("application/json", answer.json),
         Format::Text => ("text/plain; charset=utf-8", answer.plain),

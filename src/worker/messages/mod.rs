@@ -9,7 +9,7 @@ use itertools::Itertools;
 use jiff::civil::Date;
 
 use super::plan::run::RunFacts;
-use super::plan::{Outcome, Proposed};
+use super::plan::{Applied, Proposed};
 use crate::calendar::utc_date;
 use crate::judgement::{JudgedFailure, Judgement};
 use crate::quarantine::{Coverage, Entry};
@@ -49,26 +49,26 @@ pub fn other_run_is_red(run: u64) -> String {
 }
 
 /// For the check, the job summary and the comment.
-pub fn verdict(run: &RunFacts, outcome: &Outcome) -> String {
+pub fn verdict(run: &RunFacts, applied: &Applied) -> String {
     let RunFacts { pipeline, judgement, config, .. } = *run;
     let is_all_quarantined = judgement.is_green() && judgement.failures().map(|it| it.quarantined).dedup().eq([true]);
     let mut blocks = vec![match is_all_quarantined {
         true => format!("## flakeward: green\n\n{}", quarantined(run)),
         false => render::judgement(judgement, Format::Markdown, Detail::Brief),
     }];
-    let issues = outcome.issues.values().sorted().dedup().join(", ");
+    let issues = applied.issues.values().sorted().dedup().join(", ");
     let question = "is this failure a flake, or this change's doing? Answer with `/flakeward quarantine`, \
                     `/flakeward not-flaky` or `/flakeward accept REASON`.";
     let remarks = [
         (!issues.is_empty()).then(|| format!("Tracked in {issues}.")),
-        match &outcome.proposed {
+        match &applied.proposed {
             Some(Proposed::In(pull)) => Some(format!("Changes to the quarantine list wait in {pull}.")),
             _ => None,
         },
-        (outcome.over_the_cap > 0)
-            .then(|| format!("{} got no issue: today's cap is reached.", count(outcome.over_the_cap, "incident"))),
-        (!outcome.asked.is_empty()).then(|| addressed(&outcome.asked, question)),
-        outcome.rerun.then(|| "The failed jobs are being run again, once.".into()),
+        (applied.over_the_cap > 0)
+            .then(|| format!("{} got no issue: today's cap is reached.", count(applied.over_the_cap, "incident"))),
+        (!applied.asked.is_empty()).then(|| addressed(&applied.asked, question)),
+        applied.rerun.then(|| "The failed jobs are being run again, once.".into()),
         config.observe.then(|| "flakeward is only observing, so this blocks nothing.".into()),
     ];
     blocks.extend(remarks.into_iter().flatten());

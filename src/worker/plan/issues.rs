@@ -93,7 +93,7 @@ pub fn file(run: &RunFacts, own: &[Issue]) -> Vec<Effect> {
         issue.marker != Some(Marker::Digest)
             && run.now.duration_since(issue.created_at) < SignedDuration::from_hours(24)
     };
-    let mut allowance = config.github.new_issues_a_day.saturating_sub(own.iter().filter(is_recent).count());
+    let mut allowance = config.worker.new_issues_a_day.saturating_sub(own.iter().filter(is_recent).count());
     for (concern, incident) in due(run) {
         let Some(step) = step(pipeline.id, &pipeline.info, concern, issue_about(own, incident)) else { continue };
         if step == IssueStep::Open {
@@ -110,7 +110,7 @@ pub fn file(run: &RunFacts, own: &[Issue]) -> Vec<Effect> {
         );
     }
     if !entries.is_empty() && pipeline.info.base == run.default_branch {
-        effects.push(Effect::ProposeEntries { entries, cap: Some(config.github.most_quarantined) });
+        effects.push(Effect::ProposeEntries { entries, cap: Some(config.worker.most_quarantined) });
     }
     effects
 }

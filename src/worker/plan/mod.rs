@@ -96,7 +96,7 @@ pub enum Effect {
 
 /// What the effects so far have done, for the later ones to tell.
 #[derive(Debug, Default)]
-pub struct Outcome {
+pub struct Applied {
     /// The incidents' issues that are open.
     pub issues: BTreeMap<IncidentId, IssueId>,
     pub issues_are_off: bool,

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use jiff::Timestamp;
 
-use super::{Effect, Outcome, issues};
+use super::{Applied, Effect, issues};
 use crate::forge::{Check, Conclusion, Pipeline, PipelineState};
 use crate::judgement::{JudgedFailure, Judgement};
 use crate::policy::Rule;
@@ -48,7 +48,7 @@ pub fn check(run: &RunFacts, overturned: &[u64]) -> Effect {
     let check = Check {
         conclusion,
         title: messages::check_title(run.judgement, run.config.observe),
-        summary: messages::verdict(run, &Outcome::default()),
+        summary: messages::verdict(run, &Applied::default()),
         cleared: if conclusion == Conclusion::Success { overturned.to_vec() } else { Vec::new() },
     };
     Effect::SetCheck { run: run.pipeline.id, check }
@@ -77,7 +77,7 @@ pub fn result(run: &RunFacts, overturned: Vec<u64>, rerun: Rerun) -> Vec<Effect>
 fn deserves_rerun(&RunFacts { pipeline, results, judgement, config, .. }: &RunFacts) -> bool {
     let is_superseded = pipeline.pull.is_some() && pipeline.current_pull().is_none();
     let mut rules = judgement.failures().map(|failure| failure.rule).filter(|&rule| rule != Rule::Listed);
-    let is_allowed = config.github.rerun && !config.observe && !is_superseded && !pipeline.is_queued;
+    let is_allowed = config.worker.rerun && !config.observe && !is_superseded && !pipeline.is_queued;
     let is_first_failure = pipeline.attempt == 1 && pipeline.state == PipelineState::Failed;
     is_allowed && is_first_failure && results.problems.is_empty() && rules.all_equal_value() == Ok(Rule::RareFlake)
 }

@@ -170,7 +170,7 @@ fn only_a_first_failure_of_rare_flakes_is_run_again() {
         |it| it.pipeline.state = PipelineState::Stopped,
         |it| it.pipeline.is_queued = true,
         |it| it.pipeline.info.commit = "older".into(),
-        |it| it.config.github.rerun = false,
+        |it| it.config.worker.rerun = false,
         |it| it.config.observe = true,
         |it| it.results.problems.push(Problem::broken_run("it crashed")),
     ];
@@ -185,7 +185,7 @@ fn a_flake_gets_an_issue_and_an_entry_within_the_days_cap() {
     let flakes = || World::of(&[Rule::Flake, Rule::Flake]);
     let plan = |world: World, own: &[Issue]| kinds(&issues::file(&world.facts(), own));
     assert_eq!(plan(flakes(), &[]), "KeepIssue KeepIssue ProposeEntries");
-    let capped = || flakes().but(|it| it.config.github.new_issues_a_day = 1);
+    let capped = || flakes().but(|it| it.config.worker.new_issues_a_day = 1);
     assert_eq!(plan(capped(), &[]), "KeepIssue SkipIssue ProposeEntries");
     assert_eq!(plan(capped(), &[issue(IssueState::Open)]), "KeepIssue KeepIssue ProposeEntries");
     assert_eq!(

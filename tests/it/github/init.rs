@@ -50,7 +50,7 @@ fn it_starts_by_observing_and_overwrites_nothing() {
     assert_eq!((sandbox.read(TRIAGE).as_str(), sandbox.run(&["quarantine", "check"]).code), ("ours", 0));
     let config = flakeward::project::config::Config::load(&sandbox.path("")).unwrap();
     assert!(config.observe);
-    assert_eq!(format!("{:?}", config.github), format!("{:?}", flakeward::project::config::GitHub::default()));
+    assert_eq!(format!("{:?}", config.worker), format!("{:?}", flakeward::project::config::WorkerConfig::default()));
     assert!(!sandbox.run(&["init"]).out.contains("wrote"));
     assert_has(&sandbox.run(&["init", "--action", "acme/flakeward@main"]).err, &["40 digits"]);
 }

@@ -93,10 +93,12 @@ fn authorization(request: &Request) -> Option<&str> {
     request.headers().iter().find(|header| header.field.equiv("authorization")).map(|header| header.value.as_str())
 }
 
-/// Like a cloud's blob store, it refuses a request that brings credentials besides its signed address.
+/// Like a cloud's blob store, it refuses a request that brings credentials besides its signed address. A referrer could
+/// carry another.
 fn serve_storage(state: &mut State, request: Request) -> Option<Request> {
-    let response = match state.blobs.get(request.url()) {
-        Some(bytes) if authorization(&request).is_none() => Response::from_data(bytes.clone()),
+    let has_referrer = request.headers().iter().any(|header| header.field.equiv("referer"));
+let response = match state.blobs.get(request.url()) {
+        Some(bytes) if authorization(&request).is_none() && !has_referrer => Response::from_data(bytes.clone()),
         _ => Response::from_data([]).with_status_code(400),
     };
     request.respond(response).ok();
