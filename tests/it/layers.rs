@@ -81,7 +81,7 @@ fn a_pure_module_has_no_clock_file_or_network() {
     let is_pure = |name: &str, module: &str| {
         pure.iter().any(|it| it == module) || name.starts_with("worker/plan/") || name.starts_with("worker/messages/")
     };
-    let effects = r"\b(?:std::(?:fs|env|net|io)|text::read|from_env|crate::(?:exec|store|ci))\b|\.await|::now\(";
+    let effects = r"\b(?:std::(?:fs|env|net|io)|text::read|from_env|crate::(?:exec|store|ci))\b|\.await\b|::now\(";
     assert!(!pure.is_empty());
     assert_eq!(offenders(effects, is_pure), [""; 0]);
 }

@@ -40,7 +40,7 @@ fn the_figures_are_those_worked_out_on_paper() {
 
     let timeless = |ran: Ran| ran.out.lines().filter(|line| !line.starts_with("time ")).collect::<Vec<_>>().join("\n");
     insta::assert_snapshot!(timeless(eval(&sandbox, &[])));
-    assert!(eval(&sandbox, &["--format", "markdown"]).out.contains("| --- | --- |"));
+    assert!(eval(&sandbox, &["--format", "markdown"]).out.contains("|---|---|"));
 }
 
 #[test]
