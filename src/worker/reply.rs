@@ -85,8 +85,7 @@ impl Context<'_> {
             let incidents = run.judged(&self.history.store).await?.judgement.incidents().to_vec();
             let incidents = plan::meant(incidents, issue.as_ref(), test);
             if !incidents.is_empty() {
-                let (cells, expires) =
-                    (run.recorded.run.cells.iter().cloned().collect(), self.term_ends(&run.settings));
+                let (cells, expires) = (run.recorded.run.cells.clone(), self.term_ends(&run.settings));
                 scopes.push(Scope { pipeline: run.pipeline.clone(), incidents, cells, expires });
                 runs.push(run);
             }

@@ -158,7 +158,10 @@ fn a_pattern_that_swallows_everything_is_refused_with_examples() {
 fn a_pattern_that_splits_a_fingerprint_leaves_each_incident_its_own_verdict() {
     let sandbox = Sandbox::new();
     sandbox.write(KNOWN, "[[failure]]\ntext = 'localhost:63790'\nticket = 'OPS-7'");
-    sandbox.write("t.py", "import time\ndef test_a():\n    time.sleep(0.1)\n    connect()\ndef test_b():\n    connect()\n");
+    sandbox.write(
+        "t.py",
+        "import time\ndef test_a():\n    time.sleep(0.1)\n    connect()\ndef test_b():\n    connect()\n",
+    );
     let [a, b] = [54321, 63790].map(|port| format!("TimeoutError: timed out waiting for localhost:{port}"));
     let ran = triage(&sandbox, &passed_on_retry(&report(&[("t.test_a", &a), ("t.test_b", &b)])), &[]);
     assert!(ran.failures().iter().map(|failure| &failure["fingerprint"]).all_equal());

@@ -97,7 +97,7 @@ fn authorization(request: &Request) -> Option<&str> {
 /// carry another.
 fn serve_storage(state: &mut State, request: Request) -> Option<Request> {
     let has_referrer = request.headers().iter().any(|header| header.field.equiv("referer"));
-let response = match state.blobs.get(request.url()) {
+    let response = match state.blobs.get(request.url()) {
         Some(bytes) if authorization(&request).is_none() && !has_referrer => Response::from_data(bytes.clone()),
         _ => Response::from_data([]).with_status_code(400),
     };
