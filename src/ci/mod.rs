@@ -61,6 +61,11 @@ pub fn job_identity() -> Option<String> {
     values.iter().any(|value| !value.is_empty()).then(|| values.join("\n"))
 }
 
+/// Most systems set `CI`, the unknown ones included.
+pub fn is_ci() -> bool {
+    job_identity().is_some() || first_of(&["CI", "BUILD_NUMBER", "BUILD_ID"]).is_some_and(|value| value != "false")
+}
+
 pub fn default_branch() -> Option<String> {
     SYSTEMS.iter().find_map(|system| system.default_branch())
 }

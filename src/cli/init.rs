@@ -9,15 +9,16 @@ use super::output::print;
 use crate::init;
 use crate::init::github::{Extra, PinnedAction};
 use crate::render::escape::printable;
+use crate::workspace::find_root;
 
 /// A released binary knows the commit that it was built from.
 const OWN_ACTION: Option<&str> = option_env!("FLAKEWARD_ACTION");
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The repository's root
-    #[arg(long, value_name = "DIR", default_value = ".")]
-    repo: PathBuf,
+    /// The repository's root [default: the one that this folder is in]
+    #[arg(long, value_name = "DIR")]
+    repo: Option<PathBuf>,
     /// The name of a workflow that runs tests; repeat it for several [default: those that start the runner]
     #[arg(long, value_name = "NAME")]
     workflow: Vec<String>,
@@ -32,7 +33,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let action = self.action.or_else(|| OWN_ACTION?.parse().ok());
-        let done = init::for_github(&self.repo, &self.workflow, action, &self.with)?;
+        let done = init::for_github(&self.repo.unwrap_or_else(find_root), &self.workflow, action, &self.with)?;
         for (path, is_new) in done.files {
             print(&if is_new { format!("wrote {path}\n") } else { format!("kept  {path}, which was there\n") })?;
         }

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use super::output::Output;
 use super::run_args::Now;
 use crate::store::RepositoryName;
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, find_root};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Repository")]
 pub struct RepoArgs {
-    /// The repository, for its source and its .flakeward folder
-    #[arg(long, value_name = "DIR", default_value = ".")]
-    pub repo: PathBuf,
+    /// The repository, for its source and its .flakeward folder [default: the one that this folder is in]
+    #[arg(long, value_name = "DIR")]
+    pub repo: Option<PathBuf>,
     /// The quarantine list [default: .flakeward/quarantine.txt]
     #[arg(long, value_name = "FILE")]
     pub quarantine: Option<PathBuf>,
@@ -48,7 +48,11 @@ pub struct QueryArgs {
 
 impl RepoArgs {
     pub fn workspace(&self) -> Workspace {
-        Workspace { root: self.repo.clone(), list: self.quarantine.clone(), ..Workspace::default() }
+        Workspace {
+            root: self.repo.clone().unwrap_or_else(find_root),
+            list: self.quarantine.clone(),
+            ..Workspace::default()
+        }
     }
 }
 

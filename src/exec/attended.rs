@@ -1,16 +1,19 @@
 //! Runs the test command once, passing its output through and signals on.
 
 use std::io::{self, Write};
+use std::pin::pin;
 use std::process::Stdio;
 use std::time::Duration;
 
+use futures_util::FutureExt;
+use futures_util::future::{join, maybe_done};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::process::Command;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout_at};
 
 use super::{Exit, Process, Signals};
-use crate::mask::Masker;
+use crate::mask::{Masker, StreamMasker};
 
 /// How long an unfinished line, such as a row of progress dots, waits for its end. A secret is masked only when it is
 /// seen whole.
@@ -48,15 +51,21 @@ impl Attended<'_> {
             Echo::Stderr => Box::new(tokio::io::stderr()),
         };
         let (end, ended) = watch::channel(false);
-        let wait = async {
-            let status = signals.forward_until_exit(&mut child).await;
-            end.send_replace(true);
-            status
-        };
+
         let [out_copy, err_copy] = copies;
         let (out, err) =
             (self.relay(out, echo, out_copy, ended.clone()), self.relay(err, tokio::io::stderr(), err_copy, ended));
-        let (status, out, err) = tokio::join!(wait, out, err);
+        let mut relays = pin!(maybe_done(join(out, err)));
+        let status = tokio::select! {
+        status = signals.forward_until_exit(&mut child) => status,
+        never = relays.as_mut().then(|()| std::future::pending()) => never,
+        };
+        end.send_replace(true);
+        tokio::select! {
+        () = relays.as_mut() => {}
+        () = give_up_on_a_stalled_reader(signals) => {}
+        }
+        let (out, err) = relays.take_output().ok_or(io::ErrorKind::Interrupted)?;
         out.and(err).and(status).map(Exit::from)
     }
 
@@ -68,7 +77,7 @@ impl Attended<'_> {
         copy: &mut impl Write,
         mut ended: watch::Receiver<bool>,
     ) -> io::Result<()> {
-        let (mut buffer, mut held) = (vec![0; 64 * 1024], Vec::new());
+        let (mut buffer, mut held, mut masker) = (vec![0; 64 * 1024], Vec::new(), StreamMasker::new(self.masker));
         let mut held_since = Instant::now();
         loop {
             let length = tokio::select! {
@@ -76,7 +85,7 @@ impl Attended<'_> {
                 _ = ended.changed() => break,
                 length = from.read(&mut buffer) => length?,
                 () = tokio::time::sleep_until(held_since + PARTIAL_LINE_WAIT), if !held.is_empty() => {
-                    self.pass_on(&std::mem::take(&mut held), &mut to).await;
+                    pass_on(&std::mem::take(&mut held), &mut masker, &mut to).await;
                     continue;
                 }
             };
@@ -86,7 +95,7 @@ impl Attended<'_> {
             copy.write_all(&buffer[..length])?;
             let was_empty = held.is_empty();
             let ready = take_lines(&mut held, &buffer[..length]);
-            self.pass_on(&ready, &mut to).await;
+            pass_on(&ready, &mut masker, &mut to).await;
             if was_empty || !ready.is_empty() {
                 held_since = Instant::now();
             }
@@ -101,19 +110,8 @@ impl Attended<'_> {
         if held.last().is_some_and(|&last| last != b'\n') {
             held.push(b'\n');
         }
-        self.pass_on(&held, &mut to).await;
+        pass_on(&held, &mut masker, &mut to).await;
         Ok(())
-    }
-
-    /// A reader that has gone away is no reason to stop judging.
-    async fn pass_on(&self, bytes: &[u8], to: &mut (impl AsyncWrite + Unpin)) {
-        let mut masked = Vec::with_capacity(bytes.len());
-        for chunk in bytes.utf8_chunks() {
-            masked.extend_from_slice(self.masker.mask(chunk.valid()).as_bytes());
-            masked.extend_from_slice(chunk.invalid());
-        }
-        let _ = to.write_all(&masked).await;
-        let _ = to.flush().await;
     }
 }
 
@@ -131,4 +129,25 @@ fn take_lines(held: &mut Vec<u8>, more: &[u8]) -> Vec<u8> {
     };
     held.extend_from_slice(&more[..whole]);
     std::mem::replace(held, more[whole..].to_vec())
+}
+
+/// A reader that has gone away is no reason to stop judging.
+async fn pass_on(bytes: &[u8], masker: &mut StreamMasker<'_>, to: &mut (impl AsyncWrite + Unpin)) {
+    let mut masked = Vec::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        masked.extend_from_slice(masker.mask(chunk.valid()).as_bytes());
+        masked.extend_from_slice(chunk.invalid());
+    }
+    let _ = to.write_all(&masked).await;
+    let _ = to.flush().await;
+}
+
+/// Ends flakeward, when it was told to stop and its output is still not being read. Nothing more could be printed,
+/// and the evidence already says that the command did not finish.
+async fn give_up_on_a_stalled_reader(signals: &mut Signals) {
+    if !signals.asked_to_stop() {
+        signals.request_to_stop().await;
+    }
+    tokio::time::sleep(2 * GRACE).await;
+    std::process::exit(1);
 }

@@ -50,34 +50,61 @@ use windows::{Listener, forward};
 
 #[cfg(unix)]
 mod unix {
-    use std::io::{self, IsTerminal};
+    use std::io;
+    use std::sync::Arc;
+    use std::sync::atomic::{AtomicBool, Ordering};
 
-    use futures_util::future::select_all;
     use rustix::process::{Pid, Signal, kill_process};
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    use signal_hook::iterator::exfiltrator::origin::{Origin, WithOrigin};
+    use signal_hook::iterator::{Handle, SignalsInfo};
+    use signal_hook::low_level::siginfo::Cause;
     use tokio::process::Child;
-    use tokio::signal::unix::{self, SignalKind};
+    use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
-    const FORWARDED: [Signal; 4] = [Signal::INT, Signal::TERM, Signal::HUP, Signal::QUIT];
+    const FORWARDED: [i32; 4] = [SIGINT, SIGTERM, SIGHUP, SIGQUIT];
 
-    pub struct Listener(Vec<unix::Signal>);
+    /// Once it is dropped, a signal ends flakeward at once, so a process has only one.
+    pub struct Listener {
+        received: UnboundedReceiver<Origin>,
+        handle: Handle,
+        is_dropped: Arc<AtomicBool>,
+    }
 
     impl Listener {
         pub fn new() -> io::Result<Self> {
-            let listen = |signal: &Signal| unix::signal(SignalKind::from_raw(signal.as_raw()));
-            FORWARDED.iter().map(listen).collect::<Result<_, _>>().map(Self)
+            let is_dropped = Arc::new(AtomicBool::new(false));
+            for signal in FORWARDED {
+                signal_hook::flag::register_conditional_default(signal, Arc::clone(&is_dropped))?;
+            }
+            let (mut signals, (send, received)) = (SignalsInfo::<WithOrigin>::new(FORWARDED)?, unbounded_channel());
+            let handle = signals.handle();
+            std::thread::Builder::new().spawn(move || signals.forever().try_for_each(|origin| send.send(origin)))?;
+            Ok(Self { received, handle, is_dropped })
         }
 
-        pub async fn next(&mut self) -> Signal {
-            FORWARDED[select_all(self.0.iter_mut().map(|stream| Box::pin(stream.recv()))).await.1]
+        pub async fn next(&mut self) -> Origin {
+            match self.received.recv().await {
+                Some(origin) => origin,
+                None => std::future::pending().await,
+            }
         }
     }
 
-    pub fn forward(signal: Signal, child: &Child) {
+    impl Drop for Listener {
+        fn drop(&mut self) {
+            self.is_dropped.store(true, Ordering::SeqCst);
+            self.handle.close();
+        }
+    }
+
+    pub fn forward(origin: Origin, child: &Child) {
         // A terminal has sent Ctrl-C to the command already, and a second one would make it skip its clean-up.
-        if signal == Signal::INT && io::stdin().is_terminal() {
+        if origin.signal == SIGINT && origin.process.is_none() && !matches!(origin.cause, Cause::Sent(_)) {
             return;
         }
-        if let Some(pid) = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)) {
+        let pid = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
+        if let Some((pid, signal)) = pid.zip(Signal::from_named_raw(origin.signal)) {
             // This fails only when the command has just ended.
             let _ = kill_process(pid, signal);
         }

@@ -11,12 +11,16 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use crate::report::Failure;
 use crate::text::pattern;
 pub use denoise::{Values, denoise};
 use trace::{Link, Origin, Trace};
 
 /// Raise this whenever a failure could get another fingerprint, since users keep them in their lists.
 const VERSION: &str = "v1";
+
+/// Of a failure with neither words nor place. No list can hold it.
+const BLIND: &str = "blind";
 
 /// Deeper frames say more about the test that got there than about the failure.
 const TOP_FRAMES: usize = 3;
@@ -29,6 +33,10 @@ pub struct Fingerprint(String);
 
 impl Fingerprint {
     pub fn of(trace: &Trace) -> Self {
+        let is_blind = |link: &Link| link.telling_frames().next().is_none() && Failure::is_stock_message(&link.message);
+        if trace.links().all(is_blind) {
+            return Self(BLIND.into());
+        }
         let mut hash = Sha256::new();
         for ingredient in ingredients(trace) {
             hash.update(ingredient);
@@ -36,6 +44,11 @@ impl Fingerprint {
         }
         let digits = hex::encode(&hash.finalize()[..6]);
         Self(format!("{VERSION}-{digits}"))
+    }
+
+    /// Whether nothing tells this failure from any other, so that it matches none.
+    pub fn is_blind(&self) -> bool {
+        self.0 == BLIND
     }
 
     pub fn as_str(&self) -> &str {

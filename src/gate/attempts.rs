@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
@@ -51,6 +51,9 @@ impl Plan<'_> {
     pub async fn run(&self) -> Result<Vec<Attempt>> {
         let mut signals = Signals::listen().context("cannot listen for signals")?;
         let mut watch = Watch::start(&self.tests.reports);
+        if self.command_line().runner().is_some_and(|runner| runner.reuses_reports()) {
+            watch.accept_earlier_passes();
+        }
         let mut attempts = Vec::new();
         let mut last = self.attempt(&Invocation::new(&self.tests.command), &mut watch, &mut signals).await;
         for retry in 1..=self.tests.retries {
@@ -90,8 +93,8 @@ impl Plan<'_> {
                 Invocation::new(&self.tests.command).only_failed(&last.failed_tests(), support.path())
             {
                 announce(&count(inspect::failed(&last.reports).count(), "failed test"));
-                let mut next = self.attempt(&command, watch, signals).await;
-                // Jest and Vitest report what the filter left out as skipped.
+                let mut next = self.attempt(&command.uncached(), watch, signals).await;
+                // Some runners report what the filter left out as skipped.
                 for report in &mut next.reports {
                     report.results.retain(|result| result.outcome != Outcome::Skipped);
                 }
@@ -99,13 +102,13 @@ impl Plan<'_> {
             }
         }
         announce("the whole command");
-        let mut next = self.attempt(&Invocation::new(&self.tests.command), watch, signals).await;
+        let mut next = self.attempt(&Invocation::new(&self.tests.command).uncached(), watch, signals).await;
         next.take_over_from(last);
         Ok(next)
     }
 
     async fn execute(&self, invocation: &Invocation, signals: &mut Signals) -> io::Result<(Exit, Log)> {
-        let mut scanners = [(); 2].map(|()| Scanner::new(&self.config.harmless_log_lines));
+        let mut scanners = [(); 2].map(|()| Scanner::new(self.config.log_rules()));
         let exit = Attended { echo: self.tests.echo, masker: self.masker }
             .run(process(invocation)?, &mut scanners, signals)
             .await?;
@@ -128,7 +131,8 @@ impl Plan<'_> {
             }
         };
         let mut reports = watch.read_new();
-        let observed = Observed { exit: Some(exit), log: Some(log), command: self.command_line() };
+        let observed = Observed { exit: Some(exit), log: Some(log), command: self.command_line() }
+            .with_settings_in(Path::new("."));
         inspect::discard_doubtful_passes(&mut reports, &observed);
         let mut problems = inspect::inspect(&reports, &observed, self.config);
         if reports.is_empty() {
@@ -138,11 +142,9 @@ impl Plan<'_> {
     }
 
     fn command_line(&self) -> CommandLine {
-        let own = self.tests.command.iter().map(|word| word.to_string_lossy().into_owned());
-        let go_flags = std::env::var("GOFLAGS").ok();
         match &self.tests.runner_command {
-            Some(given) => CommandLine::new([given.to_owned()].into_iter().chain(go_flags)),
-            None => CommandLine::new(own.chain(go_flags)),
+            Some(given) => CommandLine::new([given]),
+            None => CommandLine::new(self.tests.command.iter().map(|word| word.to_string_lossy())),
         }
     }
 }
@@ -154,7 +156,13 @@ pub(crate) fn process(invocation: &Invocation) -> io::Result<Process> {
 
 /// `report` is the path of the report that named the test, if that is known.
 pub(crate) fn selected<'a>(test: &'a Test, report: &'a str) -> Selected<'a> {
-    Selected { class: test.class(), name: test.name(), is_whole_class: test.is_whole_class(), report }
+    Selected {
+        class: test.class(),
+        name: test.name(),
+        file: test.file.as_deref().unwrap_or_default(),
+        is_whole_class: test.is_whole_class(),
+        report,
+    }
 }
 
 pub(crate) fn no_report(paths: &[PathBuf]) -> Problem {

@@ -50,7 +50,7 @@ pub(super) fn mask_result(result: &mut TestResult, masker: &Masker) {
     let texts = [test.id(), &test.suite, test.file.as_deref().unwrap_or_default()];
     if texts.iter().any(|text| masker.mask(text) != *text) {
         let (suite, file) = (masker.mask(&test.suite), test.file.as_deref().map(|file| masker.mask(file).into()));
-        result.test = Test::new(&masker.mask(test.class()), &masker.mask(test.name()), suite.into(), file);
+        result.test = Test::new(&masker.mask_name(test.class()), &masker.mask_name(test.name()), suite.into(), file);
     }
     for failure in &mut result.failures {
         for text in [&mut failure.kind, &mut failure.message, &mut failure.trace] {

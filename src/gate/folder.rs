@@ -15,6 +15,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::Execution;
 use super::execution::mask_result;
+use crate::ci;
+use crate::exec::git::working_copy;
 use crate::mask::Masker;
 use crate::report::{self, FoundFile, Outcome, Problem, Report, TestResult};
 use crate::results::Slot;
@@ -45,14 +47,21 @@ pub struct RecordFile {
 }
 
 impl RecordFile {
-    /// Clears out the records of earlier jobs. Until [`Self::save`], the new record says that the command never ended.
-    pub fn start(folder: &Path, slot: &Slot, masker: &Masker) -> Result<Self> {
-        let unique = || format!("{:?} {} {slot:?}", std::time::SystemTime::now(), std::process::id());
-        let job = crate::ci::job_identity().unwrap_or_else(unique);
-        let [job, command] = [job, unique()].map(|text| format!("{:016x}", xxh3_64(text.as_bytes())));
-        prepare(folder, &job).with_context(|| cannot_write(folder))?;
-
-        let file = Self { folder: folder.to_owned(), name: format!("{job}-{command}{SUFFIX}") };
+    /// Clears out the records of earlier jobs. `tests` tells this command from the job's others. Until [`Self::save`],
+    /// the new record says that the command never ended.
+    pub fn start(folder: &Path, slot: &Slot, tests: &str, masker: &Masker) -> Result<Self> {
+        let hash = |text: String| xxh3_64(text.as_bytes());
+        // Where nothing names the job, all that tests one commit belongs together.
+        let job = format!(
+            "{:016x}",
+            hash(ci::job_identity().or_else(|| working_copy::commit(Path::new("."))).unwrap_or_default())
+        );
+        let command = format!("{:08x}", hash(format!("{tests} {slot:?}")) >> 32);
+        // A person who runs a command again means to replace its result. In CI that would hide a failure.
+        let is_outdated = |(owner, other): (&str, &str)| owner != job || !ci::is_ci() && other.starts_with(&command);
+        prepare(folder, is_outdated).with_context(|| cannot_write(folder))?;
+        let file =
+            Self { folder: folder.to_owned(), name: format!("{job}-{command}{:08x}{SUFFIX}", fastrand::u32(..)) };
         let problem = Problem::broken_run(
             "the test command did not finish: it could not start, or its job was killed or timed out",
         );
@@ -86,14 +95,14 @@ fn cannot_write(folder: &Path) -> String {
     format!("cannot keep evidence in {} (--evidence names another folder)", folder.display())
 }
 
-fn prepare(folder: &Path, job: &str) -> std::io::Result<()> {
+fn prepare(folder: &Path, is_outdated: impl Fn((&str, &str)) -> bool) -> std::io::Result<()> {
     if !folder.exists() {
         fs::create_dir_all(folder)?;
         fs::write(folder.join(".gitignore"), "*\n")?;
     }
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
-        if job_of(&entry.file_name().to_string_lossy()).is_some_and(|owner| owner != job) {
+        if job_and_command(&entry.file_name().to_string_lossy()).is_some_and(&is_outdated) {
             match fs::remove_file(entry.path()) {
                 // Another command of this job was quicker.
                 Err(error) if error.kind() == std::io::ErrorKind::NotFound => {}
@@ -105,9 +114,12 @@ fn prepare(folder: &Path, job: &str) -> std::io::Result<()> {
 }
 
 /// `None` for a name that flakeward did not make, which is therefore not its to delete.
-fn job_of(name: &str) -> Option<&str> {
+fn job_and_command(name: &str) -> Option<(&str, &str)> {
     let (job, command) = name.strip_suffix(SUFFIX)?.split_once('-')?;
-    [job, command].iter().all(|hash| hash.len() == 16 && hash.chars().all(|c| c.is_ascii_hexdigit())).then_some(job)
+    [job, command]
+        .iter()
+        .all(|hash| hash.len() == 16 && hash.chars().all(|c| c.is_ascii_hexdigit()))
+        .then_some((job, command))
 }
 
 pub fn is_record(path: &Path) -> bool {

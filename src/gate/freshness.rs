@@ -27,6 +27,17 @@ impl<'a> Watch<'a> {
         Self { paths, latest: at_start.clone(), at_start }
     }
 
+    /// Counts the reports that hold no failure as the command's own, even if it leaves them as they are.
+    pub fn accept_earlier_passes(&mut self) {
+        let is_clean = |report: &Report| {
+            report.problems.is_empty() && report.results.iter().all(|result| result.failures.is_empty())
+        };
+        for file in find(self.paths).files.iter().filter(|file| file.read().iter().all(is_clean)) {
+            self.at_start.remove(&file.path);
+            self.latest.remove(&file.path);
+        }
+    }
+
     /// The reports written since the last call. A retry need not write to every path, so that is left to
     /// [`Self::unmatched`].
     pub fn read_new(&mut self) -> Vec<Report> {

@@ -1,7 +1,7 @@
 //! The reports and evidence that a command is given, and what was seen of the tests that wrote them.
 
 use std::fs::File;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
@@ -13,7 +13,7 @@ use crate::mask::Masker;
 use crate::project::Config;
 use crate::report::{self, Outcome, Problem, Report};
 use crate::results::{Part, Slot};
-use crate::runner::{CommandLine, Log};
+use crate::runner::{CommandLine, InReport, Log};
 
 #[derive(Debug, Default)]
 pub struct Inputs {
@@ -61,12 +61,14 @@ impl Inputs {
     }
 
     fn observed(&self, reports: &[Report], config: &Config) -> (Observed, Vec<Problem>) {
+        let command = CommandLine::new(&self.runner_command);
         let read = |path: &PathBuf| {
             let problem = |why: &str| Problem::unreadable(format!("{}: {why}", path.display()));
-            let log = File::open(path).and_then(|file| Log::read(file, &config.harmless_log_lines));
+            let log = File::open(path).and_then(|file| Log::read(file, config.log_rules()));
             let log = log.map_err(|error| problem(&format!("cannot read the log ({error}); check --log")))?;
             let mut results = reports.iter().flat_map(|report| &report.results);
-            if log.is_blank() && results.any(|result| result.outcome == Outcome::Failed) {
+            let needs_no_log = command.runner().is_some_and(|runner| runner.counting().in_report != InReport::Never);
+            if log.is_blank() && !needs_no_log && results.any(|result| result.outcome == Outcome::Failed) {
                 return Err(problem("the log is empty, though a test failed; keep standard error too, with 2>&1"));
             }
             Ok(log)
@@ -75,8 +77,7 @@ impl Inputs {
             Ok(log) => (log, Vec::new()),
             Err(problem) => (None, vec![problem]),
         };
-        let (exit, command) = (self.exit_code.map(Exit::Code), CommandLine::new(&self.runner_command));
-        (Observed { exit, log, command }, problems)
+        (Observed { exit: self.exit_code.map(Exit::Code), log, command }.with_settings_in(Path::new(".")), problems)
     }
 
     /// Names a run by its reports' bytes, so that looking twice records once.

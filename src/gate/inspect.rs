@@ -2,48 +2,22 @@
 
 use itertools::Itertools;
 
+use super::Observed;
+use super::account::Account;
 use crate::exec::Exit;
-use crate::project::Config;
+use crate::project::{Config, config};
 use crate::report::{Outcome, Problem, Report, TestResult};
-use crate::runner::{CommandLine, Counted, LineRule, Log, Match, Meaning, Runner};
-use crate::text::count;
+use crate::runner::{Match, Meaning};
 
 /// A longer line is not quoted at all: clipping it could cut a secret short of what the masker knows.
 const MAX_QUOTE_LEN: usize = 400;
-
-/// What was seen of the command, beside its reports.
-#[derive(Debug, Clone, Default)]
-pub struct Observed {
-    pub exit: Option<Exit>,
-    pub log: Option<Log>,
-    pub command: CommandLine,
-}
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct RunProblems {
     /// Faults that no retry undoes.
     pub broken: Vec<Problem>,
-    /// Tests were left unrun, which a retry of the whole command can make up for.
+    /// Tests were left unrun or the exit status is not accounted for, which a retry of the whole command makes up for.
     pub unrun: Vec<Problem>,
-}
-
-impl Observed {
-    /// Whether enough was seen to excuse a test that never passed.
-    pub fn is_complete(&self) -> bool {
-        self.exit.is_some() && self.log.is_some()
-    }
-
-    fn matches(&self) -> impl Iterator<Item = (&'static dyn Runner, &'static Meaning, &Match)> {
-        self.log.iter().flat_map(Log::matches)
-    }
-
-    /// The runners that the command names or that the log shows.
-    fn runners(&self) -> Vec<&'static dyn Runner> {
-        let shown =
-            self.matches().filter(|(_, meaning, _)| matches!(meaning, Meaning::Banner | Meaning::Summary { .. }));
-        let runners = self.command.runner().into_iter().chain(shown.map(|(runner, ..)| runner));
-        runners.unique_by(|runner| runner.name()).collect()
-    }
 }
 
 impl RunProblems {
@@ -67,108 +41,93 @@ pub(super) fn have_problems(reports: &[Report]) -> bool {
 /// Takes out the passes of a runner that stopped early and gives unrun tests as passed. Left in, they would label a
 /// broken test flaky.
 pub fn discard_doubtful_passes(reports: &mut [Report], observed: &Observed) {
-    if observed.matches().any(|(_, meaning, _)| matches!(meaning, Meaning::Totals { reports_unrun_as_passed: true })) {
+    if observed.signs().any(|(_, meaning, _)| matches!(meaning, Meaning::Shortfall { reports_unrun_as_passed: true })) {
         reports.iter_mut().for_each(|report| report.results.retain(|result| result.outcome != Outcome::Passed));
     }
 }
 
 /// The problems that the reports alone do not show.
 pub fn inspect(reports: &[Report], observed: &Observed, config: &Config) -> RunProblems {
-    let a_test_failed = failed(reports).next().is_some();
+    if observed.exit.is_none() && observed.log.is_none() && observed.command.runner().is_none() {
+        return RunProblems::default();
+    }
+    let account = Account::new(reports, observed);
+    let a_test_failed = failed(reports).next().is_some() || failed_a_repeat(reports, observed);
+    let failing_exit = observed.exit.filter(|&exit| exit != Exit::SUCCESS);
     let mut broken = breaks(observed);
-    broken.extend(foreign_exit(observed, config));
-    // These say only that something is amiss, which adds nothing once the cause is known.
-    if broken.is_empty() && !have_problems(reports) {
-        broken.extend(unreported_failures(reports, observed));
-        if a_test_failed {
-            broken.extend(missing_summaries(observed));
-        } else if let Some(exit) = observed.exit.filter(|&exit| exit != Exit::SUCCESS) {
-            broken.push(format!("the command {exit}, but its reports name no failed test: the cause is in its output"));
+    broken.extend(failing_exit.and_then(|exit| foreign_exit(exit, &account, observed, config)));
+    // What follows says only that something is amiss, which adds nothing once the cause is known.
+    let is_unexplained = |broken: &[String]| broken.is_empty() && !have_problems(reports);
+    let mut unrun = if a_test_failed { early_stops(observed) } else { Vec::new() };
+    if a_test_failed && unrun.is_empty() {
+        unrun.extend(account.unrun());
+    }
+    if is_unexplained(&broken) {
+        broken.extend(account.lost_failures());
+        match failing_exit {
+            Some(exit) if !a_test_failed => broken
+                .push(format!("the command {exit}, but its reports name no failed test: the cause is in its output")),
+            // A pipe may have lost the status.
+            None if a_test_failed => unrun.extend(account.missing_end()),
+            _ => {}
         }
     }
-    let unrun = if a_test_failed { early_stops(observed) } else { Vec::new() };
-    let problems = |texts: Vec<String>| texts.into_iter().map(Problem::broken_run).collect();
-    RunProblems { broken: problems(broken), unrun: problems(unrun) }
+    let is_in_doubt = is_unexplained(&broken) && unrun.is_empty() && observed.log.is_some();
+    let doubt =
+        failing_exit.filter(|_| is_in_doubt).and_then(|exit| Some(unaccounted(exit, &account.doubt(exit, config)?)));
+    RunProblems {
+        broken: broken.into_iter().map(Problem::broken_run).collect(),
+        unrun: unrun.into_iter().map(Problem::broken_run).chain(doubt).collect(),
+    }
+}
+
+fn unaccounted(exit: Exit, doubt: &str) -> Problem {
+    Problem::unaccounted(format!(
+        "the command {exit}, and failed tests may not be the only cause: {doubt}. A clean run of the whole command clears it (`flakeward run --retries 1`), and so do totals that agree with the reports ([runner] summary in {})",
+        config::PATH
+    ))
+}
+
+/// Whether a runner that was told to repeat its tests saw one of them both fail and pass.
+fn failed_a_repeat(reports: &[Report], observed: &Observed) -> bool {
+    let repeats = observed
+        .runners()
+        .iter()
+        .filter_map(|runner| runner.repeating_flag())
+        .any(|flag| observed.command.option_matching(&flag).is_some());
+    repeats && results(reports).any(|result| result.outcome == Outcome::Flaky)
 }
 
 fn breaks(observed: &Observed) -> Vec<String> {
     let describe = |(_, meaning, found): (_, &Meaning, _)| match meaning {
+        Meaning::Broken { only_with: Some(setting), .. } if observed.command.option_matching(setting).is_none() => None,
         Meaning::Broken { cause, .. } => Some(format!("{cause}{}", quote(found))),
         _ => None,
     };
-    observed.matches().filter_map(describe).collect()
+    observed.signs().filter_map(describe).collect()
 }
 
-/// An ending that no runner here uses for failed tests.
-fn foreign_exit(observed: &Observed, config: &Config) -> Option<String> {
-    let exit = observed.exit?;
+/// An ending that is known to mean something other than failed tests.
+fn foreign_exit(exit: Exit, account: &Account, observed: &Observed, config: &Config) -> Option<String> {
     let Exit::Code(code) = exit else { return Some(format!("the command {exit}")) };
-    let runners = observed.runners();
-    let is_usual = match &runners[..] {
-        [] => code == 1,
-        known => known.iter().any(|runner| runner.failure_codes().contains(&code)),
-    };
-    if code == 0 || is_usual || config.failure_exit_codes.iter().any(|&listed| i64::from(listed) == code) {
-        return None;
-    }
-    let meaning = match (code, &runners[..]) {
+    let meaning = match (code, &observed.outermost_runners()[..]) {
+        _ if account.means_failed_tests(code, config) => return None,
         (124, _) => "which means that it timed out".to_owned(),
         (126 | 127, _) => "which means that a program could not be started".to_owned(),
         (129..=192, _) => format!("which means that signal {} killed it", code - 128),
-        (_, []) => "which is not known to mean failed tests; wrap the test runner itself, \
-                    or list the status under failure-exit-codes in .flakeward/config.toml"
-            .to_owned(),
-        (_, known) => format!("which {} does not use for failed tests", known.iter().map(|it| it.name()).join(" or ")),
+        (_, []) => return None,
+        (_, known) => format!(
+            "which {} does not use for these failures; if a wrapper such as make changed it, list it under failure-exit-codes",
+            known.iter().map(|it| it.name()).join(" or ")
+        ),
     };
     Some(format!("the command {exit}, {meaning}"))
-}
-
-/// Failures that the runner counted and no report holds, as when the path misses one module's reports.
-fn unreported_failures(reports: &[Report], observed: &Observed) -> Vec<String> {
-    let compare = |(runner, meaning, found): (&dyn Runner, &Meaning, &Match)| {
-        let Meaning::Failures(counted) = meaning else { return None };
-        let reported = match counted {
-            Counted::Tests => failed(reports).count(),
-            Counted::Tries => results(reports).map(|result| result.failures.len()).sum(),
-        };
-        let counted = usize::try_from(found.failures).unwrap_or(usize::MAX);
-        (counted > reported).then(|| {
-            format!(
-                "{} counted {}, but the reports hold {reported}: give the path of every report, \
-                 and see that none overwrites another",
-                runner.name(),
-                count(counted, "failure")
-            )
-        })
-    };
-    observed.matches().filter_map(compare).collect()
-}
-
-fn missing_summaries(observed: &Observed) -> Vec<String> {
-    let describe = |runner: &'static dyn Runner| {
-        let summary =
-            |rule: LineRule| if let Meaning::Summary { hidden_by } = rule.meaning { Some(hidden_by) } else { None };
-        let hidden_by = runner.output().into_iter().find_map(summary).filter(|_| observed.log.is_some())?;
-        if observed
-            .matches()
-            .any(|(owner, meaning, _)| owner.name() == runner.name() && matches!(meaning, Meaning::Summary { .. }))
-        {
-            return None;
-        }
-        let flag = hidden_by.map(|flag| format!(", and do not use {flag}")).unwrap_or_default();
-        Some(format!(
-            "the output lacks {}'s closing summary, so it may lack errors too: \
-             keep all of standard output and standard error{flag}",
-            runner.name()
-        ))
-    };
-    observed.runners().into_iter().filter_map(describe).collect()
 }
 
 /// One message a runner, as its several signs have one remedy.
 fn early_stops(observed: &Observed) -> Vec<String> {
     let command = &observed.command;
-    let in_log = observed.matches().filter_map(|(runner, meaning, found)| {
+    let in_log = observed.signs().filter_map(|(runner, meaning, found)| {
         let what = match meaning {
             Meaning::Stopped { unless_command: Some(safe) } if command.has(safe) => return None,
             Meaning::Stopped { unless_command: Some(_) } if command.runner().is_none() => {
@@ -177,15 +136,15 @@ fn early_stops(observed: &Observed) -> Vec<String> {
                     .to_owned()
             }
             Meaning::Stopped { unless_command: Some(_) } => "stopped at a failure, so tests may be unrun:".to_owned(),
-            Meaning::Stopped { .. } | Meaning::Totals { .. } => {
+            Meaning::Stopped { .. } | Meaning::Shortfall { .. } => {
                 format!("stopped at a failure and left tests unrun{}:", quote(found))
             }
             _ => return None,
         };
         Some((runner, what))
     });
-    let in_command = observed.runners().into_iter().filter_map(|runner| {
-        let flag = command.word_matching(&runner.stopping_flag()?)?;
+    let in_command = observed.outermost_runners().into_iter().filter_map(|runner| {
+        let flag = command.option_matching(&runner.stopping_flag()?)?;
         Some((runner, format!("was told to stop at a failure ({flag}), so tests may be unrun:")))
     });
     let stops = in_command.chain(in_log).unique_by(|(runner, _)| runner.name());

@@ -46,7 +46,12 @@ impl JobOptions {
     /// Runs the tests, and keeps every attempt in the folder `evidence`.
     pub async fn run(&self, tests: &TestCommand, slot: Slot, evidence: &Path) -> Result<Ended> {
         // Begun first, so that an earlier job's evidence is gone even when this one cannot start.
-        let record = RecordFile::start(evidence, &slot, &Masker::from_env());
+        let record = RecordFile::start(
+            evidence,
+            &slot,
+            &format!("{:?} {:?}", tests.command, tests.reports),
+            &Masker::from_env(),
+        );
         let job = self.start()?;
         let record = job.observing.tolerate(record)?;
         let attempts = (0..).zip(Plan { tests, config: &job.config, masker: &job.masker }.run().await?);
@@ -67,7 +72,7 @@ impl JobOptions {
             plain.problems.extend(older_than_log(&plain.reports, &log));
         }
         if let Some(folder) = evidence {
-            let file = RecordFile::start(folder, &inputs.slot, &job.masker);
+            let file = RecordFile::start(folder, &inputs.slot, &format!("{:?}", inputs.paths), &job.masker);
             job.observing.tolerate(file.and_then(|file| file.save(&mut executions, &job.masker)))?;
         }
         Ok(self.finish(job, executions))

@@ -1,5 +1,6 @@
 //! The part that runs inside the test job: it starts the tests, and finds what went wrong beside them.
 
+mod account;
 mod attempts;
 mod execution;
 pub mod folder;
@@ -7,6 +8,7 @@ mod freshness;
 mod inputs;
 mod inspect;
 mod job;
+mod observed;
 
 use attempts::Plan;
 pub use attempts::{Attempt, TestCommand};
@@ -15,8 +17,9 @@ pub use execution::{Execution, own_status};
 pub(crate) use freshness::Watch;
 pub use freshness::older_than_log;
 pub use inputs::Inputs;
-pub use inspect::{Observed, RunProblems, discard_doubtful_passes, inspect};
+pub use inspect::{RunProblems, discard_doubtful_passes, inspect};
 pub use job::{Ended, JobOptions};
+pub use observed::Observed;
 
 #[cfg(test)]
 mod tests;

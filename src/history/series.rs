@@ -81,7 +81,7 @@ impl<'a> StressEvidence<'a> {
             let is_it = |found: &&SeriesFailure| found.key == failure.key.0 && found.fingerprint == failure.fingerprint;
             let Some(finding) = series.findings.iter().find(is_it) else { continue };
             let is_of_base = series.speaks_for(&run.base);
-            if is_of_base && finding.recovered {
+            if is_of_base && finding.recovered && !failure.fingerprint.is_blind() {
                 stressed.came_and_went.get_or_insert(series.run.at);
             }
             if is_of_base || series.run.branch == run.branch {

@@ -81,6 +81,13 @@ fn a_failure_that_came_and_went_is_proof() {
 }
 
 #[test]
+fn a_blind_failure_is_never_recognised() {
+    let fingerprint = Fingerprint::of(&crate::fingerprint::trace::Trace::parse(&Default::default()));
+    let blind = TestFailure { fingerprint, ..failure(Outcome::Failed) };
+    assert!(matches!(flaky().weigh(&blind, &run(100, "mine")).pattern, FailurePattern::New { .. }));
+}
+
+#[test]
 fn nothing_else_is_proof() {
     assert!(!main_had("...xx...").proves(), "a reverted bug");
     assert!(!main_had("x......").proves(), "the end of a breakage, for all that is known");

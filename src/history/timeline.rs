@@ -52,7 +52,7 @@ pub struct Observation<'a> {
 impl Observation<'_> {
     /// Failed in this way, whether or not it then passed.
     pub fn shows(&self, fingerprint: &Fingerprint) -> bool {
-        self.fingerprints.contains(&fingerprint)
+        !fingerprint.is_blind() && self.fingerprints.contains(&fingerprint)
     }
 
     /// Failed in this way and never passed.

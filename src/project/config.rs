@@ -7,6 +7,7 @@ use regex::RegexSet;
 use serde::{Deserialize, Deserializer, de};
 
 use super::setting;
+use crate::runner::{CustomRules, SummaryPattern};
 
 /// Where the settings are, from the repository's root.
 pub const PATH: &str = ".flakeward/config.toml";
@@ -18,11 +19,12 @@ pub struct Config {
     pub observe: bool,
     /// The legs of the build matrix, against which the list's cells are checked.
     pub cells: Vec<String>,
-    /// Further exit statuses that mean "tests failed", for a runner that flakeward does not know.
+    /// Further exit statuses that mean "tests failed". The runner's totals still have to agree with the reports.
     pub failure_exit_codes: Vec<u8>,
     /// Lines that look like a broken run, but that this suite prints on purpose.
     #[serde(deserialize_with = "line_patterns")]
     pub harmless_log_lines: RegexSet,
+    pub runner: RunnerConfig,
     #[serde(rename = "github")]
     pub worker: WorkerConfig,
 }
@@ -39,6 +41,13 @@ pub struct WorkerConfig {
     pub most_quarantined: usize,
 }
 
+/// A runner that flakeward does not know.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct RunnerConfig {
+    pub summary: Option<SummaryPattern>,
+}
+
 impl Default for WorkerConfig {
     fn default() -> Self {
         Self { test_jobs: Vec::new(), rerun: true, new_issues_a_day: 5, most_quarantined: 20 }
@@ -49,6 +58,10 @@ impl Config {
     /// The defaults, when the repository has no such file.
     pub fn load(repo: &Path) -> Result<Self> {
         setting(&repo.join(PATH), Self::parse)
+    }
+
+    pub fn log_rules(&self) -> CustomRules<'_> {
+        CustomRules { harmless: &self.harmless_log_lines, summary: self.runner.summary.as_ref() }
     }
 
     pub fn parse(text: &str) -> Result<Self> {
@@ -80,6 +93,9 @@ mod tests {
             ("failure-exit-codes = [8, 137]", "from 1 to 123"),
             ("harmless-log-lines = ['.*']", "every line"),
             ("harmless-log-lines = ['(']", "unclosed group"),
+            ("runner.summary = '(?<tests>.) ran'", "needs the groups"),
+            ("runner.summary = '(?<failed>.) failed'", "needs the groups"),
+            ("runner.summary = '(?<tests>.) (?<failures>.)'", "no group is called `failures`"),
         ] {
             let error = Config::parse(text).unwrap_err().to_string();
             assert!(error.contains(cause), "{text}: {error}");

@@ -62,23 +62,9 @@ pub fn load_list(root: &Path, named: Option<&Path>) -> Result<List> {
         Some(path) => {
             text::read(path).with_context(|| format!("cannot read the quarantine list {}", path.display()))?
         }
-        None => {
-            warn_if_below_the_root(root);
-            read_if_there(&root.join(quarantine::DEFAULT_PATH))?
-        }
+        None => read_if_there(&root.join(quarantine::DEFAULT_PATH))?,
     };
     Ok(List::parse(&text))
-}
-
-fn warn_if_below_the_root(folder: &Path) {
-    let folder = std::path::absolute(folder).unwrap_or_default();
-    let nearest = folder.ancestors().find(|above| above.join(quarantine::DEFAULT_PATH).exists());
-    if let Some(root) = nearest.filter(|&root| root != folder) {
-        tracing::warn!(
-            "this folder has no quarantine list, but {} has: run there, or pass it as --repo",
-            root.display()
-        );
-    }
 }
 
 /// Parses a file of settings. An absent one reads as empty.

@@ -33,6 +33,8 @@ pub enum Coverage<'a> {
 
 impl List {
     pub fn parse(text: &str) -> Self {
+        // Classic Mac line ends. Read as one line, the first entry's reason would swallow the rest.
+        let text = &text.split("\r\n").map(|piece| piece.replace('\r', "\n")).collect::<Vec<_>>().join("\r\n");
         let mut list = Self { text: text.to_owned(), ..Self::default() };
         for (line, text) in (1..).zip(text.trim_start_matches('\u{feff}').lines().map(str::trim)) {
             if text.is_empty() || text.starts_with('#') {

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use jiff::civil::Date;
 
 use super::{Entry, Failures, Pattern};
+use crate::fingerprint::Fingerprint;
 use crate::text;
 
 /// Stands where a person has to put the ticket. It is not one, so the line excuses nothing until they do.
@@ -20,9 +21,14 @@ pub fn draft(
     expires: Date,
     reason: &str,
 ) -> Entry {
-    let failures = match fingerprints {
-        [] => Failures::Any,
-        _ => Failures::Fingerprints(fingerprints.iter().unique().map(|&fingerprint| fingerprint.to_owned()).collect()),
+    let is_blind = fingerprints.iter().any(|&fingerprint| Fingerprint::from(fingerprint.to_owned()).is_blind());
+    let (failures, reason) = match fingerprints {
+        _ if is_blind => (Failures::Any, "covers any failure of this test: its report does not say how it failed"),
+        [] => (Failures::Any, reason),
+        _ => (
+            Failures::Fingerprints(fingerprints.iter().unique().map(|&fingerprint| fingerprint.to_owned()).collect()),
+            reason,
+        ),
     };
     Entry {
         line: 0,

@@ -14,7 +14,17 @@ use crate::text::{clip, clip_middle, pattern};
 const MESSAGE_LINES: usize = 20;
 const SUMMARY_WORDS: usize = 40;
 
+const UNRECORDED: &str = "failed, then passed on a retry; the runner did not record why";
+
 impl Failure {
+    /// Whether `message` is one that a runner gives to any failure.
+    pub fn is_stock_message(message: &str) -> bool {
+        message
+            .lines()
+            .map(str::trim)
+            .all(|line| is_decoration(line) || line == UNRECORDED || is_boilerplate(line) && !is_rust_panic(line))
+    }
+
     pub(super) fn new(kind: &str, message: &str, body: &str) -> Self {
         let kind = clip(plain(kind).trim(), NAME_BYTES);
         let kind = if says_nothing(&kind) { String::new() } else { kind };
@@ -37,7 +47,7 @@ impl Failure {
 
     /// Stands for a failed try of which the runner kept nothing.
     pub(super) fn unrecorded() -> Self {
-        Self::new("", "failed, then passed on a retry; the runner did not record why", "")
+        Self::new("", UNRECORDED, "")
     }
 
     pub(super) fn is_blank(&self) -> bool {

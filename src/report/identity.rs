@@ -19,15 +19,27 @@ pub fn test(class: &str, name: &str, suite: &Arc<str>, file: Option<&Arc<str>>) 
 }
 
 fn one_line(text: &str) -> Cow<'_, str> {
-    // An argument that the JVM printed as `shop.Cart@18ce0030` is another on every run.
-    static OBJECT_ADDRESS: LazyLock<Regex> = LazyLock::new(|| pattern(r"([A-Za-z0-9_;])@[0-9a-f]{5,8}([\])}, ]|$)"));
     // No early exit, so that the compiler can vectorise it: this sees every name.
-    let is_special = |found, byte| found | (byte < b' ') | (byte == b'@');
+    let is_special = |found, byte| found | (byte < b' ') | (byte == b'@') | (byte == b'<') | (byte == b'/');
     if text.len() <= NAME_BYTES && !text.bytes().fold(false, is_special) {
         return text.trim_ascii().into();
     }
     let text = plain(&clip(text.trim_ascii(), NAME_BYTES)).replace(['\n', '\t'], " ");
-    OBJECT_ADDRESS.replace_all(text.trim_ascii(), "$1$2").into_owned().into()
+    without_addresses(text.trim_ascii()).into_owned().into()
+}
+
+/// An argument that was printed with its address is another on every run.
+fn without_addresses(name: &str) -> Cow<'_, str> {
+    static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?x-u)
+                  ([A-Za-z0-9_;]) @[0-9a-f]{5,8} ([\])},\x20]|$)              # the JVM: shop.Cart@18ce0030
+                | (\#<[A-Z][\w:]*) :0x[0-9a-f]{8,16}                           # Ruby: #<Cart:0x00007f45796c6270>
+                | ([/(]|\x20) 0x(?:5[56]|7[a-f])[0-9a-f]{9}[0-9a-e]\b  # GoogleTest: a pointer,
+                | ([<\x20]) (?:[0-9A-F]{2}-[0-9A-F]{2}\x20){2} [0-9A-F]{2}-(?:5[56]|7[A-F]) \x2000-00  # or one in an object's bytes",
+        )
+    });
+    ADDRESS.replace_all(name, "$1$2$3$4$5")
 }
 
 /// A suite's name without times, run ids, shard numbers or work folders.

@@ -22,7 +22,7 @@ use std::io::Cursor;
 use std::path::PathBuf;
 
 pub use find::{Found, FoundFile, find};
-pub use model::{Failure, Outcome, Report, Test, TestResult};
+pub use model::{Failure, Outcome, Report, Test, TestResult, Written};
 pub use problem::{Problem, ProblemKind};
 use source::Source;
 

@@ -15,6 +15,18 @@ pub struct Report {
     pub results: Vec<TestResult>,
     /// What went wrong outside any test, or with the file itself.
     pub problems: Vec<Problem>,
+    /// Needed only where the runner's log is at hand, so evidence does not keep it.
+    #[serde(skip)]
+    pub written: Written,
+}
+
+/// A report as its runner wrote it, before retries were folded and parents dropped.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Written {
+    pub entries: u64,
+    pub failures: u64,
+    /// It is the runner's own output, in which each test program's end shows.
+    pub is_event_stream: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

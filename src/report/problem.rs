@@ -16,11 +16,17 @@ pub enum ProblemKind {
     Unreadable,
     /// The run broke outside any test, as in a build error or a crash: exit status 1.
     BrokenRun,
+    /// Nothing shows that failed tests were the only cause of the command's exit status: exit status 1.
+    Unaccounted,
 }
 
 impl Problem {
     pub fn unreadable(text: impl Into<String>) -> Self {
         Self { kind: ProblemKind::Unreadable, text: text.into() }
+    }
+
+    pub fn unaccounted(text: impl Into<String>) -> Self {
+        Self { kind: ProblemKind::Unaccounted, text: text.into() }
     }
 
     pub fn broken_run(text: impl Into<String>) -> Self {

@@ -6,16 +6,20 @@ use std::io::BufRead;
 use memchr::{memchr, memmem};
 use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::attributes::Attributes;
-use quick_xml::events::{BytesRef, Event};
+use quick_xml::events::{BytesRef, BytesStart, Event};
 use quick_xml::{Error, Reader};
 
 use super::error::ReadError;
 use super::failure::Excerpt;
 use super::input::Input;
 use super::limits;
+use crate::text::clip_middle;
 
 const CDATA_START: &[u8] = b"<![CDATA[";
 const CDATA_END: &[u8] = b"]]>";
+
+/// The values in a longer tag keep only their ends, which is more than any reader keeps.
+const MAX_TAG_LEN: usize = 256 * 1024;
 
 pub struct Xml<'a> {
     reader: Reader<Input<'a>>,
@@ -37,10 +41,14 @@ enum Step {
 }
 
 impl<'a> Xml<'a> {
-    pub fn new(input: Input<'a>) -> Self {
+    /// No piece of the input is longer than `size`.
+    pub fn new(input: Input<'a>, size: u64) -> Self {
+        // Room that is never touched costs no memory, and growing into it by doubling would.
+        let event =
+            Vec::with_capacity(if size > 16 * limits::MIB { size.min(limits::REPORT_BYTES) as usize } else { 0 });
         let mut reader = Reader::from_reader(input);
         reader.config_mut().allow_dangling_amp = true;
-        Self { reader, event: Vec::new(), tag: String::new(), name_length: 0, depth: 0, self_closed: false }
+        Self { reader, event, tag: String::new(), name_length: 0, depth: 0, self_closed: false }
     }
 
     /// Moves to the next top-level element; a file may have several.
@@ -155,7 +163,11 @@ impl<'a> Xml<'a> {
             (Ok(ref event @ (Event::Start(ref tag) | Event::Empty(ref tag))), _) => {
                 self.self_closed = matches!(event, Event::Empty(_));
                 self.tag.clear();
-                self.tag.push_str(tag);
+                if tag.len() > MAX_TAG_LEN {
+                    self.tag = shortened(tag);
+                } else {
+                    self.tag.push_str(tag);
+                }
                 self.name_length = tag.name().0.len();
                 self.depth += 1;
                 if self.depth > limits::NESTING {
@@ -245,4 +257,15 @@ fn unescape(raw: &str) -> String {
         text.push_str(rest);
     }
     text
+}
+
+fn shortened(tag: &BytesStart) -> String {
+    let mut short = tag.name().0.to_owned();
+    for attribute in Attributes::new(tag, short.len()).with_checks(false) {
+        // It stays malformed, for whoever reads it to say so.
+        let Ok(attribute) = attribute else { return short + " =" };
+        let value = clip_middle(&attribute.value, MAX_TAG_LEN).replace('"', "&quot;");
+        short.extend([" ", attribute.key.0, "=\"", &value, "\""]);
+    }
+    short
 }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::{FailureRecord, Part, TestKey, TestSet, TryResult, seen_to_pass};
 use crate::fingerprint::Fingerprint;
-use crate::report::{Failure, Outcome, Problem, Test};
+use crate::report::{Failure, Outcome, Problem, ProblemKind, Test};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Run {
@@ -130,7 +130,7 @@ fn skipped_throughout(part: &Part, ran: &TestSet) -> TestSet {
 }
 
 /// A job's problem stands until a later attempt of that very job runs as many tests, is watched as closely, and
-/// ends without one. Shards share a cell, so a part whose job is unknown is never superseded.
+/// ends without one. Shards share a cell, so a crash of a job that is unknown is never superseded.
 fn is_superseded(part: &Part, parts: &[Part]) -> bool {
     // A job that left nothing to read did not say which cell it was.
     let has_no_cell = part.slot.cell.is_empty() && part.ran.tests() == 0;
@@ -139,6 +139,14 @@ fn is_superseded(part: &Part, parts: &[Part]) -> bool {
     let later = parts.iter().filter(same_job).filter(|other| other.slot.attempt > part.slot.attempt);
     let last_attempt = later.max_set_by_key(|other| other.slot.attempt);
     let is_sound = |other: &&Part| other.problems.is_empty() && (other.has_exit_and_log || !part.has_exit_and_log);
+    // Only the doubt about its status is left, and whoever ran these very tests again has answered that.
+    let ran_the_same = |other: &&Part| other.ran.union(&part.ran) == other.ran && is_sound(other);
+    if part.problems.iter().all(|problem| problem.kind == ProblemKind::Unaccounted)
+        && part.ran.tests() > 0
+        && last_attempt.iter().any(ran_the_same)
+    {
+        return true;
+    }
     let ran_as_much = last_attempt.iter().any(|other| other.ran.tests() >= part.ran.tests().max(1));
     !part.slot.job.is_empty() && ran_as_much && last_attempt.iter().all(is_sound)
 }

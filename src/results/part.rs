@@ -109,7 +109,12 @@ impl<'a> Sorted<'a> {
 fn records(key: TestKey, namesake: u32, result: &TestResult, masker: &Masker) -> Vec<FailureRecord> {
     let test = &result.test;
     let file = test.file.as_deref().map(|file| masker.mask(file).into());
-    let test = Test::new(&masker.mask(test.class()), &masker.mask(test.name()), masker.mask(&test.suite).into(), file);
+    let test = Test::new(
+        &masker.mask_name(test.class()),
+        &masker.mask_name(test.name()),
+        masker.mask(&test.suite).into(),
+        file,
+    );
     // A failure that came with no text is a failure all the same.
     let textless = [Failure::default()];
     let mut records: Vec<FailureRecord> = Vec::new();

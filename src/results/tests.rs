@@ -92,6 +92,16 @@ fn a_problem_stands_until_its_own_job_is_run_again() {
 }
 
 #[test]
+fn a_doubt_about_the_status_ends_when_the_same_tests_run_cleanly() {
+    let in_doubt =
+        Part { problems: vec![Problem::unaccounted("exit 1")], ..part(1, "", &[("adds", Failed), ("pays", Passed)]) };
+    let stands = |again: Part| !Run::fold(&[in_doubt.clone(), again]).problems.is_empty();
+    assert!(!stands(part(2, "", &[("adds", Passed), ("pays", Passed)])));
+    assert!(stands(part(2, "", &[("adds", Passed), ("empties", Passed)])));
+    assert!(stands(part(1, "", &[("adds", Passed), ("pays", Passed)])));
+}
+
+#[test]
 fn a_failure_is_witnessed_only_if_every_round_of_it_was() {
     let seen = |attempt| Part { has_exit_and_log: true, ..part(attempt, "", &[("adds", Failed)]) };
     let unseen = |attempt| part(attempt, "", &[("adds", Failed)]);

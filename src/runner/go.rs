@@ -1,9 +1,14 @@
 //! `go test`, alone or under gotestsum.
 
 use super::common::filter::{identifier, joined};
-use super::{Addition, Call, LinePattern, LineRule, Runner, Selected, Suggestion};
+use super::{Addition, Call, Counting, InReport, LinePattern, LineRule, Runner, Selected, Settings, Suggestion, Unit};
 
 pub struct Go;
+
+pub struct Gotestsum;
+
+const SETTINGS: Settings = Settings { files: &[], variables: &["GOFLAGS"] };
+const STOPPING_FLAG: &str = r"^(?:GOFLAGS=)?--?(?:test\.)?failfast(?:=true)?$";
 
 impl Runner for Go {
     fn name(&self) -> &'static str {
@@ -11,25 +16,96 @@ impl Runner for Go {
     }
 
     fn programs(&self) -> &'static [&'static str] {
-        &["go", "gotestsum"]
+        &["go"]
     }
 
-    fn failure_codes(&self) -> &'static [i64] {
-        &[1]
+    fn is_started_by(&self, program: &str, arguments: &[&str]) -> bool {
+        program == "go" && arguments.iter().take(3).any(|&word| word == "test")
+    }
+
+    /// It names the tests that passed only under `-v` or `-json`.
+    fn counting(&self) -> Counting {
+        Counting { unit: Unit::Tries, omits_passes: true, in_report: InReport::EventStream, ..Counting::default() }
+    }
+
+    fn settings(&self) -> Settings {
+        SETTINGS
     }
 
     fn output(&self) -> Vec<LineRule> {
         vec![
-            LineRule::banner(r"^DONE \d+ tests?|^FAIL\t\S+\t\d+\.\d+s"),
-            LineRule::stopped("ending test run because max failures was reached"),
-            LineRule::broken(r"FAIL\s+\S+ \[(?:build|setup) failed\]", "a Go package did not build"),
-            LineRule::broken(
-                r"^=== FAIL: .* \(unknown\)$",
-                "a Go test never ended, so the later tests of its package did not run",
+            LineRule::banner(r"^(?:FAIL|ok  )\t\S+\t\d+\.\d+s"),
+            LineRule::end("^FAIL$").ambiguous(),
+            LineRule::counts(r"^ *--- (?:(?<failed>FAIL)|(?<passed>PASS)): "),
+            LineRule::banner(r#"^\{"Time":"[^"]*","Action":"(?<started>start)","Package":"#),
+            LineRule::end(r#"^\{"Time":"[^"]*","Action":"(?<ended>pass|fail|skip)","Package":"[^"]*","Elapsed":"#),
+            LineRule::banner(
+                r#"^\{"Time":"[^"]*","Action":"(?:(?<failed>fail)|(?<passed>pass))","Package":"[^"]*","Test":"#,
             ),
+            LineRule::broken(r"FAIL\s+\S+ \[(?:build|setup) failed\]", "a Go package did not build"),
             LineRule::broken(
                 r"^panic: test timed out after |^panic: .* \[recovered(?:, repanicked)?\]$",
                 "a Go test binary died, so its later tests did not run",
+            ),
+        ]
+    }
+
+    fn keep_going(&self) -> &'static str {
+        "drop -failfast"
+    }
+
+    fn stopping_flag(&self) -> Option<LinePattern> {
+        Some(STOPPING_FLAG.into())
+    }
+
+    fn only_failed(&self, call: &Call, tests: &[Selected]) -> Option<Addition> {
+        with_flag(call, &run_flag(call, tests)?)
+    }
+
+    fn shuffled(&self, call: &Call, seed: u32) -> Option<Addition> {
+        Some(with_flag_or_variable(call, &format!("-shuffle={seed}")))
+    }
+
+    /// Any `-count` turns the cache off, so the user's own stays.
+    fn uncached(&self, call: Option<&Call>) -> Addition {
+        match call {
+            Some(call) if call.has_flag(&["-count", "--count"]) => Addition::default(),
+            Some(call) => with_flag_or_variable(call, "-count=1"),
+            None => Addition::options("GOFLAGS", "-count=1"),
+        }
+    }
+}
+
+impl Runner for Gotestsum {
+    fn name(&self) -> &'static str {
+        "gotestsum"
+    }
+
+    fn programs(&self) -> &'static [&'static str] {
+        &["gotestsum"]
+    }
+
+    fn counting(&self) -> Counting {
+        Counting { unit: Unit::Tries, includes_other_runners: true, ..Counting::default() }
+    }
+
+    fn repeating_flag(&self) -> Option<LinePattern> {
+        Some(r"^(?:GOFLAGS=)?--?count(?:=(?:[2-9]|[1-9]\d+))?$|^-cpu(?:=.*,.*)?$".into())
+    }
+
+    fn settings(&self) -> Settings {
+        SETTINGS
+    }
+
+    fn output(&self) -> Vec<LineRule> {
+        vec![
+            LineRule::end(
+                r"^DONE (?:\d+ runs, )?(?<tests>\d+) tests?(?:, (?<skipped>\d+) skipped)?(?:, (?<failed>\d+) failures?)?(?:, \d+ errors?)? in ",
+            ),
+            LineRule::stopped("ending test run because max failures was reached"),
+            LineRule::broken(
+                r"^=== FAIL: .* \(unknown\)$",
+                "a Go test never ended, so the later tests of its package did not run",
             ),
         ]
     }
@@ -39,36 +115,24 @@ impl Runner for Go {
     }
 
     fn stopping_flag(&self) -> Option<LinePattern> {
-        Some(r"^(?:GOFLAGS=)?--?(?:test\.)?failfast(?:=true)?$".into())
+        Some(STOPPING_FLAG.into())
     }
 
-    /// gotestsum hands it to `go test`.
+    /// It hands that to `go test`.
     fn reads_past_double_dash(&self) -> bool {
         true
     }
 
-    /// Subtests share their parent's set-up, so the parent runs whole.
     fn only_failed(&self, call: &Call, tests: &[Selected]) -> Option<Addition> {
-        if call.has_flag(&["-run", "--run", "-args", "--raw-command"]) {
-            return None;
-        }
-        let parent = |test: &Selected| Some(identifier(test.name.split('/').next()?, "")?.to_owned());
-        let run = format!("-run=^({})$", joined(tests.iter().map(parent), "|")?);
-        // gotestsum tests ./... only as long as it has no argument for `go test`.
-        let names_packages = call.arguments.iter().any(|argument| argument.starts_with("--packages"));
-        Some(match (call.program.contains("gotestsum") && !call.arguments.contains(&"--"), names_packages) {
-            (false, _) => Addition::arguments([run]),
-            (true, true) => Addition::arguments(["--", &run]),
-            (true, false) => Addition::arguments(["--", &run, "./..."]),
-        })
+        Go.only_failed(call, tests)
     }
 
-    fn shuffled(&self, _: &Call, seed: u32) -> Option<Addition> {
-        Some(Addition::options("GOFLAGS", format!("-shuffle={seed}")))
+    fn shuffled(&self, call: &Call, seed: u32) -> Option<Addition> {
+        Go.shuffled(call, seed)
     }
 
-    fn uncached(&self) -> Addition {
-        Addition::options("GOFLAGS", "-count=1")
+    fn uncached(&self, call: Option<&Call>) -> Addition {
+        call.map(|call| Go.uncached(Some(call))).unwrap_or_default()
     }
 
     fn suggestion(&self) -> Option<Suggestion> {
@@ -82,4 +146,32 @@ impl Runner for Go {
             note: Some("The job needs gotestsum: go install gotest.tools/gotestsum@latest"),
         })
     }
+}
+
+/// Subtests share their parent's set-up, so the parent runs whole.
+fn run_flag(call: &Call, tests: &[Selected]) -> Option<String> {
+    let parent = |test: &Selected| Some(identifier(test.name.split('/').next()?, "")?.to_owned());
+    let names = joined(tests.iter().map(parent), "|").filter(|_| !call.has_flag(&["-run", "--run"]))?;
+    Some(format!("-run=^({names})$"))
+}
+
+/// Hands `flag` to `go test`, ahead of its packages and of any `-args`.
+fn with_flag(call: &Call, flag: &str) -> Option<Addition> {
+    let is_gotestsum = call.program.contains("gotestsum");
+    let names_packages = call.has_flag(&["--packages"]);
+    match call.arguments.iter().position(|&word| word == if is_gotestsum { "--" } else { "test" }) {
+        _ if call.has_flag(&["--raw-command"]) => None,
+        Some(index) => Some(Addition::arguments([flag]).following(index)),
+        // gotestsum tests ./... only as long as it has no argument for `go test`.
+        None if names_packages => Some(Addition::arguments(["--", flag])),
+        None => call
+            .arguments
+            .iter()
+            .all(|word| !word.starts_with("./") || word.contains(".xml"))
+            .then(|| Addition::arguments(["--", flag, "./..."])),
+    }
+}
+
+fn with_flag_or_variable(call: &Call, flag: &str) -> Addition {
+    with_flag(call, flag).unwrap_or_else(|| Addition::options("GOFLAGS", flag))
 }

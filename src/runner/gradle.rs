@@ -2,7 +2,7 @@
 
 use super::common::filter::{function, identifier, joined};
 use super::common::jvm;
-use super::{Addition, Arguments, Call, Counted, LinePattern, LineRule, Runner, Selected, Suggestion};
+use super::{Addition, Arguments, Call, Counting, LinePattern, LineRule, Runner, Selected, Settings, Suggestion, Unit};
 
 const SCRIPT: &str = "only-failed.gradle";
 
@@ -17,30 +17,29 @@ impl Runner for Gradle {
         &["gradle", "gradlew"]
     }
 
-    fn failure_codes(&self) -> &'static [i64] {
-        &[1]
+    /// It counts the tests of a task only when one of them failed.
+    fn counting(&self) -> Counting {
+        Counting { unit: Unit::Tries, omits_passes: true, hidden_by: Some("--quiet"), ..Counting::default() }
+    }
+
+    fn settings(&self) -> Settings {
+        Settings { files: &["build.gradle", "build.gradle.kts"], variables: &[] }
     }
 
     fn output(&self) -> Vec<LineRule> {
         vec![
             LineRule::banner("^> Task :"),
-            LineRule::summary("BUILD (?:SUCCESSFUL|FAILED) in ", Some("--quiet")),
-            LineRule::failures(r"^\d+ tests? completed, (\d+) failed", Counted::Tries),
+            LineRule::end("BUILD (?:SUCCESSFUL|FAILED) in "),
+            LineRule::banner(r"^(?<tests>\d+) tests? completed, (?<failed>\d+) failed(?:, (?<skipped>\d+) skipped)?"),
             // Gradle does not list the tasks that it gave up on.
             LineRule::stopped_unless(
                 "BUILD FAILED in ",
                 Arguments { with: r"^--continue$|^-Dorg\.gradle\.continue=true$".into(), without: None },
             ),
-            LineRule::broken_unless_next(
-                "Execution failed for task ",
-                "> There were failing tests",
-                "a Gradle task failed outside any test",
-            ),
-            LineRule::broken_unless_next(
-                r"\* What went wrong:$",
-                "Execution failed for task ",
-                "the Gradle build failed outside any task",
-            ),
+            LineRule::broken("Execution failed for task ", "a Gradle task failed outside any test")
+                .unless_next("> There were failing tests"),
+            LineRule::broken(r"\* What went wrong:$", "the Gradle build failed outside any task")
+                .unless_next("Execution failed for task "),
             LineRule::broken(
                 r"Process 'Gradle Test Executor \d+' finished with non-zero exit value",
                 "a test JVM crashed",
@@ -49,11 +48,11 @@ impl Runner for Gradle {
     }
 
     fn keep_going(&self) -> &'static str {
-        "add --continue, and drop --fail-fast"
+        "add --continue, and drop --fail-fast and failFast"
     }
 
     fn stopping_flag(&self) -> Option<LinePattern> {
-        Some("^--fail-fast$".into())
+        Some(r"^--fail-fast$|\bfailFast *= *true".into())
     }
 
     /// `--tests` binds to one task, and fails in each project that has no such test. The script has neither fault.
@@ -86,7 +85,7 @@ impl Runner for Gradle {
         jvm::in_locale(locale)
     }
 
-    fn uncached(&self) -> Addition {
+    fn uncached(&self, _: Option<&Call>) -> Addition {
         Addition::arguments(["--no-build-cache"])
     }
 

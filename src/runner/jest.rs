@@ -1,7 +1,7 @@
 //! Jest.
 
 use super::common::javascript;
-use super::{Addition, Call, Counted, LineRule, Meaning, Runner, Selected, Suggestion};
+use super::{Addition, Call, Counting, LineRule, Meaning, Runner, Selected, Suggestion};
 
 pub struct Jest;
 
@@ -14,19 +14,20 @@ impl Runner for Jest {
         &["jest"]
     }
 
-    fn failure_codes(&self) -> &'static [i64] {
-        &[1]
+    fn counting(&self) -> Counting {
+        Counting { hidden_by: Some("--reporters without --reporters=default"), ..Counting::default() }
     }
 
     fn output(&self) -> Vec<LineRule> {
         vec![
-            LineRule::banner("^[>$] (?:.* )?jest(?: |$)"),
-            LineRule::summary(r"Test Suites: .*\d+ total", Some("--reporters without --reporters=default")),
-            LineRule::failures(r"^Tests: +(\d+) failed, ", Counted::Tests),
-            LineRule::new(r"Test Suites: \d+ failed.* total$", Meaning::Totals { reports_unrun_as_passed: false }),
+            LineRule::banner(r"^[>$] (?:.* )?jest(?: |$)|Test Suites: .*\d+ total"),
+            LineRule::end(
+                r"Tests: +(?:(?<failed>\d+) failed, )?(?:\d+ skipped, )?(?:(?<todo>\d+) todo, )?(?:(?<passed>\d+) passed, )?\d+ total$",
+            ),
+            LineRule::new(r"Test Suites: \d+ failed.* total$", Meaning::Shortfall { reports_unrun_as_passed: false }),
             LineRule::broken("● Test suite failed to run", "a Jest test file could not run"),
             LineRule::broken(
-                "Jest: .*(?:coverage threshold for .* not met|does not meet .* threshold)",
+                "Jest:.*(?:coverage threshold for.* not met|does not meet.* threshold)",
                 "coverage is under its threshold",
             ),
             LineRule::broken(

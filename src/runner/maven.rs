@@ -2,7 +2,7 @@
 
 use super::common::filter::{identifier, joined};
 use super::common::jvm;
-use super::{Addition, Arguments, Call, Counted, LinePattern, LineRule, Runner, Selected, Suggestion};
+use super::{Addition, Arguments, Call, Counting, LinePattern, LineRule, Runner, Selected, Settings, Suggestion};
 
 pub struct Maven;
 
@@ -15,22 +15,28 @@ impl Runner for Maven {
         &["mvn", "mvnw", "mvnd"]
     }
 
-    fn failure_codes(&self) -> &'static [i64] {
-        &[1]
+    fn counting(&self) -> Counting {
+        Counting { hidden_by: Some("-q"), ..Counting::default() }
+    }
+
+    fn settings(&self) -> Settings {
+        Settings { files: &["pom.xml", ".mvn/maven.config"], variables: &["MAVEN_ARGS"] }
     }
 
     fn output(&self) -> Vec<LineRule> {
         vec![
             LineRule::banner(r"\[INFO\] Scanning for projects"),
-            LineRule::summary(r"\[INFO\] BUILD (?:SUCCESS|FAILURE)", Some("-q")),
-            LineRule::failures(r"Tests run: \d+, Failures: (\d+), Errors: (\d+), Skipped: \d+(?:, Flakes: \d+)?$", Counted::Tests),
+            LineRule::end(r"\[INFO\] BUILD (?:SUCCESS|FAILURE)"),
+            LineRule::banner(r"Tests run: (?<tests>\d+), Failures: (?<failed>\d+), Errors: (?<errors>\d+), Skipped: (?<skipped>\d+)(?:, Flakes: \d+)?$"),
             LineRule::stopped(r"\[INFO\] .* \.* ?SKIPPED$"),
             // Integration tests come in a later phase of the same module, and nothing in the log shows that they were due.
-            LineRule::stopped_unless(r"Failed to execute goal \S*surefire-plugin:.*There are test failures", Arguments { with: "^(?:surefire:)?test$".into(), without: Some("^(?:package|(?:post-)?integration-test|verify|install|deploy|-q|--quiet)$|:(?:check|verify|integration-test)$".into()) }),
+            LineRule::stopped_unless(r"Failed to execute goal \S*surefire-plugin:.* on project \S+:(?: There are test failures|$)",
+                Arguments { with: "^(?:surefire:)?test$".into(), without: Some("^(?:package|(?:post-)?integration-test|verify|install|deploy|-q|--quiet)$|:(?:check|verify|integration-test)$".into()) }),
             LineRule::broken(r"\[ERROR\] COMPILATION ERROR", "the code did not compile"),
             LineRule::broken(r"The forked VM terminated without properly saying goodbye|\[ERROR\] Crashed tests:", "a test JVM crashed"),
             LineRule::broken("There was (?:a timeout|an error)(?: or other error)? in the fork", "a test JVM failed or timed out"),
-            LineRule::broken_unless(r"\[ERROR\] Failed to execute goal ", "(?:surefire|failsafe)-plugin:.*There are test failures", "a Maven goal failed outside any test"),
+            // Surefire gives no reason when its tests threw and none failed an assertion.
+LineRule::broken(r"\[ERROR\] Failed to execute goal ", "a Maven goal failed outside any test").unless(r"(?:surefire|failsafe)-plugin:.* on project \S+:(?: There are test failures|$)"),
         ]
     }
 
@@ -39,7 +45,7 @@ impl Runner for Maven {
     }
 
     fn stopping_flag(&self) -> Option<LinePattern> {
-        Some(r"^-Dsurefire\.skipAfterFailureCount=[1-9]".into())
+        Some(r"-Dsurefire\.skipAfterFailureCount=[1-9]|<(?:surefire\.)?skipAfterFailureCount>[1-9]".into())
     }
 
     fn only_failed(&self, call: &Call, tests: &[Selected]) -> Option<Addition> {
@@ -82,8 +88,10 @@ impl Runner for Maven {
             containing: "",
             mentions: &["mvn"],
             reports: "**/target/*-reports/TEST-*.xml",
-            command: "mvn -B verify -Dmaven.test.failure.ignore=true",
-            note: None,
+            command: "mvn -B verify",
+            note: Some(
+                "Once flakeward is past observing, tell Maven to go on after a failed test: docs/runners.md says how.",
+            ),
         })
     }
 }

@@ -1,36 +1,62 @@
 //! What flakeward knows of test runners: one file a runner, behind [`Runner`].
 
+mod android;
+mod bazel;
+mod bun;
 mod common;
+mod ctest;
+mod cypress;
 mod dotnet;
 mod go;
+mod google_test;
 mod gradle;
 mod jest;
 mod maven;
+mod mocha;
 mod nextest;
+mod node;
 mod package_script;
+mod phpunit;
+mod playwright;
 mod pytest;
+mod rspec;
 mod testing_platform;
 mod vitest;
 
 use std::path::Path;
 
-pub use common::command_line::CommandLine;
+pub use bazel::program_of;
+pub use common::command_line::{CommandLine, Settings};
+pub use common::custom::{CustomRules, SummaryPattern};
 pub use common::invocation::{Addition, Call, Invocation, Selected, Variable, quote, write_support_files};
 pub use common::log::{Log, Match, Scanner};
-pub use common::rule::{Arguments, Counted, LinePattern, LineRule, Meaning};
+pub use common::rule::{Arguments, LinePattern, LineRule, Meaning};
 pub use common::suggestion::Suggestion;
+pub use common::totals::{Count, Counting, FailureStatus, InReport, Totals, Unit};
 
-/// Problems with a run are reported in this order.
+/// Where two take a command for theirs, the first has it. Problems with a run are reported in this order.
 pub static ALL: &[&dyn Runner] = &[
     &pytest::Pytest,
     &maven::Maven,
+    &android::Android,
     &gradle::Gradle,
-    &dotnet::Dotnet,
     &testing_platform::TestingPlatform,
+    &dotnet::Dotnet,
     &go::Go,
+    &go::Gotestsum,
     &jest::Jest,
     &vitest::Vitest,
+    &playwright::Playwright,
+    &cypress::Cypress,
+    &mocha::Mocha,
+    &node::Node,
+    &bun::Bun,
     &nextest::Nextest,
+    &rspec::Rspec,
+    &phpunit::Phpunit,
+    &ctest::Ctest,
+    &bazel::Bazel,
+    &google_test::GoogleTest,
     &package_script::PackageScript,
 ];
 
@@ -43,9 +69,31 @@ pub trait Runner: Sync {
         &[]
     }
 
-    /// The exit statuses that it uses for failed tests.
-    fn failure_codes(&self) -> &'static [i64] {
-        &[]
+    /// Whether this program, without its folder and extension, starts it.
+    fn is_started_by(&self, program: &str, _arguments: &[&str]) -> bool {
+        self.programs().contains(&program)
+    }
+
+    fn failure_status(&self) -> FailureStatus {
+        FailureStatus::OneOf(&[1])
+    }
+
+    fn counting(&self) -> Counting {
+        Counting::default()
+    }
+
+    /// An argument that makes it fail for a test that also passed.
+    fn repeating_flag(&self) -> Option<LinePattern> {
+        None
+    }
+
+    /// Whether it leaves the report of a test that passed earlier, and that its cache vouches for.
+    fn reuses_reports(&self) -> bool {
+        false
+    }
+
+    fn settings(&self) -> Settings {
+        Settings::default()
     }
 
     /// What lines of its output say: that it ran, that it reached its end, its totals, and what went wrong.
@@ -54,7 +102,7 @@ pub trait Runner: Sync {
     /// How to make it run every test, as advice to the user.
     fn keep_going(&self) -> &'static str;
 
-    /// An argument that makes it stop early without saying so.
+    /// An argument or setting that makes it stop early without saying so.
     fn stopping_flag(&self) -> Option<LinePattern> {
         None
     }
@@ -85,8 +133,8 @@ pub trait Runner: Sync {
         Addition::default()
     }
 
-    /// Keeps it from answering out of a cache of results.
-    fn uncached(&self) -> Addition {
+    /// Keeps it from answering out of a cache of results. There is no `call` when a script may start it.
+    fn uncached(&self, _call: Option<&Call>) -> Addition {
         Addition::default()
     }
 
@@ -101,11 +149,17 @@ pub trait Runner: Sync {
     }
 }
 
-/// The runner that a word of a command line starts.
-fn called(word: &str) -> Option<&'static dyn Runner> {
-    let file = word.rsplit(['/', '\\']).next()?;
-    let program = [".exe", ".cmd", ".bat", ".js", ".mjs"].iter().find_map(|end| file.strip_suffix(end)).unwrap_or(file);
-    ALL.iter().copied().find(|runner| runner.programs().contains(&program))
+/// The first word of a command line that starts a runner, and that runner.
+fn called(words: &[impl AsRef<str>]) -> Option<(usize, &'static dyn Runner)> {
+    let words: Vec<&str> = words.iter().map(AsRef::as_ref).collect();
+    words.iter().enumerate().find_map(|(at, word)| {
+        let file = word.rsplit(['/', '\\']).next()?;
+        let program = [".exe", ".cmd", ".bat", ".js", ".mjs", ".phar"]
+            .iter()
+            .find_map(|end| file.strip_suffix(end))
+            .unwrap_or(file);
+        Some((at, *ALL.iter().find(|runner| runner.is_started_by(program, &words[at + 1..]))?))
+    })
 }
 
 /// The runner that the project in `root` most likely tests with.

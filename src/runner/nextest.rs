@@ -1,7 +1,7 @@
 //! cargo-nextest.
 
 use super::common::filter::{identifier, joined};
-use super::{Addition, Call, Counted, LineRule, Runner, Selected, Suggestion};
+use super::{Addition, Call, Counting, FailureStatus, LineRule, Runner, Selected, Suggestion};
 
 pub struct Nextest;
 
@@ -14,15 +14,22 @@ impl Runner for Nextest {
         &["nextest", "cargo-nextest"]
     }
 
-    fn failure_codes(&self) -> &'static [i64] {
-        &[100]
+    fn failure_status(&self) -> FailureStatus {
+        FailureStatus::OneOf(&[100])
+    }
+
+    /// Its report has its set-up scripts as tests.
+    fn counting(&self) -> Counting {
+        Counting { omits_passes: true, ..Counting::default() }
     }
 
     fn output(&self) -> Vec<LineRule> {
         vec![
             LineRule::banner("Nextest run ID "),
-            LineRule::summary(r"Summary \[ *\d+\.\d+s\] ", None),
-            LineRule::failures(r"Summary \[ *\d+\.\d+s\] .* (\d+) failed", Counted::Tries),
+            LineRule::end(r"Summary \[ *\d+\.\d+s\] +(?<tests>\d+)(?:/\d+)? tests? run"),
+            LineRule::counts(r"Summary \[ *\d+\.\d+s\].*, (?<failed>\d+) failed"),
+            LineRule::counts(r"Summary \[ *\d+\.\d+s\].*, (?<failed>\d+) exec failed"),
+            LineRule::counts(r"Summary \[ *\d+\.\d+s\].*, (?<failed>\d+) timed out,"),
             LineRule::stopped(
                 r"Summary \[ *\d+\.\d+s\] +\d+/\d+ tests? run|\d+/\d+ tests? (?:were|was) not run due to",
             ),

@@ -10,7 +10,9 @@ impl Runner for PackageScript {
     }
 
     fn output(&self) -> Vec<LineRule> {
-        vec![LineRule::stopped("^[>$] (?:.* )?(?:jest|vitest) (?:.* )?&& |ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL")]
+        vec![LineRule::stopped(
+            "^[>$] (?:.* )?(?:jest|vitest|mocha|playwright test|cypress run|bun test|node(?: .*)? --test) (?:.* )?&& |ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL",
+        )]
     }
 
     fn keep_going(&self) -> &'static str {

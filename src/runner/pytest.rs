@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::common::filter::{function, identifier};
-use super::{Addition, Call, Counted, LinePattern, LineRule, Runner, Selected, Suggestion, Variable};
+use super::{Addition, Call, Counting, LinePattern, LineRule, Runner, Selected, Suggestion, Unit, Variable};
 
 pub struct Pytest;
 
@@ -16,22 +16,29 @@ impl Runner for Pytest {
         &["pytest", "py.test"]
     }
 
-    fn failure_codes(&self) -> &'static [i64] {
-        &[1]
+    fn counting(&self) -> Counting {
+        Counting { unit: Unit::Tries, hidden_by: Some("-qq"), ..Counting::default() }
     }
 
     fn output(&self) -> Vec<LineRule> {
         vec![
-            LineRule::banner("= test session starts ="),
-            LineRule::summary(
-                r"= short test summary info =|- generated xml file: |^(?:=+ )?\d+ [a-z]+\b.* in \d+\.\d+s",
-                None,
+            LineRule::banner("= test session starts =|- generated xml file: "),
+            LineRule::end(
+                r"^(?:=+ )?\d+ (?:failed|passed|skipped|deselected|xfailed|xpassed|warnings?|errors?)(?:, \d+ [a-z ]+)* in \d+\.\d+s",
             ),
-            // Its closing line counts a test again for each subtest that failed, and once more for itself.
-            LineRule::failures(r"^(?:FAILED|ERROR) \S+::", Counted::Tries),
-            LineRule::stopped(r"!!! stopping after \d+ failures|Interrupted: stopping after \d+ failures"),
+            LineRule::counts(r"^(?:=+ )?(?<failed>\d+) failed(?:,.*)? in \d+\.\d+s"),
+            LineRule::counts(r"^(?:=+ )?(?:\d+ [a-z ]+, )*(?<passed>\d+) passed(?:,.*)? in \d+\.\d+s"),
+            LineRule::counts(r"^(?:=+ )?(?:\d+ [a-z ]+, )*(?<passed>\d+) xpassed(?:,.*)? in \d+\.\d+s"),
+            LineRule::counts(r"^(?:=+ )?(?:\d+ [a-z ]+, )*(?<errors>\d+) errors?(?:,.*)? in \d+\.\d+s"),
+            LineRule::counts(r"^(?:=+ )?(?:\d+ [a-z ]+, )*(?<errors>\d+) subtests failed(?:,.*)? in \d+\.\d+s"),
+            LineRule::stopped(
+                r"!!! stopping after \d+ failures|Interrupted: (?:stopping after \d+ failures|Test failed, continuing)",
+            ),
             LineRule::broken(r"!!! Interrupted: \d+ errors? during collection", "pytest could not load a test file"),
-            LineRule::broken(r"!!! (?:KeyboardInterrupt|_pytest\.outcomes\.Exit)", "pytest was interrupted"),
+            LineRule::broken(
+                r"!!! (?:KeyboardInterrupt|_pytest\.outcomes\.Exit|session-timeout: )",
+                "pytest was interrupted",
+            ),
             LineRule::broken("^INTERNALERROR> ", "pytest crashed"),
             LineRule::broken(r"worker 'gw\d+' crashed while running|^\[gw\d+\] node down: ", "a pytest worker crashed"),
             LineRule::broken(

@@ -10,13 +10,52 @@ fn every_pattern_compiles_and_needs_some_text() {
         let rules = runner.output();
         let further = rules.iter().flat_map(|rule| match &rule.meaning {
             Meaning::Stopped { unless_command: Some(command) } => [Some(&command.with), command.without.as_ref()],
-            Meaning::Broken { unless, unless_next, .. } => [unless.as_ref(), unless_next.as_ref()],
+            Meaning::Broken { only_with, .. } => [only_with.as_ref(), None],
             _ => [None, None],
         });
-        for pattern in rules.iter().map(|rule| &rule.line).chain(further.flatten()).chain(&runner.stopping_flag()) {
+        let own = rules.iter().flat_map(|rule| [Some(&rule.line), rule.unless.as_ref(), rule.unless_next.as_ref()]);
+        let flags = [runner.stopping_flag(), runner.repeating_flag()];
+        for pattern in own.chain(further).flatten().chain(flags.iter().flatten()) {
             assert!(!pattern.matches(""), "{}: {pattern:?}", runner.name());
+            assert!(
+                pattern.regex().capture_names().flatten().all(|name| Count::of_group(name).is_some()),
+                "{pattern:?}"
+            );
         }
     }
+}
+
+#[test]
+fn a_command_names_its_runner() {
+    for (command, runner) in [
+        ("node --test test", Some("node --test")),
+        ("node node_modules/jest/bin/jest.js", Some("Jest")),
+        ("bun run test", None),
+        ("go run ./ci", None),
+        ("npx playwright install && npx playwright test", Some("Playwright")),
+        ("env A=b ./shop_test --gtest_output=xml", Some("GoogleTest")),
+        ("./gradlew :app:connectedDebugAndroidTest", Some("Android's test runner")),
+        ("./gradlew assembleAndroidTest test", Some("Gradle")),
+        ("dotnet test --report-trx", Some("Microsoft.Testing.Platform")),
+        ("dotnet test -- --report-trx", Some("dotnet test")),
+        ("php phpunit.phar", Some("PHPUnit")),
+    ] {
+        assert_eq!(CommandLine::new([command]).runner().map(|runner| runner.name()), runner, "{command}");
+    }
+}
+
+#[test]
+fn a_repeat_is_never_answered_from_a_cache() {
+    let uncached = |command: &str| {
+        let uncached = Invocation::new(&command.split(' ').map(OsString::from).collect_vec()).uncached();
+        let variables = uncached.variables(|_| None).into_iter().map(|(name, value)| format!(" with {name}={value}"));
+        uncached.command.iter().map(|word| word.to_string_lossy()).join(" ") + &variables.collect::<String>()
+    };
+    assert_eq!(uncached("go test ./... -args -x"), "go test -count=1 ./... -args -x");
+    assert_eq!(uncached("gotestsum --junitfile ./junit.xml"), "gotestsum --junitfile ./junit.xml -- -count=1 ./...");
+    assert_eq!(uncached("gotestsum -- -count=5 ./..."), "gotestsum -- -count=5 ./...");
+    assert_eq!(uncached("make test"), "make test with GOFLAGS=-count=1");
+    assert_eq!(uncached("bazel test -- //..."), "bazel test --nocache_test_results -- //...");
 }
 
 #[test]
@@ -30,6 +69,7 @@ fn narrowed(command: &str, report: &str, failed: &[(&str, &str)]) -> Option<Stri
     let tests = failed.iter().map(|&(class, name)| Selected {
         class,
         name,
+        file: "e2e/cart.cy.js",
         is_whole_class: name == class || name.is_empty(),
         report,
     });
@@ -57,7 +97,10 @@ fn each_runner_gets_its_own_filter() {
         ),
         ("gotestsum", &go, "gotestsum ¦ -- ¦ -run=^(TestAdds|TestRounds)$ ¦ ./..."),
         ("gotestsum --packages=./a", &go, "./a ¦ -- ¦ -run=^(TestAdds|TestRounds)$"),
-        ("gotestsum -f dots -- ./a", &go, "./a ¦ -run=^(TestAdds|TestRounds)$"),
+        ("gotestsum -f dots -- ./a", &go, "-- ¦ -run=^(TestAdds|TestRounds)$ ¦ ./a"),
+        ("npx cypress run", &java, "run ¦ --spec=e2e/cart.cy.js"),
+        ("./gradlew :app:connectedCheck", &java[..2], "RunnerArguments.class=shop.Cart#adds,shop.Cart"),
+        ("./Shop.Tests --report-xunit-trx", &java[..2], "--filter-method ¦ shop.Cart.adds ¦ shop.Cart.pays"),
         ("npx vitest run", &[("a.test.js", "cart > $(id); x")], r"=^\s*(?:cart (?:> )?\$\(id\); x)\s*$"),
         ("cargo nextest run -- x", &[("shop", "cart::adds")], "run ¦ -E ¦ test(=cart::adds) ¦ -- ¦ x"),
     ] {
@@ -76,6 +119,9 @@ fn what_no_filter_can_express_is_retried_whole() {
         ("sh -c pytest", plain),
         ("mvn test -Dtest=Cart*", plain),
         ("jest -t cart", plain),
+        ("dotnet test -- --report-trx", plain),
+        ("./gradlew connectedCheck", plain),
+        ("rspec", [("spec", "till is expected to be open")]),
         ("mvn test", [("The cart, !", "adds")]),
         ("cargo nextest run", [("shop", "a) | all(")]),
         ("jest", [("", &long)]),

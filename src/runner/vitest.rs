@@ -1,7 +1,7 @@
 //! Vitest.
 
 use super::common::javascript;
-use super::{Addition, Call, Counted, LineRule, Meaning, Runner, Selected, Suggestion};
+use super::{Addition, Call, Counting, LineRule, Meaning, Runner, Selected, Suggestion};
 
 pub struct Vitest;
 
@@ -14,18 +14,20 @@ impl Runner for Vitest {
         &["vitest"]
     }
 
-    fn failure_codes(&self) -> &'static [i64] {
-        &[1]
+    fn counting(&self) -> Counting {
+        Counting { hidden_by: Some("--reporter without --reporter=default"), ..Counting::default() }
     }
 
     fn output(&self) -> Vec<LineRule> {
         vec![
             LineRule::banner(r"^ *RUN +v\d+\.\d+|^JUNIT report written to "),
-            LineRule::summary(r"Test Files  .*\(\d+\)$", Some("--reporter without --reporter=default")),
-            LineRule::failures(r"^ *Tests  (\d+) failed", Counted::Tests),
+            LineRule::banner(r"Test Files .*\(\d+\)$"),
+            LineRule::end(r"  Tests  (?:(?<failed>\d+) failed)?.*\((?<tests>\d+)\)$"),
+            LineRule::counts(r"  Tests  (?:.* )?(?<skipped>\d+) skipped.*\(\d+\)$"),
+            LineRule::counts(r"  Tests  (?:.* )?(?<skipped>\d+) todo.*\(\d+\)$"),
             LineRule::new(
                 r"(?:Test Files|  Tests)  \d+ failed.* \(\d+\)$",
-                Meaning::Totals { reports_unrun_as_passed: true },
+                Meaning::Shortfall { reports_unrun_as_passed: true },
             ),
             LineRule::broken(
                 r"Vitest caught \d+ unhandled errors?|  Errors  \d+ errors?$",

@@ -146,7 +146,7 @@ mod tests {
             ("make check", "tz=Asia/Tokyo", false, "TZ=Asia/Tokyo make check"),
             ("pytest -q", "", true, "pytest -q -k 'Cart and adds'"),
             ("jest", "order=3", false, "jest --randomize --seed=3"),
-            ("gotestsum", "order=3", false, "GOFLAGS='-shuffle=3 -count=1' gotestsum"),
+            ("gotestsum", "order=3", false, "gotestsum -- -count=1 -shuffle=3 ./..."),
             ("gradle cleanTest test", "", true, "gradle cleanTest test --tests shop.Cart.adds --no-build-cache"),
             (
                 "mvn test",

@@ -108,9 +108,9 @@ impl Suite<'_> {
 
         let mut reports = watch.read_new();
         let mut problems = if ended.exit.is_some() {
-            let log = Log::read(ended.output()?, &self.config.harmless_log_lines)?;
+            let log = Log::read(ended.output()?, self.config.log_rules())?;
             let command = CommandLine::new(invocation.command.iter().map(|word| word.to_string_lossy()));
-            let observed = Observed { exit: ended.exit, log: Some(log), command };
+            let observed = Observed { exit: ended.exit, log: Some(log), command }.with_settings_in(&self.folder);
             discard_doubtful_passes(&mut reports, &observed);
             // Tests that a failure kept from running have no outcome, and spoil none of the others'.
             inspect(&reports, &observed, self.config).broken

@@ -111,3 +111,21 @@ impl Workspace {
         done
     }
 }
+
+/// The nearest folder with settings, from the current one up to the top of its git repository; else the nearest with a
+/// history; else that top. Outside a repository it is the current folder, since anyone may own those above it.
+pub fn find_root() -> PathBuf {
+    let depth = std::env::current_dir().map_or(0, |here| here.components().count());
+    let upward = std::iter::successors(Some(PathBuf::from(".")), |folder| {
+        Some(folder.strip_prefix(".").unwrap_or(folder).join(".."))
+    });
+    let folders: Vec<_> = upward.take(depth).collect();
+    let top = folders.iter().position(|folder| folder.join(".git").exists()).unwrap_or(0);
+    let inside = folders.get(..=top).unwrap_or_default();
+    let has_settings = |folder: &&PathBuf| {
+        folder.join(".flakeward").read_dir().into_iter().flatten().flatten().any(|file| file.file_name() != "local")
+    };
+    let nearest =
+        inside.iter().find(has_settings).or_else(|| inside.iter().find(|folder| folder.join(LOCAL_FOLDER).exists()));
+    nearest.or(inside.last()).cloned().unwrap_or(".".into())
+}

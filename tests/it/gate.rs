@@ -18,7 +18,7 @@ fn after_a_listed_failure(log: &str) -> Sandbox {
 
 #[test]
 fn a_test_that_never_passed_needs_both_exit_status_and_log() {
-    let sandbox = after_a_listed_failure("done");
+    let sandbox = after_a_listed_failure(&summary(&failing()));
     assert_green(&gate(&sandbox, WITH_EXIT_AND_LOG));
     for flags in [&[], &WITH_EXIT_AND_LOG[..2], &WITH_EXIT_AND_LOG[2..]] {
         let ran = gate(&sandbox, flags);
@@ -44,7 +44,7 @@ fn triage_sees_the_same_log_and_exit_status() {
 
 #[test]
 fn gradle_needs_its_command_line() {
-    let sandbox = after_a_listed_failure("BUILD FAILED in 2s");
+    let sandbox = after_a_listed_failure("2 tests completed, 1 failed\nBUILD FAILED in 2s");
     let after = |command| gate(&sandbox, &[WITH_EXIT_AND_LOG, &["--runner-command", command]].concat());
     assert_problem(&gate(&sandbox, WITH_EXIT_AND_LOG), "--runner-command");
     assert_problem(&after("./gradlew test"), "--continue");
@@ -54,14 +54,14 @@ fn gradle_needs_its_command_line() {
 #[test]
 #[cfg_attr(not(any(target_env = "gnu", target_os = "macos", windows)), ignore = "needs files' creation times")]
 fn a_report_older_than_the_log_is_stale() {
-    let sandbox = after_a_listed_failure("done");
+    let sandbox = after_a_listed_failure(&summary(&failing()));
     age(&sandbox, "out/report.xml");
     assert_problem(&gate(&sandbox, WITH_EXIT_AND_LOG), "left by an earlier run");
 }
 
 #[test]
 fn observing_exits_as_the_command_did() {
-    let sandbox = after_a_listed_failure("done");
+    let sandbox = after_a_listed_failure(&summary(&failing()));
     for (flags, status) in
         [(&["--exit-code", "0"][..], 0), (&["--exit-code", "3"], 3), (WITH_EXIT_AND_LOG, 1), (&[], 1)]
     {
@@ -71,7 +71,7 @@ fn observing_exits_as_the_command_did() {
 
 #[test]
 fn a_misspelt_setting_is_an_error() {
-    let sandbox = after_a_listed_failure("done");
+    let sandbox = after_a_listed_failure(&summary(&failing()));
     sandbox.write(".flakeward/config.toml", "obsreve = true");
     let ran = gate(&sandbox, WITH_EXIT_AND_LOG);
     assert!(ran.code == 2 && ran.err.contains("config.toml") && ran.err.contains("obsreve"), "{ran:?}");
@@ -79,7 +79,7 @@ fn a_misspelt_setting_is_an_error() {
 
 #[test]
 fn evidence_is_kept_on_request() {
-    let sandbox = after_a_listed_failure("done");
+    let sandbox = after_a_listed_failure(&summary(&failing()));
     assert_green(&gate(&sandbox, &[WITH_EXIT_AND_LOG, &["--cell", "arm", "--evidence", "kept"]].concat()));
     let ran = sandbox.run(&["gate", "kept", "--format", "json"]);
     assert_green(&ran);
@@ -89,7 +89,7 @@ fn evidence_is_kept_on_request() {
 
 #[test]
 fn evidence_is_read_from_a_zip_with_the_reports_beside_it() {
-    let sandbox = after_a_listed_failure("done");
+    let sandbox = after_a_listed_failure(&summary(&failing()));
     gate(&sandbox, &[WITH_EXIT_AND_LOG, &["--evidence", "kept"]].concat());
     let records = std::fs::read_dir(sandbox.path("kept")).unwrap().map(|file| file.unwrap().path());
     let record = std::fs::read_to_string(records.max().unwrap()).unwrap();

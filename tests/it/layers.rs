@@ -40,8 +40,9 @@ fn used_by(code: &str) -> BTreeSet<&str> {
 /// The files that `applies` to and that match `pattern` outside their tests.
 fn offenders(pattern: &str, applies: impl Fn(&str, &str) -> bool) -> Vec<String> {
     let pattern = Regex::new(pattern).unwrap();
-    let sources =
-        sources().into_iter().filter(|(name, module, _)| !name.ends_with("tests.rs") && applies(name, module));
+    let sources = sources()
+        .into_iter()
+        .filter(|(name, module, _)| !name.ends_with("tests.rs") && !name.contains("/tests/") && applies(name, module));
     let offence = |(name, _, code): (String, _, String)| {
         Some(format!("{name}: {}", pattern.find(code.split("#[cfg(test)]\nmod tests {").next()?)?.as_str()))
     };

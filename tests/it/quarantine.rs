@@ -14,7 +14,8 @@ fn add(sandbox: &Sandbox, test: &str, flags: &[&str]) -> Ran {
 }
 
 fn is_excused(sandbox: &Sandbox, report: &str) -> bool {
-    let (report, log) = (sandbox.write("now.xml", report), sandbox.write("log.txt", "done"));
+    sandbox.write(".flakeward/config.toml", DESCRIBED);
+    let (report, log) = (sandbox.write("now.xml", report), sandbox.write("log.txt", summary(report)));
     sandbox.run(&["gate", report, "--exit-code", "1", "--log", log]).code == 0
 }
 
@@ -157,6 +158,59 @@ fn a_near_miss_is_pointed_out_and_renewing_never_shortens() {
 
     assert_eq!(sandbox.run(&["quarantine", "renew", "shop.Cart.adds"]).code, 2);
     assert!(sandbox.read(LIST).contains(&day(60)));
-    sandbox.write("tests/empty", "");
-    assert!(sandbox.run(&["quarantine", "list", "--repo", "tests"]).err.contains("pass it as --repo"));
+}
+
+#[test]
+fn the_list_is_found_from_a_folder_inside_its_repository() {
+    let sandbox = listing();
+    sandbox.write("cart/tests/.flakeward/local/history.db", "");
+    let is_found = || {
+        String::from_utf8(
+            sandbox.command(&["quarantine", "list"]).current_dir(sandbox.path("cart/tests")).output().unwrap().stdout,
+        )
+        .unwrap()
+        .contains("shop.Cart.adds")
+    };
+    assert!(!is_found(), "outside a repository, the folders above may be anyone's");
+    sandbox.write(".git/HEAD", "");
+    assert!(is_found());
+    sandbox.write("cart/.flakeward/config.toml", "");
+    assert!(!is_found(), "a project inside the repository keeps its own settings");
+}
+
+#[test]
+fn line_ends_of_any_kind_separate_entries() {
+    let sandbox = Sandbox::new();
+    for end in ["\n", "\r\n", "\r"] {
+        sandbox.write(
+            LIST,
+            format!(
+                "# ours{end}shop.Tax.rounds | * | * | #1 | {0} | a{end}shop.Cart.adds | * | * | #2 | {0} | b{end}",
+                day(3)
+            ),
+        );
+        assert!(is_excused(&sandbox, &failing()), "{end:?}");
+    }
+}
+
+#[test]
+fn a_failure_with_neither_words_nor_place_gets_no_fingerprint_to_list() {
+    let sandbox = Sandbox::new();
+    let blind =
+        |failure| format!("<testsuite><testcase classname='shop.Cart' name='adds'>{failure}</testcase></testsuite>");
+    for report in [
+        "<failure type='AssertionError'/>",
+        "<failure message='Failed'/>",
+        "<failure>exited with error code 1</failure>",
+    ]
+    .map(blind)
+    {
+        let failure = &sandbox.run(&["gate", sandbox.write("seen.xml", &report), "--format", "json"]).failures()[0];
+        assert!(failure["entry"].as_str().unwrap().starts_with("shop.Cart.adds | * | * | "), "{failure}");
+        sandbox.write(
+            LIST,
+            format!("shop.Cart.adds | * | {} | #1 | {} |", failure["fingerprint"].as_str().unwrap(), day(3)),
+        );
+        assert!(!is_excused(&sandbox, &report));
+    }
 }

@@ -234,3 +234,37 @@ fn evidence_that_is_damaged_or_from_a_later_version_is_refused() {
         assert_eq!(ran.code, 2);
     }
 }
+
+#[test]
+fn an_unknown_runner_is_green_only_after_a_whole_clean_run() {
+    let (sandbox, fails, passes) = (listing(), ends(&failing(), 3), ends(&passing(), 0));
+    sandbox.write(".flakeward/config.toml", "failure-exit-codes = [3]");
+    assert_problem(&wrap(&sandbox, &[], &[&fails]), "does not know its runner");
+    assert_problem(&wrap(&sandbox, &["--retries", "1"], &[&fails, &fails]), "[runner] summary");
+    assert_green(&wrap(&sandbox, &["--retries", "1", "--only-failed"], &[&fails, &passes]));
+}
+
+#[test]
+fn where_nothing_names_the_job_only_a_person_replaces_a_result() {
+    for (is_ci, status_after_a_rerun) in [("true", 1), ("", 0)] {
+        let mut sandbox = Sandbox::new();
+        sandbox.set_env("CI", is_ci);
+        let run = |name: &str, report: &str| {
+            sandbox.write("next", report);
+            sandbox.run(&["run", "--reports", name, "--", "cp", "next", name]);
+            sandbox.run(&["gate", "flakeward-evidence"]).code
+        };
+        assert_eq!([run("unit.xml", &failing()), run("slow.xml", &junit(&[("pays", "")]))], [1, 1]);
+        assert_eq!(run("unit.xml", &passing()), status_after_a_rerun);
+    }
+}
+
+#[test]
+fn a_request_to_stop_is_obeyed_while_nobody_reads_the_output() {
+    let sandbox = listing();
+    let mut child =
+        sandbox.command(&["run", "--reports", "out.xml", "--", "yes"]).stdout(Stdio::piped()).spawn().unwrap();
+    child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(1));
+}

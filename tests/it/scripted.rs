@@ -30,16 +30,25 @@ pub fn day(offset: i32) -> String {
     days_after(utc_date(Timestamp::now()), offset).to_string()
 }
 
-/// A folder whose list covers `shop.Cart.adds`.
+/// Settings that describe the stand-in runner.
+pub const DESCRIBED: &str = "runner.summary = '^(?<tests>\\d+) ran, (?<failed>\\d+) failed$'\n";
+
+/// The stand-in runner's last line.
+pub fn summary(report: &str) -> String {
+    format!("{} ran, {} failed", report.matches("<testcase").count(), report.matches("<failure").count())
+}
+
+/// A folder whose list covers `shop.Cart.adds`, and whose settings describe the stand-in runner.
 pub fn listing() -> Sandbox {
     let sandbox = Sandbox::new();
+    sandbox.write(".flakeward/config.toml", DESCRIBED);
     sandbox.write(LIST, format!("shop.Cart.adds | * | * | #1 | {} | shared port\n", day(7)));
     sandbox
 }
 
 /// Shell that writes a report and exits.
 pub fn ends(report: &str, status: i32) -> String {
-    format!("echo \"{report}\" > out/report.xml; exit {status}")
+    format!("echo \"{report}\" > out/report.xml; echo {}; exit {status}", summary(report))
 }
 
 /// Wraps a command that runs the next of `attempts` each time.

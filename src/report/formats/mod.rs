@@ -24,7 +24,7 @@ pub fn read(source: Source, mut input: Input, report: &mut Report) -> Result<(),
     let read = match detect(source, input.peek(WINDOW)?)? {
         Syntax::Xml { start } => {
             input.consume(start);
-            return read_xml(source, Xml::new(input), report);
+            return read_xml(source, Xml::new(input, source.size), report);
         }
         Syntax::GoEvents => go::json::read,
         Syntax::Ctrf => ctrf::read,

@@ -1,16 +1,27 @@
 //! What a command line says about the runner that it starts.
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
 use crate::runner::{self, Arguments, LinePattern, Runner};
-use crate::text::pattern;
+use crate::text::{self, pattern};
 
 /// A command's words, with those of any shell snippet in it.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct CommandLine {
     words: Vec<String>,
+    /// Where each of the runners' other settings is, and its text.
+    settings: Vec<(&'static str, String)>,
+}
+
+/// Where else a runner takes its options from.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Settings {
+    /// From the folder that it starts in.
+    pub files: &'static [&'static str],
+    pub variables: &'static [&'static str],
 }
 
 impl CommandLine {
@@ -20,15 +31,36 @@ impl CommandLine {
             let spaced = mark_later_commands(argument.as_ref()).replace("&&", " && ");
             words.extend(spaced.split_whitespace().map(|word| word.trim_matches(['"', '\'', ';']).to_owned()));
         }
-        Self { words }
+        Self { words, settings: Vec::new() }
+    }
+
+    /// Adds each line of this runner's files in `folder`, and each word of its variables.
+    pub fn read_settings(&mut self, runner: &dyn Runner, folder: &Path) {
+        let Settings { files, variables } = runner.settings();
+        for &file in files {
+            let text = text::read(&folder.join(file)).unwrap_or_default();
+            let is_comment = |line: &str| ["#", "//", "<!--"].iter().any(|mark| line.starts_with(mark));
+            self.settings
+                .extend(text.lines().map(str::trim).filter(|line| !is_comment(line)).map(|line| (file, line.into())));
+        }
+        for &name in variables {
+            let value = std::env::var(name).unwrap_or_default();
+            self.settings.extend(value.split_whitespace().map(|word| (name, format!("{name}={word}"))));
+        }
     }
 
     /// The first runner that it names. Later words are that runner's arguments, and may be anything.
     pub fn runner(&self) -> Option<&'static dyn Runner> {
-        self.words.iter().find_map(|word| runner::called(word))
+        runner::called(&self.words).map(|(_, runner)| runner)
     }
 
-    pub fn word_matching(&self, rule: &LinePattern) -> Option<&str> {
+    /// The word that matches, or else the file or variable with a setting that does.
+    pub fn option_matching(&self, rule: &LinePattern) -> Option<&str> {
+        let in_settings = || self.settings.iter().find(|(_, text)| rule.matches(text)).map(|&(place, _)| place);
+        self.word_matching(rule).or_else(in_settings)
+    }
+
+    fn word_matching(&self, rule: &LinePattern) -> Option<&str> {
         self.words.iter().map(String::as_str).find(|word| rule.matches(word))
     }
 
@@ -40,7 +72,7 @@ impl CommandLine {
     /// Whether another command follows the tests, as in `pytest unit && pytest slow`. A failed test keeps it from
     /// running, or hides its failure.
     pub fn goes_on_after_the_runner(&self) -> bool {
-        self.words.iter().skip_while(|word| runner::called(word).is_none()).any(|word| word == "&&")
+        runner::called(&self.words).is_some_and(|(at, _)| self.words[at..].iter().any(|word| word == "&&"))
     }
 }
 
@@ -49,7 +81,7 @@ fn mark_later_commands(argument: &str) -> String {
     static QUOTED_OR_SEPARATOR: LazyLock<Regex> =
         LazyLock::new(|| pattern(r#"(?s)\\.|'[^']*'|"(?:\\.|[^"\\])*"|(;|\n|\|\|)"#));
     if !argument.contains([';', '\n', '|'])
-        || !argument.split([' ', ';', '\n']).any(|word| runner::called(word).is_some())
+        || runner::called(&argument.split([' ', ';', '\n']).collect::<Vec<_>>()).is_none()
     {
         return argument.into();
     }

@@ -18,6 +18,8 @@ const MAX_FILTER_LEN: usize = 6_000;
 pub struct Invocation {
     pub command: Vec<OsString>,
     variables: Vec<Variable>,
+    /// For the runners that a script may start. A user who repeats the command by hand is not shown them.
+    in_case: Vec<Variable>,
     /// Whether it names a support file, which exists only while flakeward runs it.
     pub needs_support: bool,
 }
@@ -35,6 +37,8 @@ pub struct Call<'a> {
 pub struct Selected<'a> {
     pub class: &'a str,
     pub name: &'a str,
+    /// Empty when the report names none.
+    pub file: &'a str,
     /// It stands for a class's set-up, or a whole file.
     pub is_whole_class: bool,
     /// The path of that report, if it is known.
@@ -45,6 +49,8 @@ pub struct Selected<'a> {
 #[derive(Debug, Default)]
 pub struct Addition {
     pub arguments: Vec<String>,
+    /// How many of the runner's own arguments come before these. By default, all that reach it.
+    pub after: Option<usize>,
     pub variables: Vec<Variable>,
     pub needs_support: bool,
 }
@@ -67,6 +73,11 @@ impl Call<'_> {
 }
 
 impl Addition {
+    /// Puts the arguments right after the runner's own at this index.
+    pub fn following(self, index: usize) -> Self {
+        Self { after: Some(index + 1), ..self }
+    }
+
     pub fn arguments(arguments: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { arguments: arguments.into_iter().map(Into::into).collect(), ..Self::default() }
     }
@@ -106,7 +117,10 @@ impl Invocation {
 
     /// A result from a cache is no run.
     pub fn uncached(self) -> Self {
-        self.clone().adding(Path::new(""), |runner, _| Some(runner.uncached())).unwrap_or(self)
+        self.clone().adding(Path::new(""), |runner, call| Some(runner.uncached(Some(call)))).unwrap_or_else(|| Self {
+            in_case: runner::ALL.iter().flat_map(|runner| runner.uncached(None).variables).collect(),
+            ..self
+        })
     }
 
     /// Each variable's name and whole value, given how to look up the one that is set already.
@@ -115,7 +129,7 @@ impl Invocation {
             let earlier = current(name).filter(|list| !list.is_empty()).zip(*separator);
             (*name, earlier.map_or(value.clone(), |(list, separator)| [&list, separator, value].concat()))
         };
-        self.variables.iter().map(whole).collect()
+        self.variables.iter().chain(&self.in_case).map(whole).collect()
     }
 
     pub fn sets_variables(&self) -> bool {
@@ -130,7 +144,7 @@ impl Invocation {
 
     fn adding(mut self, support: &Path, ask: impl FnOnce(&dyn Runner, &Call) -> Option<Addition>) -> Option<Self> {
         let words: Vec<&str> = self.command.iter().map(|word| word.to_str()).collect::<Option<_>>()?;
-        let (at, runner) = words.iter().enumerate().find_map(|(at, word)| Some((at, runner::called(word)?)))?;
+        let (at, runner) = runner::called(&words)?;
         // Arguments after a shell snippet would go to the shell.
         if words[..at].last().is_some_and(|word| matches!(*word, "-c" | "-ec" | "-lc" | "/c")) {
             return None;
@@ -138,6 +152,7 @@ impl Invocation {
         let addition = ask(runner, &Call { program: words[at], arguments: &words[at + 1..], support })?;
         let dashes = words.iter().skip(at + 2).position(|&word| word == "--");
         let end = dashes.filter(|_| !runner.reads_past_double_dash()).map_or(words.len(), |dashes| at + 2 + dashes);
+        let end = addition.after.map_or(end, |after| at + 1 + after);
         self.command.splice(end..end, addition.arguments.into_iter().map(Into::into));
         self.needs_support |= addition.needs_support;
         Some(addition.variables.into_iter().fold(self, Self::with_variable))

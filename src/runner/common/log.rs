@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use regex::bytes::{Regex, RegexSet, RegexSetBuilder};
 
-use crate::runner::{self, LinePattern, LineRule, Meaning, Runner};
+use crate::runner::{self, CustomRules, LinePattern, LineRule, Meaning, Runner, Totals};
 
 /// Runners' own messages are far shorter. Only the start of a longer line is looked at.
 const MAX_LINE_LEN: usize = 64 * 1024;
@@ -31,6 +31,8 @@ static DECORATION: LazyLock<Regex> = LazyLock::new(|| {
 pub struct Log {
     /// By index into [`RULES`].
     matches: BTreeMap<usize, Match>,
+    /// From the lines that the repository describes.
+    described: Option<Totals>,
     has_text: bool,
 }
 
@@ -38,14 +40,14 @@ pub struct Log {
 #[derive(Debug, Clone)]
 pub struct Match {
     pub first_line: String,
-    /// For [`Meaning::Failures`], the sum over all of them.
-    pub failures: u64,
+    /// The sums over all of them.
+    pub totals: Totals,
 }
 
 impl Log {
     /// Reads a stored log, in UTF-8 or as its byte-order mark says.
-    pub fn read(input: impl Read, harmless: &regex::RegexSet) -> io::Result<Self> {
-        let mut scanner = Scanner::new(harmless);
+    pub fn read(input: impl Read, custom: CustomRules) -> io::Result<Self> {
+        let mut scanner = Scanner::new(custom);
         io::copy(&mut DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input), &mut scanner)?;
         Ok(scanner.finish())
     }
@@ -53,6 +55,7 @@ impl Log {
     /// Joins the two streams of one command.
     pub fn merge(mut self, other: Self) -> Self {
         self.has_text |= other.has_text;
+        other.described.iter().for_each(|totals| self.described.get_or_insert_default().merge(totals));
         other.matches.into_iter().for_each(|(index, found)| self.add(index, found));
         self
     }
@@ -61,31 +64,31 @@ impl Log {
         !self.has_text
     }
 
-    pub fn matches(&self) -> impl Iterator<Item = (&'static dyn Runner, &'static Meaning, &Match)> {
-        self.matches.iter().map(|(&index, found)| (RULES[index].0, &RULES[index].1.meaning, found))
+    pub fn matches(&self) -> impl Iterator<Item = (&'static dyn Runner, &'static LineRule, &Match)> {
+        self.matches.iter().map(|(&index, found)| (RULES[index].0, &RULES[index].1, found))
+    }
+
+    pub fn described(&self) -> Option<&Totals> {
+        self.described.as_ref()
     }
 
     fn add(&mut self, index: usize, found: Match) {
-        let more = found.failures;
-        self.matches
-            .entry(index)
-            .and_modify(|first| first.failures = first.failures.saturating_add(more))
-            .or_insert(found);
+        self.matches.entry(index).and_modify(|first| first.totals.merge(&found.totals)).or_insert(found);
     }
 }
 
 /// Takes output in pieces of any size.
 pub struct Scanner<'a> {
-    harmless: &'a regex::RegexSet,
+    custom: CustomRules<'a>,
     log: Log,
     line: Vec<u8>,
-    /// Signs of a broken run that the next line may yet show to be failed tests.
+    /// Matches that the next line may yet show to be harmless.
     undecided: Vec<(usize, &'static LinePattern, Match)>,
 }
 
 impl<'a> Scanner<'a> {
-    pub fn new(harmless: &'a regex::RegexSet) -> Self {
-        Self { harmless, log: Log::default(), line: Vec::new(), undecided: Vec::new() }
+    pub fn new(custom: CustomRules<'a>) -> Self {
+        Self { custom, log: Log::default(), line: Vec::new(), undecided: Vec::new() }
     }
 
     pub fn feed(&mut self, bytes: &[u8]) {
@@ -129,21 +132,27 @@ impl<'a> Scanner<'a> {
         }
         self.log.has_text = true;
         self.decide(line);
-        if !ANY_RULE.is_match(line) {
+        let summary = self.custom.summary.map(|pattern| &pattern.0).filter(|pattern| pattern.is_match(line));
+        if summary.is_none() && !ANY_RULE.is_match(line) {
             return;
         }
         let text = String::from_utf8_lossy(line);
-        if self.harmless.is_match(&text) {
+        if self.custom.harmless.is_match(&text) {
             return;
         }
+        if let Some(pattern) = summary {
+            self.log.described.get_or_insert_default().merge(&Totals::in_line(pattern, line));
+        }
         for index in ANY_RULE.matches(line) {
-            let (rule, found) = (&RULES[index].1, |failures| Match { first_line: text.trim().to_owned(), failures });
-            match &rule.meaning {
-                Meaning::Failures(_) => self.log.add(index, found(failures_counted(&rule.line, line))),
-                Meaning::Totals { .. } if adds_up(&rule.line, line) => {}
-                Meaning::Broken { unless: Some(excuse), .. } if excuse.matches(line) => {}
-                Meaning::Broken { unless_next: Some(excuse), .. } => self.undecided.push((index, excuse, found(0))),
-                _ => self.log.add(index, found(0)),
+            let rule = &RULES[index].1;
+            let is_whole = matches!(rule.meaning, Meaning::Shortfall { .. }) && adds_up(&rule.line, line);
+            if is_whole || rule.unless.as_ref().is_some_and(|excuse| excuse.matches(line)) {
+                continue;
+            }
+            let found = Match { first_line: text.trim().to_owned(), totals: Totals::in_line(rule.line.regex(), line) };
+            match &rule.unless_next {
+                Some(excuse) => self.undecided.push((index, excuse, found)),
+                None => self.log.add(index, found),
             }
         }
     }
@@ -158,13 +167,6 @@ impl io::Write for Scanner<'_> {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
-}
-
-fn failures_counted(pattern: &LinePattern, line: &[u8]) -> u64 {
-    let Some(groups) = pattern.regex().captures(line).filter(|groups| groups.len() > 1) else { return 1 };
-    let numbers =
-        groups.iter().skip(1).flatten().filter_map(|group| str::from_utf8(group.as_bytes()).ok()?.parse().ok());
-    numbers.fold(0, u64::saturating_add)
 }
 
 /// Whether the counts in `1 failed | 2 passed (3)` or `1 failed, 1 skipped, 1 of 2 total` reach the total.

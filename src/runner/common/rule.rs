@@ -1,7 +1,7 @@
 //! What a line of a runner's output means.
 //!
-//! Patterns are matched against single lines, without colours. Counts and signs of trouble hold in any log, since a
-//! script may start any runner.
+//! Patterns are matched against single lines, without colours. Their named groups add to the runner's
+//! [`Totals`](super::totals::Totals).
 
 use std::sync::OnceLock;
 
@@ -11,21 +11,23 @@ use regex::bytes::{Regex, RegexBuilder};
 pub struct LineRule {
     pub line: LinePattern,
     pub meaning: Meaning,
+    /// Other programs print such lines too, so it holds only where something else shows that the runner ran. The rest
+    /// hold in any log, since a script may start any runner.
+    pub is_ambiguous: bool,
+    /// The rule passes over a line that matches this too.
+    pub unless: Option<LinePattern>,
+    /// The rule passes over a line when the next one that is not blank matches this.
+    pub unless_next: Option<LinePattern>,
 }
 
 #[derive(Debug)]
 pub enum Meaning {
     /// The runner ran.
-    Banner,
-    /// It closes the runner's output. A log without it may lack other lines too.
-    Summary {
-        /// The flag that silences it.
-        hidden_by: Option<&'static str>,
-    },
-    /// Its groups add up to failures that the reports have to hold. With no groups, it stands for one failure.
-    Failures(Counted),
+    Progress,
+    /// The runner reached its end.
+    End,
     /// It ends in a total, which the numbers before it add up to when every test ran. It is kept only when they do not.
-    Totals {
+    Shortfall {
         /// Whether the report then gives the tests that did not run as passed.
         reports_unrun_as_passed: bool,
     },
@@ -37,19 +39,9 @@ pub enum Meaning {
     /// Something other than a test failed.
     Broken {
         cause: &'static str,
-        /// The line is harmless when it matches this too.
-        unless: Option<LinePattern>,
-        /// The line is harmless when the next one that is not blank matches this.
-        unless_next: Option<LinePattern>,
+        /// The line is harmless without such a flag or setting.
+        only_with: Option<LinePattern>,
     },
-}
-
-#[derive(Debug, Clone, Copy)]
-pub enum Counted {
-    /// Tests that never passed.
-    Tests,
-    /// Every failure, of which one test may have several.
-    Tries,
 }
 
 /// A command line with a word like `with`, and none like `without`.
@@ -81,7 +73,7 @@ impl LinePattern {
         self.source
     }
 
-    pub(super) fn regex(&self) -> &Regex {
+    pub(in crate::runner) fn regex(&self) -> &Regex {
         let compile = || RegexBuilder::new(self.source).unicode(false).build().expect("a built-in pattern compiles");
         self.compiled.get_or_init(compile)
     }
@@ -89,19 +81,21 @@ impl LinePattern {
 
 impl LineRule {
     pub fn new(line: &'static str, meaning: Meaning) -> Self {
-        Self { line: line.into(), meaning }
+        Self { line: line.into(), meaning, is_ambiguous: false, unless: None, unless_next: None }
     }
 
+    /// A line that only this runner prints.
     pub fn banner(line: &'static str) -> Self {
-        Self::new(line, Meaning::Banner)
+        Self::new(line, Meaning::Progress)
     }
 
-    pub fn summary(line: &'static str, hidden_by: Option<&'static str>) -> Self {
-        Self::new(line, Meaning::Summary { hidden_by })
+    /// A line that adds to its totals, and that others might print.
+    pub fn counts(line: &'static str) -> Self {
+        Self::banner(line).ambiguous()
     }
 
-    pub fn failures(line: &'static str, counted: Counted) -> Self {
-        Self::new(line, Meaning::Failures(counted))
+    pub fn end(line: &'static str) -> Self {
+        Self::new(line, Meaning::End)
     }
 
     pub fn stopped(line: &'static str) -> Self {
@@ -113,14 +107,22 @@ impl LineRule {
     }
 
     pub fn broken(line: &'static str, cause: &'static str) -> Self {
-        Self::new(line, Meaning::Broken { cause, unless: None, unless_next: None })
+        Self::new(line, Meaning::Broken { cause, only_with: None })
     }
 
-    pub fn broken_unless(line: &'static str, unless: &'static str, cause: &'static str) -> Self {
-        Self::new(line, Meaning::Broken { cause, unless: Some(unless.into()), unless_next: None })
+    pub fn broken_with(line: &'static str, setting: &'static str, cause: &'static str) -> Self {
+        Self::new(line, Meaning::Broken { cause, only_with: Some(setting.into()) })
     }
 
-    pub fn broken_unless_next(line: &'static str, next: &'static str, cause: &'static str) -> Self {
-        Self::new(line, Meaning::Broken { cause, unless: None, unless_next: Some(next.into()) })
+    pub fn ambiguous(self) -> Self {
+        Self { is_ambiguous: true, ..self }
+    }
+
+    pub fn unless(self, line: &'static str) -> Self {
+        Self { unless: Some(line.into()), ..self }
+    }
+
+    pub fn unless_next(self, line: &'static str) -> Self {
+        Self { unless_next: Some(line.into()), ..self }
     }
 }

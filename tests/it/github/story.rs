@@ -12,8 +12,11 @@ fn test_job(shop: &Shop, branch: &str, failures: &[(&str, &str)]) -> Job {
         sandbox.write(path, shop.read(branch, path));
     }
     sandbox.write("next.txt", report(failures));
+    sandbox.write(CONFIG, [crate::scripted::DESCRIBED, &sandbox.read(CONFIG)].concat());
+    let _ = std::fs::remove_dir_all(sandbox.path("flakeward-evidence"));
+    let summary = crate::scripted::summary(&report(failures));
     let (now, command) =
-        (shop.state().now.to_string(), format!("cp next.txt junit.xml; echo ran; exit {}", failures.len()));
+        (shop.state().now.to_string(), format!("cp next.txt junit.xml; echo {summary}; exit {}", failures.len()));
     let ran =
         sandbox.run(&["run", "--reports", "junit.xml", "--cell", "linux", "--at", &now, "--", "sh", "-c", &command]);
     let files = std::fs::read_dir(sandbox.path("flakeward-evidence")).unwrap().map(|entry| entry.unwrap().path());

@@ -95,9 +95,70 @@ fn an_nunit_test_gets_the_trace_of_its_failed_set_up() {
 }
 
 #[test]
+fn a_trx_without_its_results_or_summary_cannot_be_judged() {
+    for inside in [
+        r#"<Results><UnitTestResult testName="a" outcome="Passed"/></Results>"#,
+        r#"<ResultSummary><Counters failed="1"/></ResultSummary>"#,
+    ] {
+        assert_problem(
+            &read(&format!(r#"<TestRun id="1">{inside}</TestRun>"#)),
+            flakeward::report::ProblemKind::Unreadable,
+            "malformed",
+        );
+    }
+}
+
+#[test]
+fn a_name_loses_its_addresses_and_keeps_its_values() {
+    let id = |name: &str| {
+        read(&format!("<testsuite><testcase name='{}'/></testsuite>", name.replace('<', "&lt;"))).results[0]
+            .test
+            .id()
+            .to_owned()
+    };
+    assert_eq!(id("till is #<Shop::Till:0x00007f45796c6270 @open=true>"), "till is #<Shop::Till @open=true>");
+    assert_eq!(id("All/Till.Opens/0x55d0c8a1b2c0"), id("All/Till.Opens/0x5623aa01f3d8"));
+    assert_eq!(
+        id("Till/16-byte object <C0-B2 A1-C8 D0-55 00-00 01-00 00-00 00-00 00-00>"),
+        "Till/16-byte object < 01-00 00-00 00-00 00-00>"
+    );
+    assert_eq!(id("Limits/0x7fffffffffff"), "Limits/0x7fffffffffff");
+}
+
+#[test]
+fn a_data_race_beside_a_tests_own_complaint_is_a_second_failure() {
+    let race = |first, second| {
+        format!(
+            "WARNING: DATA RACE\nRead at 0x00c1 by goroutine 8:\n  shop.{first}()\n      /shop/shop.go:5 +0x30\n\nPrevious write at 0x00c1 by goroutine 7:\n  shop.{second}()\n      /shop/shop_test.go:9 +0xe4\n"
+        )
+    };
+    let failures = |output: String| {
+        let report = format!(
+            "<testsuite><properties><property name='go.version'/></properties><testcase name='TestAdds'><failure>{output}</failure></testcase></testsuite>"
+        );
+        read(&report).results[0].failures.clone()
+    };
+    assert_eq!(failures(race("Add", "Pay")).len(), 1);
+    let both = failures(race("Add", "Pay") + "    shop_test.go:15: cold start\n");
+    assert!(both[1].trace.contains("shop.Add()") && both[1].trace.contains("shop.Pay()"), "{both:?}");
+}
+
+#[test]
+fn a_giant_attribute_keeps_its_ends_and_its_neighbours() {
+    let report = read(&format!(
+        "<testsuite><testcase name='a'><failure message='first \"{}\" last' type='Big'/></testcase></testsuite>",
+        "&lt;é".repeat(200_000)
+    ));
+    let failure = &report.results[0].failures[0];
+    assert!(
+        failure.kind == "Big" && failure.message.starts_with("first \"<é") && failure.message.ends_with("<é\" last")
+    );
+}
+
+#[test]
 fn a_header_that_no_test_explains_is_red_in_every_format() {
     for text in [
-        r#"<TestRun id="1"><ResultSummary outcome="Completed"><Counters failed="1"/></ResultSummary></TestRun>"#,
+        r#"<TestRun id="1"><Results><UnitTestResult testName="a" outcome="Passed"/></Results><ResultSummary outcome="Completed"><Counters failed="1"/></ResultSummary></TestRun>"#,
         r#"<TestRun id="1"><ResultSummary outcome="Failed"/></TestRun>"#,
         r#"<TestRun id="1"><ResultSummary outcome="Aborted"/></TestRun>"#,
         r#"<test-run result="Failed"><test-case name="a" result="Passed"/></test-run>"#,

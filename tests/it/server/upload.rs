@@ -18,7 +18,11 @@ fn the_jobs_own_list_and_exit_status_count(database: Database) {
     let sandbox = database.sandbox();
     let server = Server::start(&sandbox, &[]);
     let job = ci_job(&server);
-    let (report, log) = (job.write("r.xml", cart(Failing(PORT_CLASH))), job.write("log", "one test failed"));
+    let (report, log) = (
+        job.write("r.xml", cart(Failing(PORT_CLASH))),
+        job.write("log", crate::scripted::summary(&cart(Failing(PORT_CLASH)))),
+    );
+    job.write(".flakeward/config.toml", crate::scripted::DESCRIBED);
     let upload = |run, exit| job.run(&["upload", report, "--wait", "--run", run, "--exit-code", exit, "--log", log]);
 
     let red = upload("a/1 b", "1");

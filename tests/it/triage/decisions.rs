@@ -15,7 +15,8 @@ fn a_rare_flake_is_ignored_but_must_pass() {
 #[test]
 fn a_proposed_line_works_once_it_has_a_ticket() {
     let sandbox = with_flake();
-    let seen = ["--exit-code", "1", "--log", sandbox.write("log.txt", "Tests done.")];
+    sandbox.write(".flakeward/config.toml", crate::scripted::DESCRIBED);
+    let seen = ["--exit-code", "1", "--log", sandbox.write("log.txt", crate::scripted::summary(&cart(CLASH)))];
     let proposed = triage(&sandbox, &cart(CLASH), &[]);
     assert_eq!(decided(&proposed), (1, "flake".into()));
     let line = proposed.failures()[0]["entry"].as_str().unwrap().to_owned();

@@ -20,6 +20,8 @@ pub fn read(xml: &mut Xml, report: &mut Report) -> Result<(), ReadError> {
     if read.is_ok() {
         run.check_summary(report);
     }
+    report.written.entries += run.listed;
+    report.written.failures += run.listed_failures;
     run.add_results(report);
     read
 }
@@ -53,6 +55,7 @@ struct Definition {
 
 #[derive(Default)]
 struct Summary {
+    is_there: bool,
     outcome: String,
     total: u64,
     failures: u64,
@@ -116,7 +119,7 @@ impl Run {
 
     fn read_summary(&mut self, xml: &mut Xml) -> Result<(), ReadError> {
         let summary = &mut self.summary;
-        summary.outcome = xml.attribute("outcome")?;
+        (summary.is_there, summary.outcome) = (true, xml.attribute("outcome")?);
         xml.children(|xml| match xml.name() {
             "Counters" => {
                 let [total, failures @ ..] = xml.counts(["total", "failed", "error", "timeout", "aborted"])?;
@@ -136,6 +139,12 @@ impl Run {
     fn check_summary(&self, report: &mut Report) {
         let (summary, problems) = (&self.summary, report.problems.len());
         let has_failures = self.listed_failures > 0;
+        if !summary.is_there || self.listed == 0 && summary.failures > 0 && summary.errors.is_empty() {
+            let part = if summary.is_there { "Results" } else { "ResultSummary" };
+            return report.add_unreadable(format!(
+                "malformed (it has no <{part}>); check that the runner was not killed, and run the tests again"
+            ));
+        }
         for error in summary.errors.iter().filter(|error| !(has_failures && echoes_failed_test(&error.message))) {
             report.add_broken_run("the run failed outside any test", Some(error));
         }

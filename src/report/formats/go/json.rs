@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::{drop_echoing_parents, is_crash};
+use super::{drop_echoing_parents, is_crash, split_off_race};
 use crate::report::error::ReadError;
 use crate::report::failure::Excerpt;
 use crate::report::input::Input;
@@ -25,6 +25,7 @@ pub fn is_build_failure(line: &str) -> bool {
 }
 
 pub fn read(input: Input, report: &mut Report) -> Result<(), ReadError> {
+    report.written.is_event_stream = true;
     let mut stream = Stream { report, packages: BTreeMap::new(), builds: BTreeMap::new(), tries: Vec::new() };
     let read = stream.read(input);
     let Stream { packages, mut tries, .. } = stream;
@@ -96,6 +97,10 @@ impl Stream<'_> {
     }
 
     fn event(&mut self, event: &Event) {
+        if matches!(&*event.action, "pass" | "fail" | "skip") && !event.test.is_empty() {
+            self.report.written.entries += 1;
+            self.report.written.failures += u64::from(event.action == "fail");
+        }
         match (&*event.action, &*event.test) {
             ("build-output", _) => self.builds.entry(event.import_path.to_string()).or_default().push(&event.output),
             ("build-fail", _) => {
@@ -191,6 +196,7 @@ impl Package {
 
     fn into_tries(mut self) -> Vec<TestResult> {
         drop_echoing_parents(&mut self.ended);
+        self.ended.iter_mut().for_each(split_off_race);
         // One binary can hold two tests of one name, in `shop` and `shop_test`, so a repeat in it is no retry.
         retries::fold(self.ended, retries::join_worst)
     }

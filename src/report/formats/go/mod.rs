@@ -33,3 +33,21 @@ pub fn drop_echoing_parents(tries: &mut Vec<TestResult>) {
             && result.failures.iter().all(is_silent))
     });
 }
+
+/// A data race beside the test's own complaint is a second failure, which that complaint must not excuse.
+pub fn split_off_race(result: &mut TestResult) {
+    let race = |failure: &Failure| {
+        let (_, report) = failure.trace.split_once("WARNING: DATA RACE")?;
+        let complains = failure
+            .trace
+            .lines()
+            .any(|line| line.trim_start().split_once("_test.go:").is_some_and(|(file, _)| !file.contains('/')));
+        // Which of the two accesses comes first is chance, so they are sorted.
+        let lines = report.lines().map(str::trim).collect_vec();
+        let accesses = lines.windows(3).filter(|lines| lines[0].contains(" at 0x") && lines[0].contains(" by "));
+        let stack = accesses.map(|lines| format!("{}\n\t{}", lines[1], lines[2])).sorted().dedup().join("\n");
+        complains.then(|| Failure::new("", "data race", &format!("data race\n{stack}")))
+    };
+    let races = result.failures.iter().filter_map(race).collect_vec();
+    result.failures.extend(races);
+}

@@ -22,7 +22,9 @@ impl Case {
         let (test, status) = {
             let [class, name, file, status, result] =
                 xml.attributes(["classname", "name", "file", "status", "result"])?;
-            let test = identity::test(&class, &name, &suite.name, files.get(&file).or(suite.file.as_ref()));
+            // Node gives every test this class, which would make one test of its namesakes in other suites.
+            let class = if suite.is_bare && class == "test" { &*suite.name } else { &class };
+            let test = identity::test(class, &name, &suite.name, files.get(&file).or(suite.file.as_ref()));
             (test, outcome_of(&status).or_else(|| outcome_of(&result)))
         };
         let (mut last, mut earlier) = (Vec::new(), Vec::new());

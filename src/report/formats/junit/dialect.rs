@@ -18,6 +18,8 @@ pub enum Runner {
     Gotestsum,
     Playwright,
     Pytest,
+    /// Its root has no attribute, like Node's.
+    Bare,
     Other,
 }
 
@@ -26,6 +28,7 @@ impl Runner {
         Ok(match xml.name() {
             "testsuites" if xml.attribute("name")? == "pytest tests" => Self::Pytest,
             "testsuites" if xml.has_attribute("id") && xml.has_attribute("skipped") => Self::Playwright,
+            "testsuites" if !xml.has_attribute("name") && !xml.has_attribute("tests") => Self::Bare,
             _ => Self::Other,
         })
     }
@@ -52,11 +55,13 @@ impl Runner {
             Self::Gotestsum => {
                 let mut tries = report.results.split_off(first);
                 go::drop_echoing_parents(&mut tries);
+                tries.iter_mut().for_each(go::split_off_race);
                 retries::fold(tries, retries::join_tries)
             }
-            Self::Other if is_go() => {
+            Self::Other | Self::Bare if is_go() => {
                 let mut results = report.results.split_off(first);
                 go::drop_echoing_parents(&mut results);
+                results.iter_mut().for_each(go::split_off_race);
                 results
             }
             _ => return,
@@ -90,6 +95,8 @@ pub fn broken_run(result: &TestResult) -> Option<String> {
     let is_go_test = ["Test", "Example", "Fuzz", "Benchmark"].iter().any(|prefix| name.starts_with(prefix));
     Some(if says("collection failure") || class == "Test suite failed to run" {
         format!("{name} could not be loaded, so its tests did not run")
+    } else if suite == "NonTestSuiteFailure" || failure.kind == "cancelledByParent" {
+        "a set-up or teardown failed outside any test".to_owned()
     } else if class.is_empty() && is_script(name) && (suite.ends_with(name) || name.ends_with(suite)) {
         format!("{name} failed outside any test")
     } else if matches!(name, "[build failed]" | "[setup failed]")

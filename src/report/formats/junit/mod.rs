@@ -25,6 +25,10 @@ pub fn read(xml: &mut Xml, report: &mut Report) -> Result<(), ReadError> {
     let listed = reader.suite(xml, &Suite::default());
     dialect::drop_files_given_only_on_failure(&mut reader.report.results[first..]);
     let listed = listed?;
+    // To Node, a test with subtests is a test as well as a suite.
+    let parents = if reader.runner == Runner::Bare { listed.suites } else { 0 };
+    reader.report.written.entries += listed.counted.max(listed.cases + parents);
+    reader.report.written.failures += listed.failures;
     // Some runners count assertions or subtests as tests, so a shortfall is believed only where a failure could
     // have stopped the run.
     let unlisted = header.tests.saturating_sub(listed.cases + header.skipped);
@@ -50,6 +54,8 @@ struct Suite {
     name: Arc<str>,
     file: Option<Arc<str>>,
     is_playwright: bool,
+    /// Its report may be Node's.
+    is_bare: bool,
 }
 
 struct Header {
@@ -70,6 +76,9 @@ impl Header {
 #[derive(Default)]
 struct Listed {
     cases: u64,
+    suites: u64,
+    /// By pytest's header, which has each subtest.
+    counted: u64,
     /// Every try counts, as it does in some headers.
     failures: u64,
     has_retries: bool,
@@ -80,7 +89,11 @@ impl Reader<'_> {
     fn suite(&mut self, xml: &mut Xml, parent: &Suite) -> Result<Listed, ReadError> {
         let (header, errors) = (Header::read(xml)?, xml.counts(["errors"])?[0]);
         let is_wrapper = xml.name() == "testsuites";
-        let suite = if is_wrapper { Suite::default() } else { self.identify(xml, parent)? };
+        let suite = if is_wrapper {
+            Suite { is_bare: self.runner == Runner::Bare, ..Suite::default() }
+        } else {
+            self.identify(xml, parent)?
+        };
         let mut runner = self.runner.of_suite(&suite.name);
         let (first, mut listed) = (self.report.results.len(), Listed::default());
         let (mut has_cases, problems) = (false, self.report.problems.len());
@@ -93,6 +106,8 @@ impl Reader<'_> {
                 "testsuite" | "testsuites" => {
                     let inner = self.suite(xml, &suite)?;
                     listed.cases += inner.cases;
+                    listed.suites += inner.suites + 1;
+                    listed.counted += inner.counted;
                     listed.failures += inner.failures;
                     listed.has_retries |= inner.has_retries;
                     listed.has_subtests |= inner.has_subtests;
@@ -113,7 +128,9 @@ impl Reader<'_> {
             // pytest counts a rerun test once. Where it counts every entry, those with one name are namesakes.
             let may_repeat = errors > 0 || listed.cases != header.tests;
             runner.fold(self.report, first, may_repeat);
-            listed.has_subtests |= runner == Runner::Pytest;
+            if runner == Runner::Pytest {
+                (listed.has_subtests, listed.counted) = (true, header.tests);
+            }
         }
         read?;
         if header.failures > listed.failures && !(is_wrapper && self.report.problems.len() > problems) {
@@ -141,7 +158,7 @@ impl Reader<'_> {
             identity::suite(&format!("{} > {name}", parent.name))
         };
         let file = own_file.or_else(|| parent.file.clone()).or_else(|| self.spec.clone());
-        Ok(Suite { name: name.into(), file, is_playwright })
+        Ok(Suite { name: name.into(), file, is_playwright, is_bare: parent.is_bare && xml.has_attribute("disabled") })
     }
 
     fn case(&mut self, xml: &mut Xml, suite: &Suite, listed: &mut Listed) -> Result<(), ReadError> {

@@ -1,11 +1,12 @@
 //! Hides secrets before text is stored, printed or sent.
 
-use std::sync::LazyLock;
+mod patterns;
+mod stream;
 
 use aho_corasick::{AhoCorasick, MatchKind};
-use regex::{Captures, Regex};
+use sha2::{Digest, Sha256};
 
-use crate::text::pattern;
+pub use stream::StreamMasker;
 
 pub const MASK: &str = "[secret]";
 
@@ -13,76 +14,56 @@ pub const MASK: &str = "[secret]";
 const MIN_SECRET_LEN: usize = 6;
 const MAX_PLAIN_WORD_LEN: usize = 10;
 
-/// Credentials that can be told by their shape.
-static TOKENS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?x)
-          -----BEGIN[A-Z\x20]*PRIVATE\x20KEY[A-Z\x20]*----- (?s:.*?) (?:-----END[A-Z\x20]*-----|\z)
-        | gh[pousr]_[A-Za-z0-9_.-]{20,} | github_pat_[A-Za-z0-9_]{20,}
-        | (?-u:\b) (?:
-              (?:glpat|glrt|gldt|xox[a-z]|xapp|pypi|sk)-[A-Za-z0-9_-]{20,}
-            | (?:[sr]k_live|[sr]k_test|whsec|npm|hf|gsk|dop_v1|shpat)_[A-Za-z0-9]{16,}
-            | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[A-Za-z0-9_-]{30,} | ya29\.[A-Za-z0-9_.-]{20,}
-            | SG\.[A-Za-z0-9_-]{16,}\.[A-Za-z0-9_-]+
-            | eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{2,}\.[A-Za-z0-9_-]*
-        )",
-    )
-});
-
-/// Credentials that can be told by what stands before them. The one group that matched is the secret.
-static LABELLED: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r#"(?x)
-          ://[^\s/:@]*: ([^\s/?\#]+ | [^\s/?\#@]*[^\s/?\#@\d][^\s?\#@]*) @
-        | :// ([A-Za-z0-9_-]{20,}) @
-        | hooks\.slack\.com/services/ ([A-Za-z0-9/]+)
-        | (?i-u:authorization) ["'\]\x20]* [:=,] ["'\[\x20]* (?i-u:basic|bearer|token|digest|apikey) \x20 ([A-Za-z0-9._~+/=:-]{6,})
-        | (?i-u:bearer) \x20+ ([A-Za-z0-9._~+/=-]{16,})
-        | (?i-u:cookie) ["']? :\x20* ["']? ([^\s"'=]+=[^\r\n"']+)
-        | (?: (?i-u:--password|--token|--secret|--api-key) \x20+ | \x20(?:-u|--user)\x20[^\s:]+: ) ([^\s-]\S{3,})
-        | <(?i-u:password|secret|token|api_?key)> ([^<\r\n]+) </
-        # A variable, as a shell or an .env file has it.
-        | (?-u:\b) (?:[A-Z0-9]+_)* (?:[A-Z]*(?:SECRET|TOKEN|PASSWORD)|PASS|KEY) (?:_[A-Z0-9]+)* = ([^\s"'$=]\S{3,})
-        | (?i-u:password|passwd|passphrase|["';]\x20?pwd|secret|(?:api|access|secret|private|account|signing)[_-]?key)
-          (?: \\?["']? \x20* (?::\x20?(?:str|string|String)\x20=|=>|:=|[:=]) \x20* [bru]?
-              (?: \\" ([^"\\\r\n]+) | " ((?:[^"\\\r\n]|\\.)+) | ' ((?:[^'\\\r\n]|\\.)+) )
-            | = ([^\s"'&;,=][^\s"'&;,]{3,})
-            # After a space, a plain word is prose or code: `invalid password: too short`.
-            | ["']? \x20* [:=] \x20* ([A-Za-z]*[0-9@!\#%^*+/~][^\s"'&;,]* | [a-z]{12,}(?-u:\b)) )
-        # Parsers complain of tokens too, so a bare `token: word` stays.
-        | (?i-u:token|credentials?|authorization|[?&]sig|signature) \\?["']? \x20* (?:=>|:=|[:=]) \x20* \\?["']?
-          ([A-Za-z0-9._~+/%-]{16,}=*) (?:[^A-Za-z0-9._~+/%(-]|\z)
-        "#,
-    )
-});
-
 #[derive(Debug, Clone, Default)]
 pub struct Masker {
     values: Option<AhoCorasick>,
+    /// For each of those, what it is called.
+    names: Vec<String>,
 }
 
 impl Masker {
     /// Also hides the value of every environment variable whose name says that it is a secret.
     pub fn from_env() -> Self {
         let variables = std::env::vars_os().filter(|(name, _)| names_a_secret(&name.to_string_lossy()));
-        Self::with_values(variables.map(|(_, value)| value.to_string_lossy().into_owned()))
+        Self::with_named_values(
+            variables.map(|(name, value)| (name.to_string_lossy().into(), value.to_string_lossy().into())),
+        )
     }
 
     pub fn with_values(secrets: impl IntoIterator<Item = String>) -> Self {
+        Self::with_named_values((0..).map(|number: u32| number.to_string()).zip(secrets))
+    }
+
+    fn with_named_values(secrets: impl Iterator<Item = (String, String)>) -> Self {
         // Line by line, because output is often re-wrapped or masked as it streams.
-        let lines = |secret: String| secret.lines().map(|line| line.trim().to_owned()).collect::<Vec<_>>();
-        let values: Vec<String> =
-            secrets.into_iter().flat_map(lines).filter(|line| line.len() >= MIN_SECRET_LEN).collect();
+        let lines = |(name, secret): (String, String)| {
+            secret.lines().map(|line| (name.clone(), line.trim().to_owned())).collect::<Vec<_>>()
+        };
+        let (names, values): (_, Vec<String>) =
+            secrets.flat_map(lines).filter(|(_, line)| line.len() >= MIN_SECRET_LEN).unzip();
         let searcher = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&values);
-        Self { values: (!values.is_empty()).then(|| searcher().expect("an environment is too small to overflow it")) }
+        Self {
+            values: (!values.is_empty()).then(|| searcher().expect("an environment is too small to overflow it")),
+            names,
+        }
     }
 
     pub fn mask(&self, text: &str) -> String {
-        let known = match &self.values {
-            Some(values) => without_values(values, text),
-            None => text.to_owned(),
-        };
-        LABELLED.replace_all(&TOKENS.replace_all(&known, MASK), keep_label).into_owned()
+        match &self.values {
+            Some(values) => patterns::mask(&without_values(values, text)),
+            None => patterns::mask(text),
+        }
+    }
+
+    /// Masks a test's name, and keeps it apart from one that differs only in the secret. The mark is too short to
+    /// single out one guess among many, and a variable's value adds only the variable's name to it.
+    pub fn mask_name(&self, name: &str) -> String {
+        let masked = self.mask(name);
+        if masked == name {
+            return masked;
+        }
+        let identity = self.values.as_ref().map_or(name.to_owned(), |values| values.replace_all(name, &self.names));
+        format!("{masked} #{}", hex::encode(&Sha256::digest(identity)[..3]))
     }
 }
 
@@ -100,13 +81,6 @@ fn without_values(values: &AhoCorasick, text: &str) -> String {
         true
     });
     masked
-}
-
-fn keep_label(found: &Captures) -> String {
-    let whole = found.get_match();
-    let Some(secret) = found.iter().skip(1).flatten().next() else { return MASK.into() };
-    let (before, after) = (secret.start() - whole.start(), secret.end() - whole.start());
-    [&whole.as_str()[..before], MASK, &whole.as_str()[after..]].concat()
 }
 
 fn names_a_secret(variable: &str) -> bool {
@@ -157,6 +131,24 @@ mod tests {
             "https://§@git.example/shop",
             "AWS_SECRET_ACCESS_KEY=§",
             "-----BEGIN RSA PRIVATE KEY-----\n§\n",
+            "Command '['db', 'login', '--password', '§']' failed",
+            r#"spawnargs: [ "--client-secret", "§" ]"#,
+            r#"{\"args\":[\"--api-key\",\"§\"]}"#,
+            "Command [deploy, --auth-token, §] exited",
+            "exec [vault login -token §]",
+            "  - X-Amz-Security-Token: §",
+            "  - Ocp-Apim-Subscription-Key: §",
+            "  - Authorization: AWS4-HMAC-SHA256 §",
+            "headers: {x-functions-key=[§], accept=[*/*]}",
+            "map[Private-Token:[§]]",
+            r#"http.Header{"X-Auth":[]string{"§"}}"#,
+            "[(b'x-api-key', b'§')]",
+            r#"Config { app_key: Some("§") }"#,
+            r#"{"name": "client_secret", "value": "§"}"#,
+            r#"<add key="LicenseKey" value="§"/>"#,
+            "[master_key] => §",
+            "key glsa_§",
+            "ATATT3§",
         ];
         for form in forms {
             let masked = Masker::default().mask(&form.replace('§', RANDOM));
@@ -178,9 +170,28 @@ mod tests {
             "assert password == other",
             "http://localhost:8080/users/a@b.example",
             "task-runner-for-the-nightly-build failed",
+            "unknown option --auth basic",
+            "auth: AuthenticationFailed",
+            "auth: /etc/shop2/users.json",
+            "x-request-id: 81QpLmW3xYv9",
+            "Authorization: header missing",
         ] {
             assert_eq!(Masker::default().mask(text), text);
         }
+    }
+
+    #[test]
+    fn names_that_differ_only_in_a_secret_stay_apart() {
+        let masker = Masker::with_named_values(
+            [("A_KEY".into(), "first key".into()), ("B_KEY".into(), "other key".into())].into_iter(),
+        );
+        let names = ["login[password=expired1]", "login[password=correct1]", "calls[first key]", "calls[other key]"];
+        let masked = names.map(|name| masker.mask_name(name));
+        assert!(masked.iter().all(|name| name.contains(MASK) && masker.mask_name(name) == *name), "{masked:?}");
+        assert!(masked[0] != masked[1] && masked[2] != masked[3]);
+        let rotated = Masker::with_named_values([("A_KEY".into(), "newer key".into())].into_iter());
+        assert_eq!(rotated.mask_name("calls[newer key]"), masked[2]);
+        assert_eq!(masker.mask_name("login[guest]"), "login[guest]");
     }
 
     #[test]

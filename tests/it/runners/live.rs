@@ -1,64 +1,7 @@
-//! The gate around real test runners, on the suites in `tests/fixtures/runners`. `.ci/install-runners` provides them.
+//! The runners that `.ci/install-runners` provides.
 
-#![cfg(unix)]
-
-use std::process::Command;
-
+use super::{Suite, jobs};
 use crate::scripted::{assert_green, assert_problem};
-use crate::support::{Ran, Sandbox, fixture};
-
-struct Suite {
-    sandbox: Sandbox,
-    reports: &'static str,
-}
-
-impl Suite {
-    fn new(name: &str, reports: &'static str) -> Self {
-        let mut sandbox = Sandbox::new();
-        let copy =
-            Command::new("cp").args(["-R", &fixture(&format!("runners/{name}/."))]).arg(sandbox.path("")).status();
-        assert!(copy.unwrap().success());
-        sandbox.set_env("SHOP_MARKER", sandbox.path("marker").to_str().unwrap());
-        sandbox.set_env("CARGO_TARGET_DIR", "target");
-        Self { sandbox, reports }
-    }
-
-    /// Runs a command so that its first attempt fails.
-    fn run(&self, flags: &str, command: &str) -> Ran {
-        let _ = std::fs::remove_dir(self.sandbox.path("marker"));
-        let line = format!("run --format json --reports {} {flags} -- {command}", self.reports);
-        self.sandbox.run(&line.split_whitespace().collect::<Vec<_>>())
-    }
-
-    /// What every runner must do: flake, be retried narrowly, and be excused once the failure is listed.
-    fn quarantine_the_flake(&self, command: &str) {
-        let ran = self.run("--retries 1 --only-failed", command);
-        let (json, failure) = (ran.json(), &ran.failures()[0]);
-        assert_eq!(
-            (ran.code, &json["problems"], &failure["outcome"]),
-            (1, &serde_json::json!([]), &"flaky".into()),
-            "{ran:?}"
-        );
-        assert_eq!((&json["summary"]["passed"], &json["summary"]["tests"]), (&2.into(), &3.into()), "{ran:?}");
-        assert_eq!(self.tests_in_last_attempt(), 1, "{ran:?}");
-
-        let test = failure["test"].as_str().unwrap();
-        assert_eq!(
-            self.sandbox.run(&["quarantine", "add", test, "--from", "flakeward-evidence", "--ticket", "#1"]).code,
-            0
-        );
-        assert_green(&self.run("", command));
-    }
-
-    fn tests_in_last_attempt(&self) -> usize {
-        let records = flakeward::gate::folder::read(&[self.sandbox.path("flakeward-evidence")]).executions;
-        records.last().unwrap().reports.iter().map(|report| report.results.len()).sum()
-    }
-
-    fn append(&self, file: &str, text: &str) {
-        self.sandbox.write(file, self.sandbox.read(file) + text);
-    }
-}
 
 #[test]
 #[ignore = "needs pytest"]
@@ -139,4 +82,48 @@ fn nextest() {
     assert_problem(&suite.run("", "cargo nextest run -j1"), "--no-fail-fast");
     suite.append("src/lib.rs", "}");
     assert_problem(&suite.run("", command), "status 101");
+}
+
+#[test]
+#[ignore = "needs Go and gotestsum"]
+fn go_repeats_are_not_cached() {
+    let suite = Suite::new("go", "junit.xml");
+    let retried = suite.run("--retries 1", "gotestsum --junitfile junit.xml");
+    assert!(
+        retried.err.contains("retry 1 of 1") && !retried.err.split("retry 1").last().unwrap().contains("(cached)"),
+        "{retried:?}"
+    );
+}
+
+#[test]
+#[ignore = "needs Playwright"]
+fn playwright() {
+    let suite = Suite::new("playwright", "junit.xml");
+    suite.quarantine_the_flake(jobs::PLAYWRIGHT.command);
+    let mut set_up = suite;
+    set_up.sandbox.set_env("SHOP_FAULT", "set-up");
+    set_up.sandbox.write(crate::scripted::LIST, format!("cart.spec.js.* | * | * | #1 | {} |", crate::scripted::day(1)));
+    assert_green(&set_up.run("--retries 1 --only-failed", jobs::PLAYWRIGHT.command));
+}
+
+#[test]
+#[ignore = "needs Mocha"]
+fn mocha() {
+    let suite = Suite::new("mocha", "junit.xml");
+    suite.quarantine_the_flake(jobs::MOCHA.command);
+    suite.sandbox.write(".mocharc.json", r#"{ "bail": true }"#);
+    assert_problem(&suite.run("", jobs::MOCHA.command), ".mocharc.json");
+    Suite::new("mocha", "test-results.xml").quarantine_the_flake(jobs::MOCHA_JUNIT.command);
+}
+
+#[test]
+#[ignore = "needs Node 20"]
+fn node() {
+    Suite { narrowed_to: 2, ..Suite::new("node", "junit.xml") }.quarantine_the_flake(jobs::NODE.command);
+}
+
+#[test]
+#[ignore = "needs the runners of .ci/install-runners"]
+fn jobs_end_as_they_were_recorded() {
+    jobs::COMMON.iter().for_each(|runner| runner.run_again());
 }

@@ -1,9 +1,11 @@
 //! The gate's rules, on lines as the runners print them.
 
+mod account;
+
 use super::*;
 use crate::exec::Exit;
 use crate::project::Config;
-use crate::report::{Failure, Outcome, Problem, Report, Test, TestResult};
+use crate::report::{Failure, Outcome, Problem, Report, Test, TestResult, Written};
 use crate::runner::{CommandLine, Log, Scanner};
 
 pub(super) fn report(outcomes: &[(Outcome, usize)]) -> Vec<Report> {
@@ -20,7 +22,7 @@ fn one_failure() -> Vec<Report> {
 }
 
 fn observed(command: &str, code: i64, log: &str) -> Observed {
-    let log = Log::read(log.as_bytes(), &Config::default().harmless_log_lines).unwrap();
+    let log = Log::read(log.as_bytes(), Config::default().log_rules()).unwrap();
     Observed { exit: Some(Exit::Code(code)), log: Some(log), command: CommandLine::new([command]) }
 }
 
@@ -29,7 +31,7 @@ fn problems(reports: &[Report], observed: &Observed) -> String {
     problems.into_iter().map(|problem| problem.text + "\n").collect()
 }
 
-const PYTEST: &str = "==== test session starts ====\nFAILED a.py::adds - cold\n==== 1 failed, 2 passed in 0.03s ====\n";
+const PYTEST: &str = "==== test session starts ====\nFAILED a.py::adds - cold\n==== 1 failed, 1 passed in 0.03s ====\n";
 const MAVEN: &str = "[INFO] Scanning for projects...\n\
     [ERROR] Tests run: 2, Failures: 1, Errors: 0, Skipped: 0, Time elapsed: 0.1 s <<< FAILURE! -- in shop.Cart\n\
     [ERROR] Tests run: 2, Failures: 1, Errors: 0, Skipped: 0\n[INFO] BUILD FAILURE\n\
@@ -41,23 +43,33 @@ const GRADLE: &str = "> Task :cart:test FAILED\n2 tests completed, 1 failed\n* W
 const DOTNET: &str = "Failed!  - Failed:     1, Passed:     1, Skipped:     0, Total:     2, Duration: 9 ms\n";
 const GO: &str = "FAIL\tshop/cart\t0.004s\nDONE 2 tests, 1 failure in 0.006s\n";
 const JEST: &str =
-    "Test Suites: 1 failed, 1 skipped, 1 passed, 2 of 3 total\nTests:       1 failed, 2 passed, 3 total\n";
-const VITEST: &str =
-    "\x1b[2m Test Files \x1b[22m \x1b[31m1 failed\x1b[39m | 1 passed (2)\n      Tests  1 failed | 2 todo (3)\n";
-const NEXTEST: &str = "     Summary [   0.106s] 3 tests run: 2 passed, 1 failed, 0 skipped\nerror: test run failed\n";
+    "Test Suites: 1 failed, 1 skipped, 1 passed, 2 of 3 total\nTests:       1 failed, 1 passed, 2 total\n";
+const VITEST: &str = "\x1b[2m Test Files \x1b[22m \x1b[31m1 failed\x1b[39m | 1 passed (2)\n      Tests  1 failed | 1 passed | 2 todo (4)\n";
+const NEXTEST: &str = "     Summary [   0.106s] 2 tests run: 1 passed, 1 failed, 0 skipped\nerror: test run failed\n";
+
+const PLATFORM: &str =
+    "Exit code: 2\nTest run summary: Failed! - Shop.Tests.dll\n  total: 2\n  failed: 1\n  succeeded: 1\n";
+const DOTNET_NORMAL: &str =
+    "Test run for /s/Shop.dll (.NETCoreApp,Version=v10.0)\nTotal tests: 2\n     Passed: 1\n     Failed: 1\n";
+const CYPRESS: &str = "  (Run Starting)\n  1 passing (2s)\n  1 failing\n    ✖  1 of 1 failed (100%)    00:02    3    1    1    1    -  \n";
+const ANDROID: &str =
+    "Starting 2 tests on pixel - 14\nshop.Cart > adds[pixel - 14] \x1b[31mFAILED \x1b[0m\nBUILD FAILED in 1m\n";
 
 /// A command, its exit status and its log, where one test failed and nothing else.
-const ORDINARY: [(&str, i64, &str); 11] = [
+const ORDINARY: [(&str, i64, &str); 14] = [
     ("python -m pytest", 1, PYTEST),
     ("./mvnw -B clean test", 1, MAVEN),
     ("C:\\ci\\gradlew.bat check --continue", 1, GRADLE),
     ("dotnet test", 1, DOTNET),
-    ("./Shop.Tests", 2, "Test run summary: Failed! - Shop.Tests.dll\n"),
+    ("./Shop.Tests", 2, PLATFORM),
     ("gotestsum", 1, GO),
     ("npx jest", 1, JEST),
     ("npx vitest run", 1, VITEST),
     ("cargo nextest run", 100, NEXTEST),
-    ("make build && ./test.sh", 1, "Tests done.\n"),
+    ("make build && npx cypress run", 1, CYPRESS),
+    ("./gradlew connectedCheck --continue", 1, ANDROID),
+    ("dotnet test -v n", 1, DOTNET_NORMAL),
+    ("go test -v ./...", 1, "--- FAIL: TestAdds (0.00s)\n--- PASS: TestPays (0.00s)\nFAIL\n"),
     ("cd shop; pytest -rx -k 'a;b' \\\n -q;\n", 1, PYTEST),
 ];
 
@@ -79,13 +91,6 @@ fn any_other_exit_status_is() {
         let killed = Observed { exit: Some(Exit::Signal(9)), ..observed(command, usual, log) };
         assert!(problems(&one_failure(), &killed).contains("killed by signal 9"));
     }
-}
-
-#[test]
-fn a_configured_exit_status_means_failed_tests() {
-    let config = Config::parse("failure-exit-codes = [8]").unwrap();
-    let broken = |code| inspect(&one_failure(), &observed("ctest", code, "done"), &config).broken.len();
-    assert_eq!([8, 9].map(broken), [0, 1]);
 }
 
 #[test]
@@ -142,7 +147,7 @@ fn a_break_counts_even_when_the_exit_status_was_lost() {
 fn a_harmless_line_hides_no_other() {
     let config = Config::parse("harmless-log-lines = ['^Sample']").unwrap();
     let broken = |log: &str| {
-        let log = Log::read(log.as_bytes(), &config.harmless_log_lines).ok();
+        let log = Log::read(log.as_bytes(), config.log_rules()).ok();
         inspect(&one_failure(), &Observed { log, ..Observed::default() }, &config).broken.len()
     };
     assert_eq!(["Sample.cs: error CS0103: x", "Sample.cs: error CS0103: x\nA.cs: error CS0103: x"].map(broken), [0, 1]);
@@ -198,26 +203,14 @@ fn a_flag_that_stops_at_a_failure_is_harmless_without_one() {
 }
 
 #[test]
-fn every_failure_that_the_runner_counted_has_to_be_in_a_report() {
-    for (command, code, log) in
-        ORDINARY.into_iter().filter(|(_, _, log)| log.contains("1 failed") || log.contains(": "))
-    {
-        let twice = problems(&one_failure(), &observed(command, code, &log.repeat(2)));
-        assert_eq!(twice.contains("counted 2 failures, but the reports hold 1"), code != 2, "{command}: {twice}");
+fn a_setting_in_a_file_stops_a_runner_as_its_flag_does() {
+    let folder = tempfile::tempdir().unwrap();
+    for (setting, is_stopped) in [("test { failFast = true }", true), ("  // failFast = true", false)] {
+        std::fs::write(folder.path().join("build.gradle"), setting).unwrap();
+        let found =
+            problems(&one_failure(), &observed("gradle test --continue", 1, GRADLE).with_settings_in(folder.path()));
+        assert_eq!(found.contains("told to stop at a failure (build.gradle)"), is_stopped, "{found}");
     }
-    // One test that fails and then errs in its teardown is two failures to pytest; retries are none to Maven.
-    let (two_tries, log) =
-        (report(&[(Outcome::Failed, 2)]), "FAILED a.py::t\nERROR a.py::t - OSError\nSUBFAILED(i=1) a.py::t");
-    assert_eq!(problems(&two_tries, &observed("", 1, log)), "");
-    assert!(problems(&one_failure(), &observed("", 1, log)).contains("counted 2"));
-    assert!(problems(&two_tries, &observed("mvn test", 1, &MAVEN.repeat(2))).contains("counted 2"));
-}
-
-#[test]
-fn a_tally_is_the_sum_of_its_numbers() {
-    let after = |line| problems(&one_failure(), &observed("", 1, line));
-    assert!(after("[ERROR] Tests run: 9, Failures: 1, Errors: 2, Skipped: 4").contains("counted 3 failures"));
-    assert_eq!(after(&"[INFO] Tests run: 9, Failures: 0, Errors: 0, Skipped: 0\n".repeat(2)), "");
 }
 
 #[test]
@@ -257,9 +250,9 @@ fn a_log_reads_the_same_however_it_is_encoded_or_split() {
     let judge = |log| problems(&one_failure(), &Observed { log: Some(log), ..observed("gradle --continue", 1, "") });
     let utf16: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let latin1 = [b"caf\xe9\n", text.as_bytes()].concat();
-    let mut logs = [utf16, latin1].map(|bytes| Log::read(&bytes[..], &config.harmless_log_lines).unwrap()).to_vec();
+    let mut logs = [utf16, latin1].map(|bytes| Log::read(&bytes[..], config.log_rules()).unwrap()).to_vec();
     for size in [1, 7, 70_000] {
-        let mut scanner = Scanner::new(&config.harmless_log_lines);
+        let mut scanner = Scanner::new(config.log_rules());
         text.as_bytes().chunks(size).for_each(|piece| scanner.feed(piece));
         logs.push(Log::default().merge(scanner.finish()));
     }
@@ -267,7 +260,7 @@ fn a_log_reads_the_same_however_it_is_encoded_or_split() {
         assert!(!log.is_blank());
         assert_eq!(judge(log), "a Jest test file could not run (\"● Test suite failed to run\")\n");
     }
-    assert!(Log::read(&b" \r\n\n"[..], &config.harmless_log_lines).unwrap().is_blank());
+    assert!(Log::read(&b" \r\n\n"[..], config.log_rules()).unwrap().is_blank());
 }
 
 #[test]

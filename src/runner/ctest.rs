@@ -1,0 +1,59 @@
+//! CTest, to which each program that it starts is one test.
+
+use super::common::filter::{identifier, joined};
+use super::{Addition, Call, Counting, FailureStatus, LinePattern, LineRule, Runner, Selected, Suggestion};
+
+pub struct Ctest;
+
+impl Runner for Ctest {
+    fn name(&self) -> &'static str {
+        "CTest"
+    }
+
+    fn programs(&self) -> &'static [&'static str] {
+        &["ctest"]
+    }
+
+    fn failure_status(&self) -> FailureStatus {
+        FailureStatus::OneOf(&[8])
+    }
+
+    fn counting(&self) -> Counting {
+        Counting { includes_other_runners: true, hidden_by: Some("--quiet"), ..Counting::default() }
+    }
+
+    fn output(&self) -> Vec<LineRule> {
+        vec![
+            LineRule::banner(r"^ *1/(?<planned>\d+) Test +#\d+: "),
+            LineRule::end(r"^\d+% tests passed(?:, (?<failed>\d+) tests? failed)? out of (?<tests>\d+)$"),
+            LineRule::counts(r"^\t *\d+ - .* \((?<skipped>Skipped)\)"),
+        ]
+    }
+
+    fn keep_going(&self) -> &'static str {
+        "drop --stop-on-failure"
+    }
+
+    fn stopping_flag(&self) -> Option<LinePattern> {
+        Some("^--stop-on-failure$".into())
+    }
+
+    fn only_failed(&self, call: &Call, tests: &[Selected]) -> Option<Addition> {
+        let name = |test: &Selected| Some(identifier(test.name, "./-: ")?.replace('.', r"\."));
+        let names = joined(tests.iter().map(name), "|")
+            .filter(|_| !call.has_flag(&["-R", "--tests-regex", "-I", "--rerun-failed"]))?;
+        Some(Addition::arguments(["-R", &format!("^({names})$")]))
+    }
+
+    fn suggestion(&self) -> Option<Suggestion> {
+        Some(Suggestion {
+            rank: 85,
+            files: &["CMakeLists.txt"],
+            containing: "",
+            mentions: &["ctest"],
+            reports: "build/junit.xml",
+            command: "ctest --test-dir build --output-junit junit.xml",
+            note: None,
+        })
+    }
+}
