@@ -6,7 +6,7 @@ use super::Observed;
 use crate::exec::Exit;
 use crate::project::Config;
 use crate::report::{Outcome, Report};
-use crate::runner::{self, Count, Counting, FailureStatus, InReport, Runner, Totals, Unit};
+use crate::runner::{self, Count, Counting, FailureStatus, InReport, Meaning, Runner, Totals, Unit};
 use crate::text::count;
 
 const DESCRIBED: &str = "the runner";
@@ -41,6 +41,7 @@ pub(super) struct Account<'a> {
     reported: Reported,
     /// Of the runners that flakeward knows.
     known: Vec<Tally>,
+    launchers: Vec<Tally>,
     /// Of the one that the repository describes.
     described: Option<Tally>,
 }
@@ -101,6 +102,12 @@ impl<'a> Account<'a> {
             observed,
             reported: Reported::of(reports),
             known: observed.outermost_runners().into_iter().map(known).collect(),
+            launchers: observed
+                .runners()
+                .into_iter()
+                .filter(|runner| runner.counting().is_launcher)
+                .map(known)
+                .collect(),
             described: observed.log.as_ref().and_then(|log| log.described()).map(described),
         }
     }
@@ -131,7 +138,7 @@ impl<'a> Account<'a> {
                 number(tally.totals.get(Count::Outside), "error")
             )
         });
-        let unreported = [&self.known[..], self.described.as_slice()].into_iter().filter_map(|tallies| {
+        let unreported = [&self.known[..], &self.launchers, self.described.as_slice()].into_iter().filter_map(|tallies| {
             let (counted, reported) = (sum(tallies, Totals::failures), self.reported.most_failures(unit(tallies)));
             (counted > reported).then(|| {
                 format!(
@@ -192,7 +199,12 @@ impl<'a> Account<'a> {
         if !self.means_failed_tests(code, config) {
             return Some("failure-exit-codes does not list that status".into());
         }
-        self.missing_end().or_else(|| self.disagreement(tallies))
+        let is_set = |setting| self.observed.command.option_matching(setting).is_some();
+        let in_log = self.observed.signs().find_map(|(_, meaning, _)| match meaning {
+            Meaning::Doubt { cause, only_with } if only_with.as_ref().is_none_or(is_set) => Some((*cause).into()),
+            _ => None,
+        });
+        in_log.or_else(|| self.missing_end()).or_else(|| self.disagreement(tallies))
     }
 
     fn disagreement(&self, tallies: &[Tally]) -> Option<String> {

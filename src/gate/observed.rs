@@ -19,7 +19,16 @@ pub(super) type Sign<'a> = (&'static dyn Runner, &'static Meaning, &'a Match);
 impl Observed {
     /// Adds the settings that its runners read in `folder`.
     pub fn with_settings_in(mut self, folder: &Path) -> Self {
-        self.runners().into_iter().for_each(|runner| self.command.read_settings(runner, folder));
+        let mentioned = self.runners().into_iter().chain(self.matches().map(|(runner, ..)| runner));
+        let scripts = self
+            .matches()
+            .filter_map(|(.., found)| found.first_line.strip_prefix(['>', '$']))
+            .map(String::from)
+            .collect_vec();
+        for runner in mentioned.unique_by(|runner| runner.name()).collect_vec() {
+            self.command.read_settings(runner, folder);
+        }
+        scripts.iter().for_each(|script| self.command.add_script(script));
         self
     }
 
@@ -33,7 +42,7 @@ impl Observed {
     }
 
     /// The runners that the command names or that the log shows.
-    pub(super) fn runners(&self) -> Vec<&'static dyn Runner> {
+    pub fn runners(&self) -> Vec<&'static dyn Runner> {
         let shows_runner =
             |rule: &LineRule| !rule.is_ambiguous && matches!(rule.meaning, Meaning::Progress | Meaning::End);
         let shown = self.matches().filter(|(_, rule, _)| shows_runner(rule)).map(|(runner, ..)| runner);
@@ -41,9 +50,12 @@ impl Observed {
     }
 
     /// The runners that no other started, and whose status and totals are therefore the command's.
-    pub(super) fn outermost_runners(&self) -> Vec<&'static dyn Runner> {
-        let (outer, rest): (Vec<_>, _) =
-            self.runners().into_iter().partition(|runner| runner.counting().includes_other_runners);
+    pub fn outermost_runners(&self) -> Vec<&'static dyn Runner> {
+        let (outer, rest): (Vec<_>, _) = self
+            .runners()
+            .into_iter()
+            .filter(|runner| !runner.counting().is_launcher)
+            .partition(|runner| runner.counting().includes_other_runners);
         if outer.is_empty() { rest } else { outer }
     }
 

@@ -149,6 +149,12 @@ mod tests {
             "[master_key] => §",
             "key glsa_§",
             "ATATT3§",
+            "+   \"--password\",\n+   \"§\",",
+            "['curl', '-u', 'admin:§']",
+            "{'SECRET_KEY_BASE': '§'}",
+            "{'STRIPE_KEY': '§'}",
+            "{'DB_PASS': '§'}",
+            "'set-cookie': [ 'sid=§' ]",
         ];
         for form in forms {
             let masked = Masker::default().mask(&form.replace('§', RANDOM));
@@ -172,6 +178,8 @@ mod tests {
             "task-runner-for-the-nightly-build failed",
             "unknown option --auth basic",
             "auth: AuthenticationFailed",
+            "--- PASS: TestOAuth2/case_1 (0.00s)",
+            "rejects --token without a value",
             "auth: /etc/shop2/users.json",
             "x-request-id: 81QpLmW3xYv9",
             "Authorization: header missing",

@@ -59,13 +59,17 @@ static LABELLED: LazyLock<Regex> = LazyLock::new(|| {
 /// A name that says "secret", and the value beside it, in whatever was printed: a list of arguments, a header, a map, a
 /// pair, a struct or an element. The one group that matched is the value.
 static NAMED: LazyLock<Regex> = LazyLock::new(|| {
-    let name = r"(?i-u: (?: pass(?:word|wd|phrase)? | secret | token | credentials? | auth(?:orization)? | cookie | session[_-]?(?:key|cookie)
+    let name = r"(?i-u: (?: pass(?:word|wd|phrase) | [_-]pass | (?-i:_KEY) | secret(?:_key_base)? | token | credentials? | auth(?:orization)? | cookie | session[_-]?(?:key|cookie)
         | (?:api|app|access|secret|private|account|signing|subscription|functions|client|licen[sc]e|master|encryption|auth)[_-]?key ) s? )";
     let value = r#"(?: \\" ([^"\\\r\n]+) \\" | " ((?:[^"\\\r\n]|\\.)+) " | ' ((?:[^'\\\r\n]|\\.)+) ' )"#;
     pattern(&format!(
         r#"(?x)
           # An option and the next item of its list.
-          (?: ^ | [\s\[(,"'] ) --? (?:[a-z]+-)* {name} (?: \\?["'] ,? \s* [bu]? {value} | ,?\x20 (?P<random_option> [^\s,\])"'<\[-][^\s,\])"']{{3,}}) )
+          (?: ^ | [\s\[(,"'] ) --? (?:[a-z]+-)* {name} (?: \\?["'] ,? [\s+-]* [bu]? {value} | ,?\x20 (?P<random_option> [^\s,\])"'<\[-][^\s,\])"']{{3,}}) )
+          # curl's user and password, and the cookies of a header that is a list.
+        | ["'] (?:-u|--user) ["'] ,? [\s+-]* ["'] [^\s:"']+ : ([^"'\r\n]+)
+        | (?i-u:cookie) ["']? \x20* (?::|=>?) \s* \[ \s* ["'] ([^\s"'=]+=[^\r\n"']+)
+        | (?i-u:password|passwd) : \x20? ( [A-Z][a-z]+ (?:[A-Z][a-z]+)+ ) (?: [\s}},] | \z )
           # A header, whose value may name its scheme.
         | (?: (?-u:\b) (?i-u:x-|ocp-|proxy-|private-|job-) (?:[A-Za-z]+-)* {name} | (?i-u:authorization) ) \\?["']? \x20* (?:[:=]|=>) \x20* [\["'\\]*
           (?: (?: [A-Za-z][A-Za-z0-9-]{{2,19}} | \[secret\] ) \x20 )? (?P<random_header> [A-Za-z0-9._~+/=:%-]{{8,}} )
@@ -85,7 +89,8 @@ fn mask_value(found: &Captures) -> String {
         let kinds = [char::is_ascii_digit, char::is_ascii_lowercase, char::is_ascii_uppercase];
         let [digits, lower, upper] = kinds.map(|is_kind| value.chars().filter(is_kind).count());
         let is_a_place = value.starts_with(['/', '.']) || value.contains("://") || value.contains("..");
-        !is_a_place && digits > 0 && lower + upper > 1
+        // Words in a row have few capitals.
+        !is_a_place && (digits > 0 && lower + upper > 1 || lower > 3 && upper > 3 && upper * 4 > lower)
     };
     match ["random", "random_header", "random_option"].iter().find_map(|name| found.name(name)) {
         Some(value) if !looks_random(value.as_str()) => found[0].to_owned(),
@@ -96,6 +101,14 @@ fn mask_value(found: &Captures) -> String {
 fn keep_label(found: &Captures) -> String {
     let whole = found.get_match();
     let Some(secret) = found.iter().skip(1).flatten().next() else { return MASK.into() };
+    // Prose about an option: `rejects --token without a value`.
+    const WORDS: [&str; 12] = [
+        "without", "with", "when", "from", "option", "flag", "argument", "value", "must", "should", "required",
+        "instead",
+    ];
+    if whole.as_str().starts_with("--") && WORDS.contains(&secret.as_str()) {
+        return whole.as_str().into();
+    }
     let (before, after) = (secret.start() - whole.start(), secret.end() - whole.start());
     [&whole.as_str()[..before], MASK, &whole.as_str()[after..]].concat()
 }

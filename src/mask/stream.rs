@@ -17,6 +17,11 @@ static KEY_EDGE: LazyLock<Regex> = LazyLock::new(|| pattern("-----(?:(BEGIN)|END
 static KEY_LINE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"[A-Za-z0-9+/=]{16,}|[A-Za-z0-9+/=]+((?:\\n)?["',]*\s*)$"#));
 
+static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-9;]*m"));
+/// What may come between a key's first line and its body.
+static KEY_START: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"[A-Za-z0-9+/=]{20,}|Proc-Type:|DEK-Info:|Version:|Comment:|^\W*$"));
+
 pub struct StreamMasker<'a> {
     masker: &'a Masker,
     /// The end of the last piece.
@@ -31,6 +36,9 @@ impl<'a> StreamMasker<'a> {
     }
 
     pub fn mask(&mut self, piece: &str) -> String {
+        // Colours may stand between a label and its value, so a piece with a secret in it loses them.
+        let plain = piece.contains('\x1b').then(|| COLOUR.replace_all(piece, ""));
+        let piece = plain.as_deref().filter(|plain| self.masker.mask(plain) != *plain).unwrap_or(piece);
         if self.key_lines_left == 0 && !piece.contains("PRIVATE KEY") {
             return self.mask_in_context(piece);
         }
@@ -38,6 +46,10 @@ impl<'a> StreamMasker<'a> {
     }
 
     fn mask_line(&mut self, line: &str) -> String {
+        // Source code and messages mention the first line too.
+        if self.key_lines_left == MAX_KEY_LINES && !KEY_START.is_match(line) {
+            self.key_lines_left = 0;
+        }
         let was_in_key = self.key_lines_left > 0;
         let edge = KEY_EDGE.captures_iter(line).last();
         self.key_lines_left = match &edge {
@@ -89,7 +101,17 @@ mod tests {
     #[test]
     fn a_key_that_never_ends_does_not_blank_the_rest() {
         let log = format!("expected -----BEGIN {}-----\n{}", "PRIVATE KEY", "2 tests passed\n".repeat(300));
-        assert!(streamed(&[&log]).ends_with("2 tests passed\n"));
+        assert_eq!(streamed(&[&log]).matches("2 tests passed\n").count(), 300);
+        let cut_off = log.replacen("2 tests", "MHcCAQEEIBq7Zk81QpLmW3xY", 1);
+        assert!(streamed(&[&cut_off]).ends_with("2 tests passed\n"));
+    }
+
+    #[test]
+    fn colours_hide_no_secret() {
+        assert_eq!(
+            streamed(&["\x1b[1mok\x1b[0m\n", "password: \x1b[32m'hunter two'\x1b[39m\n"]),
+            "\x1b[1mok\x1b[0m\npassword: '[secret]'\n"
+        );
     }
 
     #[test]

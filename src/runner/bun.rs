@@ -1,7 +1,7 @@
 //! `bun test`.
 
 use super::common::filter::joined;
-use super::{Addition, Call, LineRule, Runner, Selected, Suggestion};
+use super::{Addition, Call, LineRule, Runner, Selected, Settings, Suggestion};
 
 pub struct Bun;
 
@@ -14,11 +14,21 @@ impl Runner for Bun {
         program == "bun" && arguments.first() == Some(&"test")
     }
 
+    fn settings(&self) -> Settings {
+        Settings { files: &["bunfig.toml"], variables: &[] }
+    }
+
     fn output(&self) -> Vec<LineRule> {
         vec![
             LineRule::banner(r"^bun test v\d"),
             LineRule::end(r"^Ran \d+ tests? across \d+ files?\."),
             LineRule::counts(r"^ +(?:(?<passed>\d+) pass|(?<failed>\d+) fail|(?<outside>\d+) errors?)$"),
+            LineRule::doubt(
+                r"^All files +\|",
+                Some("^coverageThreshold"),
+                "Bun does not say whether coverage met its threshold",
+            )
+            .ambiguous(),
             LineRule::stopped(r"^Bailed out after \d+ failures?$"),
             LineRule::broken(
                 r"^\(fail\) (?:.* > )?\(unnamed\)",

@@ -100,7 +100,7 @@ impl Runner for Gotestsum {
     fn output(&self) -> Vec<LineRule> {
         vec![
             LineRule::end(
-                r"^DONE (?:\d+ runs, )?(?<tests>\d+) tests?(?:, (?<skipped>\d+) skipped)?(?:, (?<failed>\d+) failures?)?(?:, \d+ errors?)? in ",
+                r"^DONE (?:\d+ (?<cumulative>runs), )?(?<tests>\d+) tests?(?:, (?<skipped>\d+) skipped)?(?:, (?<failed>\d+) failures?)?(?:, \d+ errors?)? in ",
             ),
             LineRule::stopped("ending test run because max failures was reached"),
             LineRule::broken(

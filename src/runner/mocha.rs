@@ -26,8 +26,15 @@ impl Runner for Mocha {
     }
 
     fn settings(&self) -> Settings {
-        let files =
-            &[".mocharc.js", ".mocharc.cjs", ".mocharc.json", ".mocharc.jsonc", ".mocharc.yml", ".mocharc.yaml"];
+        let files = &[
+            ".mocharc.js",
+            ".mocharc.cjs",
+            ".mocharc.json",
+            ".mocharc.jsonc",
+            ".mocharc.yml",
+            ".mocharc.yaml",
+            "package.json",
+        ];
         Settings { files, variables: &["MOCHA_OPTIONS"] }
     }
 

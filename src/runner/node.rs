@@ -28,6 +28,10 @@ impl Runner for Node {
             // In a failure's printed properties, a comma follows.
             LineRule::counts(r"^ +(?<errors>failureType): '\w+'$").unless("subtestsFailed"),
             LineRule::broken(
+                r"^(?:ℹ|#) (?:Error|Warning): .* generated asynchronous activity after the test ended",
+                "an error was thrown after its test had ended",
+            ),
+            LineRule::broken(
                 r"^(?:ℹ|#) Error: [\d.]+% \w+ coverage does not meet threshold",
                 "coverage is under its threshold",
             ),

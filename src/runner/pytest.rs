@@ -40,6 +40,11 @@ impl Runner for Pytest {
                 "pytest was interrupted",
             ),
             LineRule::broken("^INTERNALERROR> ", "pytest crashed"),
+            LineRule::doubt(
+                r#"^ +(?:\| +)?File ".*_pytest.config.__init__\.py", line \d+, in _?console_main$"#,
+                None,
+                "pytest died after its tests",
+            ),
             LineRule::broken(r"worker 'gw\d+' crashed while running|^\[gw\d+\] node down: ", "a pytest worker crashed"),
             LineRule::broken(
                 "^FAIL Required test coverage|^ERROR: Coverage failure",

@@ -10,7 +10,7 @@ fn every_pattern_compiles_and_needs_some_text() {
         let rules = runner.output();
         let further = rules.iter().flat_map(|rule| match &rule.meaning {
             Meaning::Stopped { unless_command: Some(command) } => [Some(&command.with), command.without.as_ref()],
-            Meaning::Broken { only_with, .. } => [only_with.as_ref(), None],
+            Meaning::Broken { only_with, .. } | Meaning::Doubt { only_with, .. } => [only_with.as_ref(), None],
             _ => [None, None],
         });
         let own = rules.iter().flat_map(|rule| [Some(&rule.line), rule.unless.as_ref(), rule.unless_next.as_ref()]);

@@ -104,11 +104,26 @@ fn each_runner_has_its_own_ways_of_losing_a_failure() {
             "left 1 test unrun",
         ),
         ("bazel test //...", 1, then(PYTEST, "Executed 1 out of 1 test: 1 fails locally."), "which Bazel does not use"),
+        ("npm test", 1, then(JEST, "> npm run unit && npm run e2e"), "each command"),
+        ("sh -c 'npm run unit && npm run e2e'", 1, JEST.into(), "each command"),
+        ("npm test -ws", 1, then(JEST, "npm error workspace a\nnpm error workspace b"), "counted 2 failures"),
+        ("npm test", 1, "> mocha --bail".into(), "drop --bail"),
+        ("jest", 1, then(JEST, "Node.js v20.20.2"), "Node died"),
+        ("pytest", 1, then(PYTEST, "  File \"/x/_pytest/config/__init__.py\", line 9, in console_main"), "died after"),
         ("phpunit", 1, "F\nTests: 2, Assertions: 2, Failures: 1.".into(), "closing summary"),
     ] {
-        let found = problems(&one_failure(), &observed(command, code, &log));
+        let found = problems(&one_failure(), &observed(command, code, &log).with_settings_in("no folder".as_ref()));
         assert!(found.contains(why), "{log}: {found}");
     }
+    let folder = tempfile::tempdir().unwrap();
+    let scripted = |status| {
+        observed("npm test", status, &format!("> shop@1.0 test\n> npm run build && jest\n{JEST}"))
+            .with_settings_in(folder.path())
+    };
+    assert_eq!(problems(&one_failure(), &scripted(1)), "");
+    std::fs::write(folder.path().join("package.json"), r#"{"scripts": {"posttest": "eslint ."}}"#).unwrap();
+    assert!(problems(&one_failure(), &scripted(1)).contains("posttest"));
+    assert_eq!(problems(&one_failure(), &scripted(0)), "");
     // Such a line means nothing where its runner did not run.
     assert_eq!(
         problems(

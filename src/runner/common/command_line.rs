@@ -49,6 +49,11 @@ impl CommandLine {
         }
     }
 
+    /// Adds the words of a script that a launcher such as npm printed before it ran it.
+    pub fn add_script(&mut self, script: &str) {
+        self.settings.extend(script.split_whitespace().map(|word| ("the package's script", word.into())));
+    }
+
     /// The first runner that it names. Later words are that runner's arguments, and may be anything.
     pub fn runner(&self) -> Option<&'static dyn Runner> {
         runner::called(&self.words).map(|(_, runner)| runner)
@@ -72,7 +77,13 @@ impl CommandLine {
     /// Whether another command follows the tests, as in `pytest unit && pytest slow`. A failed test keeps it from
     /// running, or hides its failure.
     pub fn goes_on_after_the_runner(&self) -> bool {
+        static STARTS_TESTS: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(
+                r"(?:^| )(?:npm|pnpm|yarn|bun|make) (?:run )?(?:test|unit|spec|e2e|integration|cover)\S* (?:.* )?&& ",
+            )
+        });
         runner::called(&self.words).is_some_and(|(at, _)| self.words[at..].iter().any(|word| word == "&&"))
+            || STARTS_TESTS.is_match(&self.words.join(" "))
     }
 }
 

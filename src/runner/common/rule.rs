@@ -36,6 +36,12 @@ pub enum Meaning {
         /// The line is harmless after such a command.
         unless_command: Option<Arguments>,
     },
+    /// Something else may have set a failing status. Beside a status of 0 the line is harmless.
+    Doubt {
+        cause: &'static str,
+        /// The line is harmless without such a flag or setting.
+        only_with: Option<LinePattern>,
+    },
     /// Something other than a test failed.
     Broken {
         cause: &'static str,
@@ -112,6 +118,10 @@ impl LineRule {
 
     pub fn broken_with(line: &'static str, setting: &'static str, cause: &'static str) -> Self {
         Self::new(line, Meaning::Broken { cause, only_with: Some(setting.into()) })
+    }
+
+    pub fn doubt(line: &'static str, only_with: Option<&'static str>, cause: &'static str) -> Self {
+        Self::new(line, Meaning::Doubt { cause, only_with: only_with.map(Into::into) })
     }
 
     pub fn ambiguous(self) -> Self {

@@ -28,6 +28,8 @@ pub enum Count {
     Started,
     /// Test programs that reached their end.
     Ended,
+    /// The line includes the earlier ones, so it replaces them.
+    Cumulative,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -41,6 +43,8 @@ pub struct Counting {
     pub omits_passes: bool,
     /// It starts other runners, whose output may show in its own and is counted already.
     pub includes_other_runners: bool,
+    /// It only starts other programs, and counts those that failed. Its status and end are theirs.
+    pub is_launcher: bool,
     pub in_report: InReport,
     /// The flag that silences its totals.
     pub hidden_by: Option<&'static str>,
@@ -102,7 +106,14 @@ impl Totals {
     }
 
     pub fn merge(&mut self, other: &Self) {
-        other.0.iter().for_each(|(&count, &more)| self.add(count, more));
+        if other.has(Count::Cumulative) {
+            self.0.clear();
+        }
+        other
+            .0
+            .iter()
+            .filter(|(count, _)| **count != Count::Cumulative)
+            .for_each(|(&count, &more)| self.add(count, more));
     }
 
     pub fn get(&self, count: Count) -> u64 {

@@ -1,6 +1,6 @@
 //! Whole jobs (reports, log and exit status) that real runners wrote, with every failure in them listed.
 //!
-//! `RECORD=1` makes the ignored tests replace the recordings in `tests/fixtures/jobs`.
+//! `RECORD=all`, or a runner's name, makes the ignored tests replace the recordings in `tests/fixtures/jobs`.
 
 use std::path::Path;
 
@@ -54,6 +54,12 @@ const GOTESTSUM: Runner = Runner {
     command: "gotestsum --junitfile junit.xml -- ./...",
     jobs: &[("flake", "-count=1", ""), ("count", "-count=3", "")],
     ..USUAL
+};
+const GOTESTSUM_RERUN: Runner = Runner {
+    name: "gotestsum-rerun",
+    command: "gotestsum --junitfile junit.xml --rerun-fails --packages ./...",
+    jobs: USUAL.jobs,
+    ..GOTESTSUM
 };
 const JEST: Runner =
     Runner { name: "jest", suite: "jest", command: "jest --reporters=default --reporters=jest-junit", ..USUAL };
@@ -198,13 +204,28 @@ pub const BAZEL: Runner = Runner {
     jobs: &[("flake", "", ""), ("load", "//:broken", "did not build")],
 };
 
-pub const COMMON: &[Runner] =
-    &[PYTEST, MAVEN, GRADLE, GO, GOTESTSUM, JEST, VITEST, NEXTEST, PLAYWRIGHT, MOCHA, MOCHA_JUNIT, NODE, NODE_TAP];
+pub const COMMON: &[Runner] = &[
+    PYTEST,
+    MAVEN,
+    GRADLE,
+    GO,
+    GOTESTSUM,
+    GOTESTSUM_RERUN,
+    JEST,
+    VITEST,
+    NEXTEST,
+    PLAYWRIGHT,
+    MOCHA,
+    MOCHA_JUNIT,
+    NODE,
+    NODE_TAP,
+];
 pub const FURTHER: &[Runner] = &[BUN, RSPEC, PHPUNIT, CTEST, GOOGLE_TEST, BAZEL];
 
 impl Runner {
     pub fn run_again(&self) {
-        for &(name, arguments, problem) in self.jobs {
+        let is_wanted = std::env::var("RECORD").map_or(true, |name| name == "all" || name == self.name);
+        for &(name, arguments, problem) in self.jobs.iter().filter(|_| is_wanted) {
             let (suite, job) = (Suite::new(self.suite, self.reports), Sandbox::new());
             let status = suite.shell(&format!(
                 "export SHOP_FAULT={name}; ({}) > /dev/null && {} {arguments}",

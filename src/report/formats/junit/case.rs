@@ -29,9 +29,11 @@ impl Case {
         };
         let (mut last, mut earlier) = (Vec::new(), Vec::new());
         let (mut failed, mut skipped) = (status == Some(Outcome::Failed), status == Some(Outcome::Skipped));
-        let (mut output, mut not_run, mut is_todo) = (Output::default(), None, false);
+        let (mut output, mut not_run, mut is_todo, mut is_risky) = (Output::default(), None, false, false);
         xml.children(|xml| {
             match xml.name() {
+                // PHPUnit 9 writes a risky test as an error, though it passed.
+                "error" if xml.attribute("type")?.ends_with("RiskyTestError") => is_risky = true,
                 "failure" | "error" => {
                     failed = true;
                     last.push(Fail::read(xml)?);
@@ -53,7 +55,7 @@ impl Case {
         })?;
 
         let was_retried = !earlier.is_empty();
-        let failure_marks = (last.len() + earlier.len()).max(usize::from(failed)) as u64;
+        let failure_marks = (last.len() + earlier.len()).max(usize::from(failed || is_risky)) as u64;
         let outcome = match (failed, was_retried, skipped) {
             // Node runs a test that is marked to do, and lets it fail.
             _ if is_todo => Outcome::Skipped,

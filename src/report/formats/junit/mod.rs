@@ -12,6 +12,9 @@ use crate::report::identity::{self, Files};
 use crate::report::xml::Xml;
 use crate::report::{Failure, Outcome, Report};
 
+/// A header may say anything.
+const MAX_RESERVED: u64 = 100_000;
+
 pub fn read(xml: &mut Xml, report: &mut Report) -> Result<(), ReadError> {
     let first = report.results.len();
     let mut reader = Reader {
@@ -22,6 +25,8 @@ pub fn read(xml: &mut Xml, report: &mut Report) -> Result<(), ReadError> {
         last_break: String::new(),
     };
     let header = Header::read(xml)?;
+    // Growing by doubling would touch twice the memory, which is most of what a large report costs.
+    reader.report.results.reserve(header.tests.min(MAX_RESERVED) as usize);
     let listed = reader.suite(xml, &Suite::default());
     dialect::drop_files_given_only_on_failure(&mut reader.report.results[first..]);
     let listed = listed?;
