@@ -8,7 +8,7 @@ use crate::policy::calibration::Trust;
 use crate::policy::{Action, Proof, Rule};
 use crate::quarantine::Entry;
 use crate::report::{Outcome, Problem, ProblemKind};
-use crate::results::{Summary, TestFailure};
+use crate::results::{Summary, TestFailure, Trial};
 use crate::verdict::{Usage, Verdict};
 
 #[derive(Debug, Clone)]
@@ -54,6 +54,7 @@ pub struct JudgedFailure {
     pub fingerprint: Fingerprint,
     pub action: Action,
     pub quarantined: bool,
+    pub trial: Option<Trial>,
     pub rule: Rule,
     pub reason: String,
     /// `None` without proof, and where no history was asked.
@@ -154,6 +155,7 @@ impl JudgedFailure {
             fingerprint: failure.fingerprint.clone(),
             action: rule.action(),
             quarantined: rule == Rule::Listed,
+            trial: failure.trial.clone(),
             rule,
             reason,
             proof: None,
@@ -167,7 +169,11 @@ impl JudgedFailure {
     }
 
     pub fn lets_through(&self) -> bool {
-        self.rule.lets_through(self.outcome)
+        self.rule.lets_through(self.outcome, self.is_cleared())
+    }
+
+    pub fn is_cleared(&self) -> bool {
+        self.trial.as_ref().is_some_and(Trial::clears)
     }
 }
 

@@ -39,6 +39,7 @@ mod testing;
 pub mod text;
 pub mod tracker;
 pub mod triage;
+pub mod trial;
 pub mod upload;
 pub mod verdict;
 pub mod worker;

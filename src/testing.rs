@@ -3,7 +3,7 @@
 use proptest::test_runner::{Config, RngSeed};
 
 use crate::report::{Failure, Outcome, Test};
-use crate::results::{TestFailure, TestKey};
+use crate::results::{Count, TestFailure, TestKey, Trial, TrialFinding};
 
 /// The same cases on every run.
 pub fn seeded(cases: u32) -> Config {
@@ -26,5 +26,19 @@ pub fn failure(outcome: Outcome) -> TestFailure {
         text: Failure::default(),
         tries: 1,
         has_exit_and_log: false,
+        trial: None,
+    }
+}
+
+/// Of [`failure`], with 20 repeats on the change.
+pub fn trial(finding: TrialFinding, failures: u32) -> Trial {
+    let TestFailure { key, fingerprint, .. } = failure(Outcome::Failed);
+    Trial {
+        key: key.0,
+        finding,
+        change: Count { failures, runs: 20 },
+        base: Count::default(),
+        fingerprints: vec![fingerprint],
+        remark: String::new(),
     }
 }

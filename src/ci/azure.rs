@@ -18,6 +18,10 @@ impl System for Pipelines {
         }
     }
 
+    fn base_commit(&self, _: &str, parents: &[String]) -> Option<String> {
+        variable("SYSTEM_PULLREQUEST_PULLREQUESTID").and(parents.first().filter(|_| parents.len() == 2).cloned())
+    }
+
     fn job_variables(&self) -> &'static [&'static str] {
         &["SYSTEM_PLANID", "SYSTEM_JOBID"]
     }

@@ -31,6 +31,17 @@ impl System for Actions {
         Some(event()?["repository"]["default_branch"].as_str()?.into())
     }
 
+    /// The event's own `pull_request.base.sha` can lag behind what the merge commit was made from.
+    fn base_commit(&self, head: &str, parents: &[String]) -> Option<String> {
+        let reference = variable("GITHUB_REF").filter(|_| variable("GITHUB_SHA").as_deref() == Some(head))?;
+        if reference.starts_with("refs/pull/") {
+            return parents.first().filter(|_| parents.len() == 2).cloned();
+        }
+        let event = event()?;
+        let is_default = reference.strip_prefix("refs/heads/") == event["repository"]["default_branch"].as_str();
+        event["merge_group"]["base_sha"].as_str().or(event["before"].as_str().filter(|_| is_default)).map(String::from)
+    }
+
     fn repository(&self) -> Option<String> {
         variable("GITHUB_REPOSITORY")
     }

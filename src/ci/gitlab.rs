@@ -23,6 +23,14 @@ impl System for GitLab {
         &["CI_JOB_ID"]
     }
 
+    /// The first is set only for merged results, whose commit has the target branch in it.
+    fn base_commit(&self, _: &str, _: &[String]) -> Option<String> {
+        let is_default =
+            || variable("CI_COMMIT_BRANCH").is_some_and(|branch| Some(branch) == variable("CI_DEFAULT_BRANCH"));
+        first_of(&["CI_MERGE_REQUEST_TARGET_BRANCH_SHA", "CI_MERGE_REQUEST_DIFF_BASE_SHA"])
+            .or_else(|| variable("CI_COMMIT_BEFORE_SHA").filter(|_| is_default()))
+    }
+
     fn repository(&self) -> Option<String> {
         variable("CI_PROJECT_PATH")
     }

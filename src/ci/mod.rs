@@ -29,6 +29,11 @@ trait System: Sync {
         None
     }
 
+    /// The commit that the job's change is laid over, given the parents of the commit that it checked out.
+    fn base_commit(&self, _head: &str, _parents: &[String]) -> Option<String> {
+        None
+    }
+
     /// Such as `acme/shop`.
     fn repository(&self) -> Option<String> {
         None
@@ -68,6 +73,11 @@ pub fn is_ci() -> bool {
 
 pub fn default_branch() -> Option<String> {
     SYSTEMS.iter().find_map(|system| system.default_branch())
+}
+
+pub fn base_commit(head: &str, parents: &[String]) -> Option<String> {
+    // Zeros stand for the commit before a branch's first.
+    SYSTEMS.iter().find_map(|system| system.base_commit(head, parents)).filter(|commit| commit.contains(|c| c != '0'))
 }
 
 pub fn repository() -> Option<String> {

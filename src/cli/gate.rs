@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::inputs::InputArgs;
 use super::job::JobArgs;
+use super::run_args::Now;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,10 +18,12 @@ pub struct Args {
     inputs: InputArgs,
     #[command(flatten)]
     job: JobArgs,
+    #[command(flatten)]
+    now: Now,
 }
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
-        self.job.show(self.job.options().gate(&self.inputs.get(), self.evidence.as_deref())?)
+        self.job.show(self.job.options(self.now.at).gate(&self.inputs.get(), self.evidence.as_deref())?)
     }
 }

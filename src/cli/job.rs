@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::output::Output;
 use super::places::RepoArgs;
-use super::run_args::Now;
+
 use crate::gate::{Ended, JobOptions};
 
 #[derive(clap::Args)]
@@ -16,15 +16,14 @@ pub struct JobArgs {
     observe: bool,
     #[command(flatten)]
     repo: RepoArgs,
-    #[command(flatten)]
-    now: Now,
+
     #[command(flatten)]
     pub output: Output,
 }
 
 impl JobArgs {
-    pub fn options(&self) -> JobOptions {
-        JobOptions { workspace: self.repo.workspace(), observe: self.observe, at: self.now.at }
+    pub fn options(&self, at: Option<jiff::Timestamp>) -> JobOptions {
+        JobOptions { workspace: self.repo.workspace(), observe: self.observe, at }
     }
 
     pub fn show(&self, ended: Ended) -> Result<ExitCode> {

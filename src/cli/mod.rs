@@ -58,8 +58,8 @@ enum Command {
     Ingest(ingest::Args),
     /// Judge a run by the quarantine list alone, with no history or model
     Gate(gate::Args),
-    /// Run the tests, retry them on request, and judge them as `gate` does
-    Run(run::Args),
+    /// Run the tests and judge them. With --confirm, settle each failure by experiment
+    Run(Box<run::Args>),
     /// Edit, show and check the quarantine list
     #[command(subcommand)]
     Quarantine(quarantine::Command),
@@ -97,6 +97,8 @@ enum Command {
     Github(github::Command),
     /// Try the settings, the history, the quarantine list and the model, and say what is wrong
     Doctor(doctor::Args),
+    #[command(name = crate::trial::CLEAN_UP_COMMAND, hide = true)]
+    CleanUpTrial { git_folder: std::path::PathBuf },
 }
 
 impl Command {
@@ -123,6 +125,9 @@ impl Command {
             Self::Init(args) => args.run(),
             Self::Github(command) => command.run().await,
             Self::Doctor(args) => args.run().await,
+            Self::CleanUpTrial { git_folder } => {
+                crate::trial::clean_up_when_abandoned(&git_folder).map(|()| ExitCode::SUCCESS)
+            }
         }
     }
 }

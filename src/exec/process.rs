@@ -40,6 +40,11 @@ impl Process {
         self
     }
 
+    pub fn with_variables(mut self, variables: &[(OsString, OsString)]) -> Self {
+        self.0.envs(variables.iter().cloned());
+        self
+    }
+
     pub fn without_variables(mut self, names: &[OsString]) -> Self {
         for name in names {
             self.0.env_remove(name);

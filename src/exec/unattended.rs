@@ -23,14 +23,52 @@ pub struct Ended {
 }
 
 /// Whether it ends, times out, or this future is dropped, the command's whole process group ends too.
-pub async fn run(Process(mut command): Process, input: &str, timeout: Duration) -> io::Result<Ended> {
+pub async fn run(process: Process, input: &str, timeout: Duration) -> io::Result<Ended> {
+    run_noted(process, input, timeout, |_| Ok(())).await
+}
+
+/// Like [`run`], and tells `note` the id of the process group, for [`end_group`].
+pub async fn run_noted(
+    Process(mut command): Process,
+    input: &str,
+    timeout: Duration,
+    note: impl FnOnce(u32) -> io::Result<()>,
+) -> io::Result<Ended> {
     let (mut stdin, output) = (tempfile::tempfile()?, tempfile::tempfile()?);
     stdin.write_all(input.as_bytes())?;
     stdin.rewind()?;
     command.stdin(Stdio::from(stdin)).stdout(output.try_clone()?).stderr(output.try_clone()?);
     let mut group = Group::spawn(command)?;
+    group.leader.id().map(note).transpose()?;
     let status = tokio::time::timeout(timeout, group.leader.wait()).await.ok().transpose()?;
     Ok(Ended { exit: status.map(Exit::from), output })
+}
+
+/// Starts a process that outlives flakeward, even when flakeward's whole process group is killed.
+pub fn start_detached(Process(mut command): Process) -> io::Result<Detached> {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(Detached)
+}
+
+/// Dropping it ends the process.
+pub struct Detached(std::process::Child);
+
+impl Drop for Detached {
+    fn drop(&mut self) {
+        // These fail only when it has ended already.
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
+/// Kills a command that a flakeward, now dead, left running.
+pub fn end_group(id: u32) {
+    #[cfg(unix)]
+    if let Some(id) = id.try_into().ok().filter(|&id| id > 1).and_then(rustix::process::Pid::from_raw) {
+        let _ = rustix::process::kill_process_group(id, rustix::process::Signal::KILL);
+    }
+    #[cfg(windows)]
+    let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &id.to_string()]).output();
 }
 
 impl Ended {

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::fingerprint::Fingerprint;
-use crate::history::Count;
 use crate::quarantine::{Entry, Failures, List};
 use crate::render::{Page, json};
+use crate::results::Count;
 use crate::store::format;
 use crate::text::clip;
 use crate::verdict::Verdict;

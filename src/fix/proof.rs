@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::reproduce::Before;
-use crate::history::Count;
 use crate::report::Test;
+use crate::results::Count;
 use crate::results::{TestFailure, TestKey};
 use crate::stress::statistics::{LEVEL, chance_of_gap};
 use crate::stress::{Repeat, Repeater, Setting, Tally};

@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 
-use crate::history::{Count, Reproduction};
+use crate::history::Reproduction;
 use crate::report::Test;
+use crate::results::Count;
 use crate::results::TestKey;
 use crate::stress::{Condition, Design, Experiments, Kind, Repeater, Setting, Suite, Tally};
 

@@ -32,7 +32,7 @@ pub struct TestCommand {
     pub echo: Echo,
 }
 
-pub(super) struct Plan<'a> {
+pub(crate) struct Plan<'a> {
     pub tests: &'a TestCommand,
     pub config: &'a Config,
     pub masker: &'a Masker,
@@ -44,23 +44,24 @@ pub struct Attempt {
     pub exit: Exit,
     pub reports: Vec<Report>,
     pub problems: RunProblems,
+    /// Those that its command or its log showed.
+    pub runners: Vec<&'static str>,
 }
 
 impl Plan<'_> {
     /// Gives at least one attempt.
-    pub async fn run(&self) -> Result<Vec<Attempt>> {
-        let mut signals = Signals::listen().context("cannot listen for signals")?;
+    pub async fn run(&self, signals: &mut Signals) -> Result<Vec<Attempt>> {
         let mut watch = Watch::start(&self.tests.reports);
         if self.command_line().runner().is_some_and(|runner| runner.reuses_reports()) {
             watch.accept_earlier_passes();
         }
         let mut attempts = Vec::new();
-        let mut last = self.attempt(&Invocation::new(&self.tests.command), &mut watch, &mut signals).await;
+        let mut last = self.attempt(&Invocation::new(&self.tests.command), &mut watch, signals).await;
         for retry in 1..=self.tests.retries {
             if !last.is_worth_retrying(self.tests.retry_broken) || signals.asked_to_stop() {
                 break;
             }
-            let next = self.retry(retry, &mut last, &mut watch, &mut signals).await?;
+            let next = self.retry(retry, &mut last, &mut watch, signals).await?;
             attempts.push(std::mem::replace(&mut last, next));
         }
 
@@ -127,21 +128,32 @@ impl Plan<'_> {
                     exit,
                     reports: Vec::new(),
                     problems: RunProblems { broken: vec![problem], unrun: Vec::new() },
+                    runners: Vec::new(),
                 };
             }
         };
+        self.inspect(exit, log, watch, Path::new("."))
+    }
+
+    /// Reads what a command that ran in `folder` left.
+    pub fn inspect(&self, exit: Exit, log: Log, watch: &mut Watch<'_>, folder: &Path) -> Attempt {
         let mut reports = watch.read_new();
-        let observed = Observed { exit: Some(exit), log: Some(log), command: self.command_line() }
-            .with_settings_in(Path::new("."));
+        let observed =
+            Observed { exit: Some(exit), log: Some(log), command: self.command_line() }.with_settings_in(folder);
         inspect::discard_doubtful_passes(&mut reports, &observed);
         let mut problems = inspect::inspect(&reports, &observed, self.config);
         if reports.is_empty() {
             problems.broken.push(no_report(&self.tests.reports));
         }
-        Attempt { exit, reports, problems }
+        Attempt {
+            exit,
+            reports,
+            problems,
+            runners: observed.outermost_runners().iter().map(|runner| runner.name()).collect(),
+        }
     }
 
-    fn command_line(&self) -> CommandLine {
+    pub fn command_line(&self) -> CommandLine {
         match &self.tests.runner_command {
             Some(given) => CommandLine::new([given]),
             None => CommandLine::new(self.tests.command.iter().map(|word| word.to_string_lossy())),
@@ -181,15 +193,15 @@ impl Attempt {
         failed.collect()
     }
 
-    fn is_broken(&self) -> bool {
+    pub fn is_broken(&self) -> bool {
         !self.problems.broken.is_empty() || inspect::have_problems(&self.reports)
     }
 
-    fn is_sound(&self) -> bool {
+    pub fn is_sound(&self) -> bool {
         !self.is_broken() && self.problems.unrun.is_empty()
     }
 
-    fn has_failures(&self) -> bool {
+    pub fn has_failures(&self) -> bool {
         inspect::results(&self.reports).any(|result| matches!(result.outcome, Outcome::Failed | Outcome::Flaky))
     }
 
@@ -223,7 +235,7 @@ mod tests {
     fn attempt(origin: &str, outcomes: &[Outcome]) -> Attempt {
         let mut reports = report(&outcomes.iter().map(|&outcome| (outcome, 0)).collect_vec());
         reports[0].origin = origin.into();
-        Attempt { exit: Exit::Code(1), reports, problems: RunProblems::default() }
+        Attempt { runners: Vec::new(), exit: Exit::Code(1), reports, problems: RunProblems::default() }
     }
 
     #[test]

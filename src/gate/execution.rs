@@ -1,5 +1,6 @@
 //! All that is known of one execution of a test command.
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -7,7 +8,7 @@ use super::{Attempt, inspect};
 use crate::exec::Exit;
 use crate::mask::Masker;
 use crate::report::{Problem, Report, Test, TestResult};
-use crate::results::{Part, Slot};
+use crate::results::{Part, Slot, Trial};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Execution {
@@ -19,16 +20,26 @@ pub struct Execution {
     pub reports: Vec<Report>,
     /// Those that the reports do not show.
     pub problems: Vec<Problem>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub trials: Vec<Trial>,
 }
 
 impl Execution {
     pub fn of(attempt: Attempt, slot: Slot) -> Self {
-        let Attempt { exit, reports, problems } = attempt;
-        Self { slot, exit: Some(exit), has_exit_and_log: true, reports, problems: problems.into_problems() }
+        let Attempt { exit, reports, problems, .. } = attempt;
+        Self {
+            slot,
+            exit: Some(exit),
+            has_exit_and_log: true,
+            reports,
+            problems: problems.into_problems(),
+            trials: Vec::new(),
+        }
     }
 
     pub fn part(&self, masker: &Masker) -> Part {
-        Part::new(self.slot.clone(), &self.reports, self.problems.clone(), self.has_exit_and_log, masker)
+        let part = Part::new(self.slot.clone(), &self.reports, self.problems.clone(), self.has_exit_and_log, masker);
+        Part { trials: self.trials.iter().cloned().sorted_by_key(|trial| trial.key).collect(), ..part }
     }
 
     pub fn mask(&mut self, masker: &Masker) {
@@ -37,6 +48,7 @@ impl Execution {
             hide(text);
         }
         self.problems.iter_mut().for_each(|problem| hide(&mut problem.text));
+        self.trials.iter_mut().for_each(|trial| hide(&mut trial.remark));
         for report in &mut self.reports {
             hide(&mut report.origin);
             report.problems.iter_mut().for_each(|problem| hide(&mut problem.text));
@@ -45,7 +57,7 @@ impl Execution {
     }
 }
 
-pub(super) fn mask_result(result: &mut TestResult, masker: &Masker) {
+pub(crate) fn mask_result(result: &mut TestResult, masker: &Masker) {
     let test = &result.test;
     let texts = [test.id(), &test.suite, test.file.as_deref().unwrap_or_default()];
     if texts.iter().any(|text| masker.mask(text) != *text) {

@@ -27,7 +27,9 @@ pub const DEFAULT_PATH: &str = "flakeward-evidence";
 pub const SUFFIX: &str = ".flakeward.json";
 
 /// Raised whenever an older flakeward could misread a record.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
+/// A record with no trial in it reads the same in the first release.
+const FORMAT_WITHOUT_TRIALS: u32 = 1;
 
 /// For one record, and for all that is in one zip. Room for several attempts at a million tests.
 const MAX_BYTES: u64 = 2 << 30;
@@ -69,6 +71,10 @@ impl RecordFile {
         Ok(file)
     }
 
+    pub fn path(&self) -> PathBuf {
+        self.folder.join(&self.name)
+    }
+
     /// Masks `executions` and replaces the record with them, in one step.
     pub fn save(&self, executions: &mut [Execution], masker: &Masker) -> Result<()> {
         let mut write = || {
@@ -87,7 +93,8 @@ impl RecordFile {
 /// Masks `executions`, and writes them as one record.
 pub fn write_record(mut out: impl Write, executions: &mut [Execution], masker: &Masker) -> Result<()> {
     executions.iter_mut().for_each(|execution| execution.mask(masker));
-    serde_json::to_writer(&mut out, &Record { format: FORMAT, executions: &*executions })?;
+    let format = if executions.iter().all(|it| it.trials.is_empty()) { FORMAT_WITHOUT_TRIALS } else { FORMAT };
+    serde_json::to_writer(&mut out, &Record { format, executions: &*executions })?;
     Ok(out.write_all(b"\n")?)
 }
 
@@ -217,7 +224,7 @@ fn parse(bytes: &[u8]) -> Result<Vec<Execution>> {
     let damaged = |error| anyhow!("the evidence is cut off or damaged ({error}); fetch it again");
     let Header { format } = serde_json::from_slice(bytes).map_err(damaged)?;
     ensure!(
-        format == FORMAT,
+        (1..=FORMAT).contains(&format),
         "another version of flakeward wrote this evidence (format {format}); upgrade to the same one"
     );
     let Record::<Vec<Execution>> { executions, .. } = serde_json::from_slice(bytes).map_err(damaged)?;

@@ -55,7 +55,14 @@ impl Inputs {
             discard_doubtful_passes(&mut contents.reports, &observed);
             problems.extend(inspect(&contents.reports, &observed, config).into_problems());
             let (exit, has_exit_and_log) = (observed.exit, observed.is_complete());
-            executions.push(Execution { slot: given, exit, has_exit_and_log, reports: contents.reports, problems });
+            executions.push(Execution {
+                slot: given,
+                exit,
+                has_exit_and_log,
+                reports: contents.reports,
+                problems,
+                trials: Vec::new(),
+            });
         }
         Ok(executions)
     }

@@ -83,7 +83,7 @@ pub fn inspect(reports: &[Report], observed: &Observed, config: &Config) -> RunP
 
 fn unaccounted(exit: Exit, doubt: &str) -> Problem {
     Problem::unaccounted(format!(
-        "the command {exit}, and failed tests may not be the only cause: {doubt}. A clean run of the whole command clears it (`flakeward run --retries 1`), and so do totals that agree with the reports ([runner] summary in {})",
+        "the command {exit}, and failed tests may not be the only cause: {doubt}. A clean run of the whole command clears it (`flakeward run --confirm`, or `--retries 1`), and so do totals that agree with the reports ([runner] summary in {})",
         config::PATH
     ))
 }

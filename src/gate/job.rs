@@ -3,13 +3,14 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use jiff::Timestamp;
 
 use super::folder::RecordFile;
 use super::inputs::into_parts;
 use super::{Execution, Inputs, Plan, TestCommand, older_than_log, own_status};
 use crate::calendar::utc_date;
+use crate::exec::Signals;
 use crate::judgement::Judgement;
 use crate::mask::Masker;
 use crate::project::{Config, Project};
@@ -35,32 +36,45 @@ pub struct Ended {
 #[derive(Debug, Clone, Copy)]
 pub struct Observing(bool);
 
-struct Settings {
-    observing: Observing,
-    config: Config,
-    masker: Masker,
-    project: Option<Project>,
+pub(crate) struct Settings {
+    pub observing: Observing,
+    pub config: Config,
+    pub masker: Masker,
+    pub project: Option<Project>,
+}
+
+impl Settings {
+    pub fn plan<'a>(&'a self, tests: &'a TestCommand) -> Plan<'a> {
+        Plan { tests, config: &self.config, masker: &self.masker }
+    }
 }
 
 impl JobOptions {
     /// Runs the tests, and keeps every attempt in the folder `evidence`.
     pub async fn run(&self, tests: &TestCommand, slot: Slot, evidence: &Path) -> Result<Ended> {
-        // Begun first, so that an earlier job's evidence is gone even when this one cannot start.
-        let record = RecordFile::start(
-            evidence,
-            &slot,
-            &format!("{:?} {:?}", tests.command, tests.reports),
-            &Masker::from_env(),
-        );
-        let job = self.start()?;
-        let record = job.observing.tolerate(record)?;
-        let attempts = (0..).zip(Plan { tests, config: &job.config, masker: &job.masker }.run().await?);
+        let (job, record) = self.start_run(tests, &slot, evidence)?;
+        let mut signals = Signals::listen().context("cannot listen for signals")?;
+        let attempts = (0..).zip(job.plan(tests).run(&mut signals).await?);
         let mut executions: Vec<_> =
             attempts.map(|(retry, attempt)| Execution::of(attempt, Slot { retry, ..slot.clone() })).collect();
         if let Some(record) = record {
             job.observing.tolerate(record.save(&mut executions, &job.masker))?;
         }
         Ok(self.finish(job, executions))
+    }
+
+    pub(crate) fn start_run(
+        &self,
+        tests: &TestCommand,
+        slot: &Slot,
+        evidence: &Path,
+    ) -> Result<(Settings, Option<RecordFile>)> {
+        // Begun first, so that an earlier job's evidence is gone even when this one cannot start.
+        let record =
+            RecordFile::start(evidence, slot, &format!("{:?} {:?}", tests.command, tests.reports), &Masker::from_env());
+        let job = self.start()?;
+        let record = job.observing.tolerate(record)?;
+        Ok((job, record))
     }
 
     /// Judges tests that something else ran.
@@ -90,23 +104,31 @@ impl JobOptions {
         })
     }
 
-    fn finish(&self, Settings { observing, masker, project, .. }: Settings, executions: Vec<Execution>) -> Ended {
+    pub(crate) fn finish(
+        &self,
+        Settings { observing, masker, project, .. }: Settings,
+        executions: Vec<Execution>,
+    ) -> Ended {
         let own = own_status(&executions);
         let Some(project) = project else { return Ended { judgement: None, exit_status: own, observing } };
         let run = Run::fold(&into_parts(executions, &masker));
-        let mut judgement = triage::gate(&run, &project, utc_date(self.at.unwrap_or_else(Timestamp::now)));
-        if observing.0 {
-            judgement.notes.push(format!("Only observing: the exit status is the test command's own, {own}."));
-        }
-        Ended {
-            exit_status: if observing.0 { own } else { judgement.status() as u8 },
-            judgement: Some(judgement),
-            observing,
-        }
+        observing.end(triage::gate(&run, &project, utc_date(self.at.unwrap_or_else(Timestamp::now))), own)
     }
 }
 
 impl Observing {
+    /// `own` is the status that the job would have had without flakeward.
+    pub(crate) fn end(self, mut judgement: Judgement, own: u8) -> Ended {
+        if self.0 {
+            judgement.notes.push(format!("Only observing: the exit status is the test command's own, {own}."));
+        }
+        Ended {
+            exit_status: if self.0 { own } else { judgement.status() as u8 },
+            judgement: Some(judgement),
+            observing: self,
+        }
+    }
+
     /// An observer's own trouble must not change how the job ends.
     pub fn tolerate<T>(self, result: Result<T>) -> Result<Option<T>> {
         match result {

@@ -10,9 +10,9 @@ mod inspect;
 mod job;
 mod observed;
 
-use attempts::Plan;
 pub use attempts::{Attempt, TestCommand};
-pub(crate) use attempts::{no_report, process, selected};
+pub(crate) use attempts::{Plan, no_report, process, selected};
+pub(crate) use execution::mask_result;
 pub use execution::{Execution, own_status};
 pub(crate) use freshness::Watch;
 pub use freshness::older_than_log;

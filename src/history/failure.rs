@@ -9,7 +9,7 @@ use super::streaks::{BaseLine, STEADY, came_back, trailing};
 use super::{Observation, Reproduction, StressEvidence};
 use crate::calendar::days_before;
 use crate::report::Outcome;
-use crate::results::{RunInfo, TestFailure};
+use crate::results::{RunInfo, TestFailure, Trial};
 
 const RECENT_OUTCOMES: usize = 20;
 
@@ -39,6 +39,8 @@ pub struct FailureHistory {
     /// The cells that have had this failure before.
     pub failing_cells: Vec<String>,
     pub reproduction: Option<Reproduction>,
+    /// For how many days it has been cleared by trials, since it was last fixed.
+    pub cleared_for_days: Option<i64>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -71,6 +73,15 @@ pub struct Mark {
 }
 
 impl Rate {
+    /// The repeats of a trial that cleared the change are a fair sample too, and on the first day the only one.
+    fn with_trial(self, trial: Option<&Trial>) -> Self {
+        let counts = trial.filter(|trial| trial.clears()).into_iter().flat_map(|trial| [trial.change, trial.base]);
+        counts.fold(self, |rate, count| Self {
+            failed: rate.failed + f64::from(count.failures),
+            changes: rate.changes + count.runs as usize,
+        })
+    }
+
     pub fn share(self) -> f64 {
         self.failed / self.changes.max(1) as f64
     }
@@ -94,7 +105,7 @@ impl FailureHistory {
     ) -> Self {
         let known = timeline.iter().filter(|seen| (windows.proof_starts(run.at)..=run.at).contains(&seen.run.at));
         let (own, mut outside): (Vec<_>, Vec<_>) = known.partition(|seen| seen.run.shares_change_with(run));
-        outside.retain(|seen| seen.run.is_trusted());
+        outside.retain(|seen| seen.run.is_trusted() && (seen.run.is_on_base() || !seen.is_blamed()));
         let view =
             Timeline { failure, base: base_branch(run, &outside), own, outside, under_stress: stressed.came_and_went };
         let base = view.base_line(&failure.cell);
@@ -103,7 +114,8 @@ impl FailureHistory {
         Self {
             pattern,
             seen_outside_change: view.failures_outside().next().is_some() || view.under_stress.is_some(),
-            rate: view.rate_since(days_before(run.at, windows.rate_days)),
+            rate: view.rate_since(days_before(run.at, windows.rate_days)).with_trial(failure.trial.as_ref()),
+            cleared_for_days: view.first_cleared(&base).map(|at| run.at.duration_since(at).as_hours() / 24),
             blame,
             came_back: came_back(&base.failed()),
             recent: recent.tail(RECENT_OUTCOMES).map(Mark::of).collect(),
@@ -158,6 +170,13 @@ impl<'a> Timeline<'a> {
     fn came_and_went(&self) -> bool {
         self.failures_outside().any(|seen| seen.outcome == Outcome::Flaky)
             || self.failures_outside().map(|seen| seen.cell).unique().any(|cell| self.base_line(cell).came_and_went())
+    }
+
+    fn first_cleared(&self, base: &BaseLine) -> Option<Timestamp> {
+        let last_fixed = base.last_fixed();
+        let seen =
+            self.outside.iter().chain(&self.own).filter(|seen| seen.run.is_trusted() && Some(seen.run.at) > last_fixed);
+        seen.filter(|seen| seen.was_cleared_of(&self.failure.fingerprint)).map(|seen| seen.run.at).min()
     }
 
     /// How often it strikes a run of this cell. One strike is taken for granted, as it may have been in another.

@@ -9,7 +9,7 @@ mod timeline;
 
 pub use failure::{FailureHistory, FailurePattern, Mark, Rate, Windows};
 pub use sentence::BlameLevel;
-pub use series::{Count, Reproduction, Series, SeriesFailure, StressEvidence};
+pub use series::{Reproduction, Series, SeriesFailure, StressEvidence};
 pub use streaks::{STEADY, came_back, flaky_failures};
 pub use timeline::{History, Observation, RecordedFailure, RecordedPart};
 

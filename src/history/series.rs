@@ -6,7 +6,7 @@
 use std::fmt;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::fingerprint::Fingerprint;
 use crate::report::{Failure, Test};
@@ -48,12 +48,6 @@ pub struct Reproduction {
     pub command: String,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Count {
-    pub failures: u32,
-    pub runs: u32,
-}
-
 /// What the series that a run may rely on say of one of its failures.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct StressEvidence<'a> {
@@ -89,23 +83,6 @@ impl<'a> StressEvidence<'a> {
             }
         }
         stressed
-    }
-}
-
-impl Count {
-    pub fn of(failed: impl IntoIterator<Item = bool>) -> Self {
-        let add = |sum: Self, failed| Self { failures: sum.failures + u32::from(failed), runs: sum.runs + 1 };
-        failed.into_iter().fold(Self::default(), add)
-    }
-
-    pub fn share(self) -> f64 {
-        f64::from(self.failures) / f64::from(self.runs.max(1))
-    }
-}
-
-impl fmt::Display for Count {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} of {}", self.failures, crate::text::count(self.runs as usize, "run"))
     }
 }
 

@@ -38,6 +38,13 @@ impl<'a> BaseLine<'a> {
         unexplained_quiets(&self.failed()).last().flatten()
     }
 
+    /// When the last quiet ended that was too long for its earlier rate.
+    pub fn last_fixed(&self) -> Option<jiff::Timestamp> {
+        let failed = self.failed();
+        let returns = failed.iter().positions(|&hit| hit).skip(1).zip(unexplained_quiets(&failed));
+        returns.filter(|(_, quiet)| quiet.is_some()).last().map(|(index, _)| self.runs[index - 1].run.at)
+    }
+
     /// The latest runs, as long as all of them failed in this way.
     pub fn open_streak(&self) -> &[&'a Observation<'a>] {
         &self.runs[self.runs.len() - trailing(&self.runs, |seen| seen.is_stuck_on(self.fingerprint))..]

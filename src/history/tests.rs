@@ -46,7 +46,14 @@ impl Story {
                 'o' => (Outcome::Failed, Some(&other)),
                 _ => (Outcome::Passed, None),
             };
-            Observation { run, cell, runner: "", outcome, fingerprints: fingerprint.into_iter().collect() }
+            Observation {
+                run,
+                cell,
+                runner: "",
+                outcome,
+                fingerprints: fingerprint.into_iter().collect(),
+                trials: Vec::new(),
+            }
         });
         FailureHistory::of(
             failure,

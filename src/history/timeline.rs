@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::fingerprint::Fingerprint;
 use crate::report::Outcome;
-use crate::results::{Round, RunInfo, TestKey, TryResult, seen_to_pass};
+use crate::results::{Round, RunInfo, TestKey, Trial, TryResult, seen_to_pass};
 
 /// Earlier runs, as far as they concern the tests that were asked about.
 #[derive(Debug, Default)]
@@ -16,6 +16,8 @@ pub struct History {
     /// For each distinct test set, those of the tests that it holds, and how many namesakes of each.
     pub test_sets: Vec<FxHashMap<TestKey, usize>>,
     pub failures: FxHashMap<TestKey, Vec<RecordedFailure>>,
+    /// By test, and by index into the parts.
+    pub trials: FxHashMap<(TestKey, usize), Trial>,
 }
 
 #[derive(Debug)]
@@ -47,12 +49,25 @@ pub struct Observation<'a> {
     pub outcome: Outcome,
     /// The ways in which it failed.
     pub fingerprints: Vec<&'a Fingerprint>,
+    pub trials: Vec<&'a Trial>,
 }
 
 impl Observation<'_> {
     /// Failed in this way, whether or not it then passed.
     pub fn shows(&self, fingerprint: &Fingerprint) -> bool {
         !fingerprint.is_blind() && self.fingerprints.contains(&fingerprint)
+    }
+
+    /// Whether a trial cleared it of this failure.
+    pub fn was_cleared_of(&self, fingerprint: &Fingerprint) -> bool {
+        !self.is_blamed()
+            && self.shows(fingerprint)
+            && self.trials.iter().any(|trial| trial.clears() && trial.fingerprints.contains(fingerprint))
+    }
+
+    /// Whether a trial suggests that its own change made it fail. Its passes then say nothing of other changes.
+    pub fn is_blamed(&self) -> bool {
+        self.trials.iter().any(|trial| trial.counts_against_the_change())
     }
 
     /// Failed in this way and never passed.
@@ -71,11 +86,12 @@ impl History {
         let held = self.test_sets.iter().map(|test_set| test_set.get(&test).copied().unwrap_or(0)).collect_vec();
         let ran = self.parts.iter().enumerate().filter(|(_, part)| held[part.test_set] > 0).collect_vec();
         let together = ran.chunk_by(|(_, a), (_, b)| (a.run, &a.cell) == (b.run, &b.cell));
-        together.map(|parts| self.observe(parts, &held, &failures)).collect()
+        together.map(|parts| self.observe(test, parts, &held, &failures)).collect()
     }
 
     fn observe<'a>(
         &'a self,
+        test: TestKey,
         parts: &[(usize, &'a RecordedPart)],
         held: &[usize],
         failures: &FxHashMap<usize, Vec<&'a RecordedFailure>>,
@@ -96,6 +112,13 @@ impl History {
             Outcome::Failed
         };
         let (_, part) = parts.iter().find(|(index, _)| failures.contains_key(index)).unwrap_or(&parts[0]);
-        Observation { run: &self.runs[part.run], cell: &part.cell, runner: &part.runner, outcome, fingerprints }
+        Observation {
+            run: &self.runs[part.run],
+            cell: &part.cell,
+            runner: &part.runner,
+            outcome,
+            fingerprints,
+            trials: parts.iter().filter_map(|(index, _)| self.trials.get(&(test, *index))).collect(),
+        }
     }
 }

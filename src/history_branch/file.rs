@@ -15,14 +15,14 @@ use crate::calendar::utc_date;
 use crate::fingerprint::Fingerprint;
 use crate::incident::IncidentId;
 use crate::report::{Failure, Problem, Test};
-use crate::results::{Attempt, FailureRecord, Part, RunInfo, Slot, TestKey, TestSet};
+use crate::results::{Attempt, FailureRecord, Part, RunInfo, Slot, TestKey, TestSet, Trial};
 use crate::store::VerdictRecord;
 use crate::store::format::{self, StoredRun};
 use crate::text::clip;
 use crate::verdict::Verdict;
 
 /// Raised whenever an older flakeward could misread a file.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 /// Past this many bytes of text in one attempt, further failures keep only the start of their message.
 const TEXT_BUDGET: usize = 512 << 10;
@@ -53,6 +53,8 @@ struct StoredPart {
     has_exit_and_log: bool,
     problems: Vec<Problem>,
     failures: Vec<StoredFailure>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    trials: Vec<Trial>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -119,6 +121,7 @@ impl AttemptFile {
             has_exit_and_log: part.has_exit_and_log,
             problems: part.problems.clone(),
             failures: part.failures.iter().map(&mut stored).collect(),
+            trials: part.trials.clone(),
         };
         let failures = attempt.parts.iter().flat_map(|part| &part.failures);
         let incidents = failures.filter_map(|failure| incidents.get_key_value(&failure.fingerprint));
@@ -167,6 +170,7 @@ impl AttemptFile {
                 ran: load(&part.ran, blocks)?,
                 skipped: load(&part.skipped, blocks)?,
                 failures: part.failures.iter().map(record).collect(),
+                trials: part.trials.clone(),
                 problems: part.problems.clone(),
                 has_exit_and_log: part.has_exit_and_log,
             })

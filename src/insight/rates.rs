@@ -6,8 +6,9 @@ use serde::Serialize;
 use statrs::distribution::{Beta, ContinuousCDF};
 
 use crate::fingerprint::Fingerprint;
-use crate::history::{Count, History, Observation, Reproduction, Series, flaky_failures};
+use crate::history::{History, Observation, Reproduction, Series, flaky_failures};
 use crate::report::{Outcome, Test};
+use crate::results::Count;
 use crate::results::TestKey;
 
 /// A rate with its 95% Jeffreys interval.
@@ -109,7 +110,7 @@ impl<'a> Repeats<'a> {
 }
 
 pub fn test_history<'a>((key, test): &'a (TestKey, Test), history: &'a History) -> TestHistory<'a> {
-    let seen = |Observation { run, cell, runner, outcome, fingerprints }: Observation<'a>| {
+    let seen = |Observation { run, cell, runner, outcome, fingerprints, .. }: Observation<'a>| {
         let fingerprints = fingerprints.into_iter().unique().collect();
         Seen { at: run.at, run: &run.id, commit: &run.commit, branch: &run.branch, cell, runner, outcome, fingerprints }
     };

@@ -9,7 +9,7 @@ mod settings;
 use jiff::civil::Date;
 
 pub use proof::Proof;
-pub use reason::reason;
+pub use reason::{after_trial, reason};
 pub use rule::{Action, Rule};
 pub use settings::{Policy, PolicyError, Thresholds};
 
@@ -17,7 +17,7 @@ use crate::fingerprint::Fingerprint;
 use crate::history::{FailureHistory, FailurePattern};
 use crate::quarantine::Entry;
 use crate::report::Outcome;
-use crate::results::TestFailure;
+use crate::results::{TestFailure, TrialFinding};
 use crate::verdict::{Cause, Source, Verdict};
 
 /// What the quarantine list says about a failure.
@@ -62,34 +62,51 @@ pub struct Case<'a> {
 #[rustfmt::skip]
 pub fn decide(case: &Case, policy: &Policy) -> Rule {
     let Case { failure, listing, verdict, history, .. } = *case;
-    let proof = Proof::of(failure, history).is_some();
-    let rate = history.rate.share();
-    let only_this_change = !case.on_base && !history.seen_outside_change && policy.rules.ask_when_only_this_change;
+    let (trial, proof) = (failure.trial.as_ref(), Proof::of(failure, history));
+    let found = |finding| trial.is_some_and(|trial| trial.finding == finding);
+    let is_listed = matches!(listing, Listing::Live(_));
+    let is_cleared = proof == Some(Proof::Cleared);
+    let is_rare = history.rate.share() < policy.rate.ignore_under;
     let is_label = verdict.source == Source::Person;
     let is_bug = verdict.cause == Cause::ProductBug || case.called_a_bug_before && !is_label;
-    let unsure = verdict.cause == Cause::Unknown || !is_label && verdict.confidence.get() < policy.confidence.act;
-
+    let is_overdue = history.cleared_for_days >= Some(policy.trial.answer_days.into()) && !is_rare && !is_label;
+    let is_new = proof.is_none() && matches!(history.pattern, FailurePattern::New { .. });
+    let is_only_here = !case.on_base && !history.seen_outside_change && !is_cleared;
+    // A cleared failure is judged by its repeats on the change, which the failure that began them does not swell.
+    let rate = trial.filter(|_| is_cleared).map_or(history.rate.share(), |trial| trial.change.share());
+    let is_unsure = verdict.cause == Cause::Unknown || !is_label && verdict.confidence.get() < policy.confidence.act;
+    let is_base_broken = matches!(history.pattern, FailurePattern::BrokenOnBase { .. });
+    let listed = match by_list(failure, listing) {
+        Rule::Unsettled if is_base_broken => Rule::Listed,
+        rule => rule,
+    };
     let rows = [
-        (case.accepted.is_some(),                                          Rule::Accepted),
-        (matches!(listing, Listing::Live(_)),                              by_list(failure, listing)),
-        (is_bug,                                                           Rule::ProductBug),
-        (matches!(listing, Listing::Lapsed(_)),                            Rule::Expired),
-        (!proof && matches!(history.pattern, FailurePattern::New { .. }),          Rule::NewFailure),
-        (!proof,                                                           Rule::NoProof),
-        (only_this_change,                                                 Rule::OnlyThisChange),
-        (unsure,                                                           Rule::UnsureCause),
-        (rate < policy.rate.ignore_under,                                  Rule::RareFlake),
-        (rate < policy.rate.quarantine_under,                              Rule::Flake),
+        (case.accepted.is_some(),                                   Rule::Accepted),
+        (is_listed,                                                 listed),
+        (is_bug,                                                    Rule::ProductBug),
+        (matches!(listing, Listing::Lapsed(_)),                     Rule::Expired),
+        (found(TrialFinding::Introduced),                           Rule::Introduced),
+        (is_overdue,                                                Rule::Unanswered),
+        (found(TrialFinding::BrokenBase),                           Rule::BrokenBase),
+        (is_new,                                                    Rule::NewFailure),
+        (found(TrialFinding::Unsettled),                            Rule::Unsettled),
+        (proof.is_none(),                                           Rule::NoProof),
+        (is_only_here && policy.rules.ask_when_only_this_change,    Rule::OnlyThisChange),
+        (rate >= policy.rate.quarantine_under,                      Rule::TooFlaky),
+        (is_unsure,                                                 Rule::UnsureCause),
+        (is_rare,                                                   Rule::RareFlake),
     ];
-    rows.into_iter().find_map(|(fits, rule)| fits.then_some(rule)).unwrap_or(Rule::TooFlaky)
+    rows.into_iter().find_map(|(fits, rule)| fits.then_some(rule)).unwrap_or(Rule::Flake)
 }
 
-/// The first row alone, which is all that the test job applies.
+/// The rows about a listed failure, which is all that plain `run` and `gate` apply.
 pub fn by_list(failure: &TestFailure, listing: Listing) -> Rule {
-    match listing {
-        Listing::Live(_) if failure.outcome == Outcome::Flaky || failure.has_exit_and_log => Rule::Listed,
-        Listing::Live(_) => Rule::ListedWithoutLog,
-        Listing::Lapsed(_) | Listing::Absent => Rule::NotListed,
+    match (listing, &failure.trial) {
+        (Listing::Lapsed(_) | Listing::Absent, _) => Rule::NotListed,
+        (_, Some(trial)) if trial.finding == TrialFinding::Introduced => Rule::MadeSteady,
+        (_, Some(trial)) if trial.finding == TrialFinding::Unsettled && trial.is_steady() => Rule::Unsettled,
+        _ if failure.outcome == Outcome::Flaky || failure.has_exit_and_log => Rule::Listed,
+        _ => Rule::ListedWithoutLog,
     }
 }
 

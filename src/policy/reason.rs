@@ -3,19 +3,30 @@
 use super::{Case, Listing, Policy, Rule};
 use crate::calendar::day;
 use crate::history::FailurePattern;
+use crate::results::TestFailure;
 use crate::text::{count, percent, short_commit};
 use crate::verdict::Cause;
 
 pub fn reason(rule: Rule, case: &Case, policy: &Policy) -> String {
     let rate = case.history.rate;
-    let rate = format!(
-        "{} over {} in {} days",
-        percent(rate.share()),
-        count(rate.changes, "change"),
-        policy.windows.rate_days
-    );
+    let rate = match &case.failure.trial {
+        Some(trial) if trial.clears() => {
+            format!("{} over {}, the trial's included", percent(rate.share()), count(rate.changes, "run"))
+        }
+        _ => format!(
+            "{} over {} in {} days",
+            percent(rate.share()),
+            count(rate.changes, "change"),
+            policy.windows.rate_days
+        ),
+    };
     match rule {
         Rule::Listed | Rule::ListedWithoutLog | Rule::NotListed | Rule::Expired => case.listing.reason(rule),
+        Rule::MadeSteady | Rule::Introduced | Rule::BrokenBase | Rule::Unsettled => after_trial(rule, case.failure),
+        Rule::Unanswered => format!(
+            "trials have cleared it for {} days, and nobody has fixed, listed or labelled it",
+            case.history.cleared_for_days.unwrap_or_default()
+        ),
         Rule::Accepted => case.accepted.map(|it| format!("accepted by {}: {}", it.by, it.reason)).unwrap_or_default(),
         Rule::ProductBug if case.verdict.cause == Cause::ProductBug => "the cause is a bug in the product".into(),
         Rule::ProductBug => {
@@ -50,6 +61,19 @@ pub fn reason(rule: Rule, case: &Case, policy: &Policy) -> String {
         Rule::RareFlake => format!("a proven flake, and rare: {rate}"),
         Rule::Flake => format!("a proven flake that fails too often to ignore: {rate}"),
         Rule::TooFlaky => format!("it comes and goes, but too often to hide: {rate}"),
+    }
+}
+
+/// The reason for a rule that a trial decides.
+pub fn after_trial(rule: Rule, failure: &TestFailure) -> String {
+    let remark = failure.trial.as_ref().map_or("", |trial| &trial.remark);
+    match rule {
+        Rule::MadeSteady => {
+            "it is in the quarantine list, but fails far more often with this change than without".into()
+        }
+        Rule::BrokenBase => "the base commit fails in the same way, every time".into(),
+        Rule::Introduced if remark.is_empty() => "it fails far more often with this change than without".into(),
+        _ => remark.into(),
     }
 }
 

@@ -24,13 +24,20 @@ pub enum Rule {
     #[serde(rename = "listed-but-unwitnessed")]
     #[strum(serialize = "listed-but-unwitnessed")]
     ListedWithoutLog,
+    /// Listed, but this change has made it fail far more often.
+    MadeSteady,
     /// The test job's answer to everything that the list does not cover.
     NotListed,
     /// A person let it through, for one commit.
     Accepted,
     ProductBug,
     Expired,
+    Introduced,
+    /// Trials have cleared it for long enough, and nobody has dealt with it.
+    Unanswered,
+    BrokenBase,
     NewFailure,
+    Unsettled,
     NoProof,
     OnlyThisChange,
     UnsureCause,
@@ -42,16 +49,33 @@ pub enum Rule {
 impl Rule {
     pub fn action(self) -> Action {
         match self {
-            Self::ListedWithoutLog | Self::NotListed | Self::ProductBug | Self::NewFailure => Action::Block,
-            Self::Expired | Self::NoProof | Self::OnlyThisChange | Self::UnsureCause | Self::TooFlaky => Action::Ask,
+            Self::ListedWithoutLog
+            | Self::NotListed
+            | Self::ProductBug
+            | Self::NewFailure
+            | Self::MadeSteady
+            | Self::Introduced => Action::Block,
+            Self::Expired
+            | Self::NoProof
+            | Self::OnlyThisChange
+            | Self::UnsureCause
+            | Self::TooFlaky
+            | Self::Unanswered
+            | Self::BrokenBase
+            | Self::Unsettled => Action::Ask,
             Self::Listed | Self::Flake => Action::Quarantine,
             Self::Accepted | Self::RareFlake => Action::Ignore,
         }
     }
 
-    /// Whether a run with this failure can be green. An ignored test must have passed, and a proposed quarantine
-    /// counts only once it is in the list.
-    pub fn lets_through(self, outcome: Outcome) -> bool {
-        matches!((self, outcome), (Self::Listed | Self::Accepted, _) | (Self::RareFlake, Outcome::Flaky))
+    /// Whether a run with this failure can be green. Without a trial that cleared it, an ignored test must have passed,
+    /// and a proposed quarantine counts only once it is in the list.
+    pub fn lets_through(self, outcome: Outcome, is_cleared: bool) -> bool {
+        match self {
+            Self::Listed | Self::Accepted => true,
+            Self::RareFlake => is_cleared || outcome == Outcome::Flaky,
+            Self::UnsureCause | Self::Flake => is_cleared,
+            _ => false,
+        }
     }
 }

@@ -19,6 +19,7 @@ pub struct Policy {
     pub rate: Rates,
     pub windows: Windows,
     pub quarantine: Quarantine,
+    pub trial: Trials,
     pub rules: Rules,
     #[serde(skip)]
     fixes: BTreeMap<Cause, String>,
@@ -49,6 +50,12 @@ pub struct Quarantine {
 #[serde(deny_unknown_fields)]
 pub struct Rules {
     pub ask_when_only_this_change: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Trials {
+    pub answer_days: u16,
 }
 
 #[derive(Debug, thiserror::Error)]

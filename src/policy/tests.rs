@@ -5,7 +5,7 @@ use strum::IntoEnumIterator;
 
 use super::*;
 use crate::history::Rate;
-use crate::testing::{failure, seeded};
+use crate::testing::{failure, seeded, trial};
 use crate::verdict::{Confidence, Source};
 
 const KNOWN_FLAKE: FailurePattern =
@@ -26,6 +26,10 @@ struct Facts {
     seen_outside_change: bool,
     on_base: bool,
     failed_of_100: f64,
+    /// Its finding, and how many of 20 repeats on the change failed.
+    trial: Option<(TrialFinding, u32)>,
+    cleared_for_days: Option<i64>,
+    source: Source,
 }
 
 const RARE: Facts = Facts {
@@ -40,6 +44,9 @@ const RARE: Facts = Facts {
     seen_outside_change: true,
     on_base: false,
     failed_of_100: 1.0,
+    trial: None,
+    cleared_for_days: None,
+    source: Source::Model,
 };
 
 impl Facts {
@@ -53,6 +60,7 @@ impl Facts {
         let confidence = Confidence::try_from(self.confidence).unwrap();
         let history = FailureHistory {
             reproduction: None,
+            cleared_for_days: self.cleared_for_days,
             pattern: self.pattern.clone(),
             seen_outside_change: self.seen_outside_change,
             rate: Rate { failed: self.failed_of_100, changes: 100 },
@@ -62,10 +70,14 @@ impl Facts {
             failing_cells: Vec::new(),
         };
         let case = Case {
-            failure: &TestFailure { has_exit_and_log: self.has_exit_and_log, ..failure(self.outcome) },
+            failure: &TestFailure {
+                has_exit_and_log: self.has_exit_and_log,
+                trial: self.trial.map(|(finding, failures)| trial(finding, failures)),
+                ..failure(self.outcome)
+            },
             listing: if self.listed { Listing::Live(&entry) } else { unlisted },
             accepted: None,
-            verdict: &Verdict { cause: self.cause, confidence, ..Verdict::unknown(Source::Model, "") },
+            verdict: &Verdict { cause: self.cause, confidence, ..Verdict::unknown(self.source, "") },
             called_a_bug_before: self.called_a_bug_before,
             history: &history,
             on_base: self.on_base,
@@ -96,6 +108,52 @@ fn each_row_fits_its_case() {
     ] {
         assert_eq!(facts.rule(), rule, "{facts:?}");
     }
+}
+
+#[test]
+fn a_trial_decides_before_the_history_does() {
+    use TrialFinding::{BrokenBase, Flaky, Introduced, Unsettled};
+    let first_day =
+        Facts { pattern: FailurePattern::NoHistory, seen_outside_change: false, failed_of_100: 8.0, ..RARE };
+    let after = |finding, failures| Facts { trial: Some((finding, failures)), ..first_day.clone() };
+    let broken = FailurePattern::BrokenOnBase {
+        runs: 3,
+        since_commit: String::new(),
+        since: Timestamp::UNIX_EPOCH,
+        in_this_way: true,
+    };
+    for (facts, rule, is_green) in [
+        (after(Flaky, 3), Rule::Flake, true),
+        (Facts { cause: Cause::Unknown, ..after(Flaky, 0) }, Rule::UnsureCause, true),
+        (Facts { failed_of_100: 1.0, ..after(Flaky, 0) }, Rule::RareFlake, true),
+        (Facts { cause: Cause::Unknown, ..after(Flaky, 4) }, Rule::TooFlaky, false),
+        (Facts { cause: Cause::ProductBug, ..after(Flaky, 0) }, Rule::ProductBug, false),
+        (Facts { lapsed: true, ..after(Flaky, 0) }, Rule::Expired, false),
+        (Facts { cleared_for_days: Some(13), ..after(Flaky, 0) }, Rule::Flake, true),
+        (Facts { cleared_for_days: Some(14), ..after(Flaky, 0) }, Rule::Unanswered, false),
+        (Facts { cleared_for_days: Some(14), failed_of_100: 1.0, ..after(Flaky, 0) }, Rule::RareFlake, true),
+        (
+            Facts { cleared_for_days: Some(14), source: Source::Person, confidence: 0.0, ..after(Flaky, 0) },
+            Rule::Flake,
+            true,
+        ),
+        (Facts { outcome: Outcome::Flaky, trial: Some((Introduced, 9)), ..RARE }, Rule::Introduced, false),
+        (Facts { outcome: Outcome::Flaky, trial: Some((Unsettled, 0)), ..RARE }, Rule::Unsettled, false),
+        (Facts { pattern: NEW, ..after(BrokenBase, 20) }, Rule::BrokenBase, false),
+        (Facts { pattern: NEW, ..after(Unsettled, 20) }, Rule::NewFailure, false),
+        (Facts { listed: true, ..after(Introduced, 20) }, Rule::MadeSteady, false),
+        (Facts { listed: true, ..after(Unsettled, 20) }, Rule::Unsettled, false),
+        (Facts { listed: true, pattern: broken, ..after(Unsettled, 20) }, Rule::Listed, true),
+        (Facts { listed: true, ..after(Unsettled, 19) }, Rule::Listed, true),
+        (Facts { listed: true, ..after(BrokenBase, 20) }, Rule::Listed, true),
+    ] {
+        let is_cleared = matches!(facts.trial, Some((Flaky, _)));
+        assert_eq!((facts.rule(), rule.lets_through(facts.outcome, is_cleared)), (rule, is_green), "{facts:?}");
+    }
+    let passed_once =
+        [Rule::RareFlake, Rule::Flake, Rule::UnsureCause].map(|rule| rule.lets_through(Outcome::Flaky, false));
+    assert_eq!(passed_once, [true, false, false]);
+    assert_eq!(Facts { called_a_bug_before: true, source: Source::Person, ..RARE }.rule(), Rule::RareFlake);
 }
 
 #[test]
@@ -154,6 +212,7 @@ fn any_facts() -> impl Strategy<Value = Facts> {
             pattern,
             seen_outside_change,
             on_base,
+            ..RARE
         },
     )
 }
@@ -176,6 +235,6 @@ proptest! {
     #[test]
     fn a_test_that_never_passed_gets_through_only_when_listed_and_witnessed(facts in any_facts(), listed in any::<bool>()) {
         let facts = Facts { outcome: Outcome::Failed, listed, ..facts };
-        prop_assert_eq!(facts.rule().lets_through(Outcome::Failed), listed && facts.has_exit_and_log);
+        prop_assert_eq!(facts.rule().lets_through(Outcome::Failed, false), listed && facts.has_exit_and_log);
     }
 }

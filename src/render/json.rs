@@ -93,6 +93,10 @@ pub struct JudgedFailure {
     /// `block`, `ask`, `quarantine` or `ignore`.
     pub action: String,
     pub quarantined: bool,
+    /// Whether a trial found that this change did not bring it in.
+    #[serde(default)]
+    pub cleared: bool,
+    pub trial: Option<Trial>,
     pub rule: String,
     pub reason: String,
     /// The probability that this change caused it.
@@ -150,6 +154,30 @@ impl From<&judgement::Judgement> for Judgement {
     }
 }
 
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Trial {
+    /// `flaky`, `introduced`, `broken-base` or `unsettled`.
+    pub finding: String,
+    /// Without the failure that began the trial.
+    pub change: Repeats,
+    pub base: Repeats,
+}
+
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Repeats {
+    pub runs: u32,
+    pub failures: u32,
+}
+
+impl From<&results::Trial> for Trial {
+    fn from(it: &results::Trial) -> Self {
+        let [change, base] = [it.change, it.base].map(|results::Count { runs, failures }| Repeats { runs, failures });
+        Self { finding: it.finding.to_string(), change, base }
+    }
+}
+
 impl From<results::Summary> for Summary {
     fn from(results::Summary { tests, passed, failed, flaky, skipped }: results::Summary) -> Self {
         Self { tests, passed, failed, flaky, skipped }
@@ -204,6 +232,8 @@ impl From<&judgement::JudgedFailure> for JudgedFailure {
             fingerprint: it.fingerprint.to_string(),
             action: it.action.to_string(),
             quarantined: it.quarantined,
+            cleared: it.is_cleared(),
+            trial: it.trial.as_ref().map(Into::into),
             rule: it.rule.to_string(),
             reason: it.reason.clone(),
             blame: it.blame,

@@ -124,13 +124,19 @@ fn classifier(judgement: &Judgement) -> String {
 }
 
 pub fn headline(judgement: &Judgement) -> String {
-    let kinds = judgement.failures().map(|failure| (failure.quarantined, failure.action)).sorted().dedup_with_count();
+    let kinds = judgement
+        .failures()
+        .map(|failure| (failure.quarantined, failure.is_cleared() && failure.lets_through(), failure.action))
+        .map(|(listed, cleared, action)| (listed, cleared, if cleared { Action::Ignore } else { action }))
+        .sorted()
+        .dedup_with_count();
     let mut told = kinds.map(|(number, kind)| match kind {
-        (true, _) => format!("{number} quarantined"),
-        (_, Action::Block) => format!("{number} blocking"),
-        (_, Action::Ask) => format!("{number} for a person to judge"),
-        (_, Action::Quarantine) => format!("{number} to quarantine"),
-        (_, Action::Ignore) => format!("{number} ignored"),
+        (true, ..) => format!("{number} quarantined"),
+        (_, true, _) => format!("{number} cleared by a trial"),
+        (.., Action::Block) => format!("{number} blocking"),
+        (.., Action::Ask) => format!("{number} for a person to judge"),
+        (.., Action::Quarantine) => format!("{number} to quarantine"),
+        (.., Action::Ignore) => format!("{number} ignored"),
     });
     let (failures, problems) = (judgement.failures().count(), judgement.problems().len());
     let incidents = count(judgement.incidents().len(), "incident");
@@ -152,7 +158,8 @@ impl Card {
             stories.map(|told| incident.failures.iter().filter(|failure| story(failure) == told).collect_vec());
         // Nobody should be nudged to quarantine a bug, or a flake too rare to matter.
         let offered = |failure: &&JudgedFailure| {
-            detail == Detail::All || !matches!(failure.rule, Rule::RareFlake | Rule::ProductBug)
+            detail == Detail::All
+                || !matches!(failure.rule, Rule::RareFlake | Rule::ProductBug | Rule::Introduced | Rule::MadeSteady)
         };
         let entries = incident
             .failures
@@ -253,7 +260,15 @@ impl OneLiner {
 
 fn next_step(failure: &JudgedFailure) -> &'static str {
     match (failure.rule, failure.outcome) {
-        (Rule::Listed | Rule::Accepted, _) | (Rule::RareFlake, Outcome::Flaky) => "nothing to do",
+        (Rule::UnsureCause | Rule::Flake, _) if failure.is_cleared() => {
+            "nothing for this change; the test's owner should fix, list or label it"
+        }
+        _ if failure.lets_through() => "nothing to do",
+        (Rule::Listed | Rule::Accepted, _) => "nothing to do",
+        (Rule::MadeSteady | Rule::Introduced, _) => "look at what changed, and fix it",
+        (Rule::Unanswered, _) => "fix the test, quarantine it with a ticket, or label its cause",
+        (Rule::BrokenBase, _) => "fix or revert it on the base branch",
+        (Rule::Unsettled, _) => "treat it as real until it is settled",
         (Rule::ListedWithoutLog, _) => "pass --exit-code and --log, or run the tests with `flakeward run`",
         (Rule::ProductBug, _) => "fix the bug; a re-run will not clear this",
         (Rule::NewFailure, _) => "look at what changed, and fix it",

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::{FailureRecord, Part, TestKey, TestSet, TryResult, seen_to_pass};
+use super::{FailureRecord, Part, TestKey, TestSet, Trial, TryResult, seen_to_pass};
 use crate::fingerprint::Fingerprint;
 use crate::report::{Failure, Outcome, Problem, ProblemKind, Test};
 
@@ -43,6 +43,8 @@ pub struct TestFailure {
     pub tries: u32,
     /// Whether the exit status and log were seen in every round where it failed.
     pub has_exit_and_log: bool,
+    /// Of all the run's trials of this failure, the one that decides.
+    pub trial: Option<Trial>,
 }
 
 impl Run {
@@ -113,6 +115,7 @@ impl Run {
                     text: first.text.clone(),
                     tries: rounds.values().map(|round| round[0].1.tries).sum(),
                     has_exit_and_log: rounds.values().all(|round| round.iter().any(|(part, _)| part.has_exit_and_log)),
+                    trial: deciding_trial(first, parts),
                 });
             }
         }
@@ -149,4 +152,21 @@ fn is_superseded(part: &Part, parts: &[Part]) -> bool {
     }
     let ran_as_much = last_attempt.iter().any(|other| other.ran.tests() >= part.ran.tests().max(1));
     !part.slot.job.is_empty() && ran_as_much && last_attempt.iter().all(is_sound)
+}
+
+/// One against the change stands, and else one that clears it. Any other says nothing once a later attempt has passed.
+fn deciding_trial(failure: &FailureRecord, parts: &[&Part]) -> Option<Trial> {
+    let of_test = |part: &&'_ Part| part.trials.binary_search_by_key(&failure.key.0, |trial| trial.key).ok();
+    let trials = parts.iter().filter_map(|part| Some((part.slot.attempt, &part.trials[of_test(part)?])));
+    let trials = trials.filter(|(_, trial)| trial.fingerprints.contains(&failure.fingerprint)).collect_vec();
+    let passes =
+        |part: &Part| part.ran.runs_of(failure.key) > 0 && part.failures.iter().all(|other| other.key != failure.key);
+    let is_outdated = |attempt| parts.iter().any(|part| part.slot.attempt > attempt && passes(part));
+    let against = trials
+        .iter()
+        .filter(|(_, trial)| trial.counts_against_the_change())
+        .min_by_key(|(_, trial)| trial.finding as u8);
+    let clearing = || trials.iter().find(|(_, trial)| trial.clears());
+    let latest = || trials.iter().max_by_key(|(attempt, _)| attempt).filter(|(attempt, _)| !is_outdated(*attempt));
+    against.or_else(clearing).or_else(latest).map(|&(_, trial)| trial.clone())
 }

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::test_set::SuiteHash;
-use super::{Slot, TestKey, TestSet};
+use super::{Slot, TestKey, TestSet, Trial};
 use crate::fingerprint::Fingerprint;
 use crate::fingerprint::trace::Trace;
 use crate::mask::Masker;
@@ -26,6 +26,8 @@ pub struct Part {
     pub problems: Vec<Problem>,
     /// Whether the command's exit status and log were seen. Without them a crash looks like a plain failure.
     pub has_exit_and_log: bool,
+    /// Those that this execution began, by key.
+    pub trials: Vec<Trial>,
 }
 
 /// One way in which one test failed in one part.
@@ -67,6 +69,7 @@ impl Part {
             failures: failing.par_iter().flat_map_iter(record).collect(),
             problems: problems.map(|problem| Problem { text: masker.mask(&problem.text), ..problem }).collect(),
             has_exit_and_log,
+            trials: Vec::new(),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! CTest, to which each program that it starts is one test.
 
+use super::CodeSource;
 use super::common::filter::{identifier, joined};
 use super::{Addition, Call, Counting, FailureStatus, LinePattern, LineRule, Runner, Selected, Suggestion};
 
@@ -28,6 +29,15 @@ impl Runner for Ctest {
             LineRule::end(r"^\d+% tests passed(?:, (?<failed>\d+) tests? failed)? out of (?<tests>\d+)$"),
             LineRule::counts(r"^\t *\d+ - .* \((?<skipped>Skipped)\)"),
         ]
+    }
+
+    fn build_output(&self) -> &'static [&'static str] {
+        &["build", "CMakeFiles", "Testing"]
+    }
+
+    /// It builds nothing.
+    fn code_source(&self) -> CodeSource {
+        CodeSource::Anywhere
     }
 
     fn keep_going(&self) -> &'static str {

@@ -1,5 +1,6 @@
 //! `cypress run`, which runs Mocha once for each spec file.
 
+use super::CodeSource;
 use super::common::filter::joined;
 use super::{Addition, Call, Counting, FailureStatus, LineRule, Runner, Selected, Suggestion};
 
@@ -38,6 +39,14 @@ impl Runner for Cypress {
                 "Cypress could not load a spec file",
             ),
         ]
+    }
+
+    fn build_output(&self) -> &'static [&'static str] {
+        &[".next", ".nuxt", ".svelte-kit"]
+    }
+
+    fn code_source(&self) -> CodeSource {
+        CodeSource::Anywhere
     }
 
     fn keep_going(&self) -> &'static str {

@@ -59,6 +59,10 @@ impl Runner for Dotnet {
         ]
     }
 
+    fn build_output(&self) -> &'static [&'static str] {
+        &["bin", "obj", "artifacts"]
+    }
+
     fn keep_going(&self) -> &'static str {
         "turn off StopOnError and StopOnFail"
     }

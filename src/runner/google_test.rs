@@ -1,5 +1,6 @@
 //! A GoogleTest program that is started by itself.
 
+use super::CodeSource;
 use super::common::filter::{identifier, joined};
 use super::{Addition, Call, LinePattern, LineRule, Runner, Selected, Settings};
 
@@ -33,6 +34,11 @@ impl Runner for GoogleTest {
             )
             .ambiguous(),
         ]
+    }
+
+    /// It builds nothing.
+    fn code_source(&self) -> CodeSource {
+        CodeSource::Anywhere
     }
 
     fn keep_going(&self) -> &'static str {

@@ -47,6 +47,10 @@ impl Runner for Gradle {
         ]
     }
 
+    fn build_output(&self) -> &'static [&'static str] {
+        &["build", ".gradle", ".kotlin"]
+    }
+
     fn keep_going(&self) -> &'static str {
         "add --continue, and drop --fail-fast and failFast"
     }

@@ -1,5 +1,6 @@
 //! Maven, with Surefire and Failsafe.
 
+use super::CodeSource;
 use super::common::filter::{identifier, joined};
 use super::common::jvm;
 use super::{Addition, Arguments, Call, Counting, LinePattern, LineRule, Runner, Selected, Settings, Suggestion};
@@ -38,6 +39,18 @@ impl Runner for Maven {
             // Surefire gives no reason when its tests threw and none failed an assertion.
 LineRule::broken(r"\[ERROR\] Failed to execute goal ", "a Maven goal failed outside any test").unless(r"(?:surefire|failsafe)-plugin:.* on project \S+:(?: There are test failures|$)"),
         ]
+    }
+
+    fn build_output(&self) -> &'static [&'static str] {
+        &["target", ".m2"]
+    }
+
+    fn code_source(&self) -> CodeSource {
+        CodeSource::CheckoutOrInstalled
+    }
+
+    fn unpublished(&self) -> Addition {
+        Addition::arguments(["-Dmaven.install.skip=true", "-Dmaven.deploy.skip=true"])
     }
 
     fn keep_going(&self) -> &'static str {

@@ -33,6 +33,7 @@ pub use common::log::{Log, Match, Scanner};
 pub use common::rule::{Arguments, LinePattern, LineRule, Meaning};
 pub use common::suggestion::Suggestion;
 pub use common::totals::{Count, Counting, FailureStatus, InReport, Totals, Unit};
+pub use pytest::PYTEST_PLUGIN;
 
 /// Where two take a command for theirs, the first has it. Problems with a run are reported in this order.
 pub static ALL: &[&dyn Runner] = &[
@@ -59,6 +60,17 @@ pub static ALL: &[&dyn Runner] = &[
     &google_test::GoogleTest,
     &package_script::PackageScript,
 ];
+
+/// Where the code under test comes from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum CodeSource {
+    /// It is built or loaded from the checkout that the command runs in.
+    Checkout,
+    /// A module that the command does not build is taken from an installed copy.
+    CheckoutOrInstalled,
+    /// It may be a server that something else started.
+    Anywhere,
+}
 
 /// Each default says that the runner has no such thing, or cannot do it.
 pub trait Runner: Sync {
@@ -116,6 +128,30 @@ pub trait Runner: Sync {
     /// filter of its own.
     fn only_failed(&self, _call: &Call, _tests: &[Selected]) -> Option<Addition> {
         None
+    }
+
+    /// Runs these tests, whatever became of them last time.
+    fn selecting(&self, call: &Call, tests: &[Selected]) -> Option<Addition> {
+        self.only_failed(call, tests)
+    }
+
+    /// Whether a file's tests run one after another, so that only the earlier ones can affect a test.
+    fn runs_in_order(&self, _call: &Call) -> bool {
+        false
+    }
+
+    /// The folders that it builds into, by name. They may stay as they are between repeats.
+    fn build_output(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    fn code_source(&self) -> CodeSource {
+        CodeSource::Checkout
+    }
+
+    /// Keeps a repeat from publishing what it built.
+    fn unpublished(&self) -> Addition {
+        Addition::default()
     }
 
     /// Runs only this test, in a command that a user can paste.

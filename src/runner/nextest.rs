@@ -37,6 +37,10 @@ impl Runner for Nextest {
         ]
     }
 
+    fn build_output(&self) -> &'static [&'static str] {
+        &["target"]
+    }
+
     fn keep_going(&self) -> &'static str {
         "add --no-fail-fast"
     }

@@ -1,5 +1,6 @@
 //! Playwright Test.
 
+use super::CodeSource;
 use super::common::filter::joined;
 use super::{Addition, Call, Counting, LineRule, Runner, Selected, Suggestion};
 use itertools::Itertools;
@@ -34,6 +35,14 @@ impl Runner for Playwright {
             ),
             LineRule::counts(r"^  (?<outside>\d+) errors? (?:was|were) not a part of any test"),
         ]
+    }
+
+    fn build_output(&self) -> &'static [&'static str] {
+        &[".next", ".nuxt", ".svelte-kit"]
+    }
+
+    fn code_source(&self) -> CodeSource {
+        CodeSource::Anywhere
     }
 
     fn keep_going(&self) -> &'static str {

@@ -5,6 +5,12 @@ use itertools::Itertools;
 use super::common::filter::{function, identifier};
 use super::{Addition, Call, Counting, LinePattern, LineRule, Runner, Selected, Suggestion, Unit, Variable};
 
+/// Under what Windows allows one variable.
+const MAX_VARIABLE_LEN: usize = 30_000;
+
+/// The module in its support file.
+pub const PYTEST_PLUGIN: &str = "flakeward_plugin";
+
 pub struct Pytest;
 
 impl Runner for Pytest {
@@ -76,18 +82,26 @@ impl Runner for Pytest {
         Some(Addition::arguments(["-k".into(), home.into_iter().chain([function(&test)?]).join(" and ")]))
     }
 
-    /// pytest cannot shuffle by itself, so it is given a plugin.
+    fn selecting(&self, call: &Call, tests: &[Selected]) -> Option<Addition> {
+        let ids = tests.iter().map(|test| format!("{}.{}", test.class, test.name)).collect_vec();
+        let ids = serde_json::to_string(&ids).ok().filter(|ids| ids.len() <= MAX_VARIABLE_LEN)?;
+        with_plugin(call, "FLAKEWARD_TESTS", ids)
+    }
+
+    fn runs_in_order(&self, call: &Call) -> bool {
+        !call.arguments.iter().any(|argument| argument.starts_with("-n") || argument.starts_with("--numprocesses"))
+    }
+
     fn shuffled(&self, call: &Call, seed: u32) -> Option<Addition> {
-        let separator = Some(if cfg!(windows) { ";" } else { ":" });
-        let variables = vec![
-            Variable { name: "PYTHONPATH", value: call.support.to_str()?.into(), separator },
-            Variable { name: "FLAKEWARD_SEED", value: seed.to_string(), separator: None },
-        ];
-        Some(Addition { variables, needs_support: true, ..Addition::arguments(["-p", "flakeward_shuffle"]) })
+        with_plugin(call, "FLAKEWARD_SEED", seed.to_string())
+    }
+
+    fn build_output(&self) -> &'static [&'static str] {
+        &["__pycache__", ".pytest_cache", ".tox", ".nox", ".mypy_cache", ".ruff_cache"]
     }
 
     fn support_file(&self) -> Option<(&'static str, &'static str)> {
-        Some(("flakeward_shuffle.py", include_str!("pytest_shuffle.py")))
+        Some(("flakeward_plugin.py", include_str!("pytest_plugin.py")))
     }
 
     fn suggestion(&self) -> Option<Suggestion> {
@@ -109,4 +123,14 @@ impl Runner for Pytest {
             note: None,
         })
     }
+}
+
+/// Loads the plugin, and turns on the part of it that reads this variable.
+fn with_plugin(call: &Call, name: &'static str, value: String) -> Option<Addition> {
+    let separator = Some(if cfg!(windows) { ";" } else { ":" });
+    let variables = vec![
+        Variable { name: "PYTHONPATH", value: call.support.to_str()?.into(), separator },
+        Variable { name, value, separator: None },
+    ];
+    Some(Addition { variables, needs_support: true, ..Addition::arguments(["-p", PYTEST_PLUGIN]) })
 }

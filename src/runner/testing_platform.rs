@@ -38,6 +38,10 @@ impl Runner for TestingPlatform {
         ]
     }
 
+    fn build_output(&self) -> &'static [&'static str] {
+        &["bin", "obj", "artifacts"]
+    }
+
     fn keep_going(&self) -> &'static str {
         "drop --maximum-failed-tests"
     }

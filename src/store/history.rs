@@ -12,7 +12,7 @@ use super::runs::{RUN, run_of};
 use super::sql::query;
 use super::{RunKey, Session};
 use crate::history::{History, RecordedFailure, RecordedPart};
-use crate::results::{RunInfo, TestKey};
+use crate::results::{RunInfo, TestKey, Trial};
 
 /// The latest so many executions are read from the base branch, and as many from other branches.
 const MAX_PARTS: usize = 20_000;
@@ -63,6 +63,11 @@ impl Session {
                 let failure = RecordedFailure { part, fingerprint: fingerprint.into(), recovered: recovered != 0 };
                 history.failures.entry(TestKey(test.cast_unsigned())).or_default().push(failure);
             }
+        }
+        let select = format!("SELECT part_id, json FROM trials WHERE part_id >= {oldest} AND test_key");
+        for (part, json) in self.select_in::<_, (i64, String)>(&select, tests).await? {
+            let trial: Trial = serde_json::from_str(&json)?;
+            history.trials.extend(indices.get(&part).map(|&part| ((TestKey(trial.key), part), trial)));
         }
         Ok(history)
     }

@@ -59,6 +59,12 @@ impl Store {
         open.await.with_context(|| format!("cannot open the history {} (--db names another file)", path.display()))
     }
 
+    /// A copy of the history at `path`, or an empty one, that lasts only as long as this does.
+    pub async fn open_copy(path: Option<&Path>) -> Result<Self> {
+        let open = async { Self::migrated(Backend::Sqlite(sqlite::File::open_copy(path).await?)).await };
+        open.await.context("cannot make a temporary copy of the history")
+    }
+
     /// Like [`Self::open`], in the PostgreSQL database at `url`.
     pub async fn connect(url: &str) -> Result<Self> {
         let open = async { Self::migrated(Backend::Postgres(postgres::Schema::connect(url).await?)).await };

@@ -9,7 +9,7 @@ use super::Session;
 use super::columns::{small, time};
 use super::sql::{execute, insert, query};
 use crate::report::{Failure, Test};
-use crate::results::{FailureRecord, Part, RunInfo, Slot, TestKey};
+use crate::results::{FailureRecord, Part, RunInfo, Slot, TestKey, Trial};
 
 /// A run's row.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -71,7 +71,14 @@ impl Session {
             &part.problems,
             failed.sorted().collect_vec(),
         );
-        let digest = xxh3_64(&serde_json::to_vec(&content)?).cast_signed();
+        let trials: Vec<_> = part
+            .trials
+            .iter()
+            .map(|trial| serde_json::to_string(trial).map(|json| (TestKey(trial.key), json)))
+            .try_collect()?;
+        // Without trials it is the digest of format 1, so that a part which was stored then is still recognised.
+        let content = [serde_json::to_string(&content)?, trials.iter().map(|(_, json)| json).join("")].concat();
+        let digest = xxh3_64(content.as_bytes()).cast_signed();
 
         let insert = "INSERT INTO parts (run_id, digest, at, cell, attempt, retry, job, runner, ran, skipped, witnessed, problems)
                       VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT DO NOTHING RETURNING id";
@@ -95,6 +102,7 @@ impl Session {
             &problems
         )?;
         let Some::<i64>(id) = id else { return Ok(()) };
+        insert!(self, "INSERT INTO trials", "ON CONFLICT DO NOTHING", trials, |(test, json)| [id, *test, json]);
 
         self.add_tests(&part.failures.iter().map(|failure| (failure.key, &failure.test)).collect_vec()).await?;
         let insert =
@@ -164,11 +172,19 @@ impl Session {
                 ran: self.test_set(ran).await?,
                 skipped: self.test_set(skipped).await?,
                 failures: self.failures_of_part(id).await?,
+                trials: self.trials_of_part(id).await?,
                 problems: serde_json::from_str(&problems)?,
                 has_exit_and_log: has_exit_and_log != 0,
             });
         }
         Ok(parts)
+    }
+
+    async fn trials_of_part(&mut self, part: i64) -> Result<Vec<Trial>> {
+        let rows: Vec<String> =
+            query!(self, query_scalar, fetch_all, "SELECT json FROM trials WHERE part_id = $1", part)?;
+        let trials: Vec<Trial> = rows.iter().map(|json| serde_json::from_str(json)).try_collect()?;
+        Ok(trials.into_iter().sorted_by_key(|trial| trial.key).collect())
     }
 
     async fn failures_of_part(&mut self, part: i64) -> Result<Vec<FailureRecord>> {

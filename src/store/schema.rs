@@ -7,9 +7,11 @@ use anyhow::{Result, ensure};
 use super::sql::query;
 use super::{Backend, Session, Store};
 
-const FORMAT: usize = 1;
-const SQLITE: [&str; FORMAT] = [include_str!("migrations/sqlite/001-start.sql")];
-const POSTGRES: [&str; FORMAT] = [include_str!("migrations/postgres/001-start.sql")];
+const FORMAT: usize = 2;
+const SQLITE: [&str; FORMAT] =
+    [include_str!("migrations/sqlite/001-start.sql"), include_str!("migrations/sqlite/002-trials.sql")];
+const POSTGRES: [&str; FORMAT] =
+    [include_str!("migrations/postgres/001-start.sql"), include_str!("migrations/postgres/002-trials.sql")];
 
 pub(super) async fn migrate(store: &Store) -> Result<()> {
     if format(store, &mut store.read().await?).await? == FORMAT {

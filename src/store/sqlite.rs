@@ -1,6 +1,8 @@
 //! A history in a file.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -10,6 +12,7 @@ use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions};
 
 use super::sql::Link;
 use super::{RepositoryName, Session, WAIT_FOR_WRITERS};
+use tempfile::TempDir;
 
 const SERVER_READERS: u32 = 4;
 
@@ -19,6 +22,8 @@ pub(super) struct File {
     pub writer: SqlitePool,
     /// Without them, the writer's connection reads too.
     readers: Option<SqlitePool>,
+    /// Where it is, if it is a copy that goes when this does.
+    _copy: Option<Arc<TempDir>>,
 }
 
 fn pool(connections: u32) -> SqlitePoolOptions {
@@ -40,7 +45,27 @@ impl File {
             std::fs::create_dir_all(folder)?;
         }
         let connect = || pool(1).connect_with(options.clone());
-        Ok(Self { path: path.to_owned(), writer: connect.retry(patience).when(is_busy).await?, readers: None })
+        Ok(Self {
+            path: path.to_owned(),
+            writer: connect.retry(patience).when(is_busy).await?,
+            readers: None,
+            _copy: None,
+        })
+    }
+
+    /// What is written to it is lost. Without an `original`, it is empty.
+    pub async fn open_copy(original: Option<&Path>) -> Result<Self> {
+        let folder = tempfile::tempdir()?;
+        let copy = folder.path().join("history.db");
+        for ending in ["", "-wal"] {
+            let [from, to] = [original.unwrap_or(&copy), &copy]
+                .map(|path| PathBuf::from(OsString::from_iter([path.as_os_str(), ending.as_ref()])));
+            if from.exists() {
+                // Not `fs::copy`, which would copy that it is read-only.
+                std::io::copy(&mut std::fs::File::open(from)?, &mut std::fs::File::create(to)?)?;
+            }
+        }
+        Ok(Self { _copy: Some(Arc::new(folder)), ..Self::open(&copy).await? })
     }
 
     pub fn with_readers(self) -> Self {

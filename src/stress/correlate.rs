@@ -6,8 +6,9 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::statistics::{LEVEL, chance_of_gap};
-use crate::history::{Count, History, Observation, STEADY};
+use crate::history::{History, Observation, STEADY};
 use crate::report::{Outcome, Test};
+use crate::results::Count;
 use crate::results::TestKey;
 
 /// The day is cut into stretches of so many hours.

@@ -10,8 +10,9 @@ use itertools::Itertools;
 
 use super::statistics::{LEVEL, chance_of_gap};
 use super::{Kind, Repeater, Setting, Suite, Tally};
-use crate::history::{Count, Reproduction};
+use crate::history::Reproduction;
 use crate::report::Test;
+use crate::results::Count;
 use crate::results::TestKey;
 
 /// After how many rounds the evidence is weighed. Each look takes its share of [`LEVEL`].

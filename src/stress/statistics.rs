@@ -1,20 +1,9 @@
 //! Whether a difference is more than chance, and how much is still unseen.
 
-use statrs::distribution::{DiscreteCDF, Hypergeometric};
-
-use crate::history::Count;
+pub use crate::results::chance_of_gap;
 
 /// The most that chance may explain of any one claim, after allowing for every comparison that was made.
 pub const LEVEL: f64 = 0.05;
-
-/// Fisher's exact test, one-sided: how often chance alone would put so many of the failures in `high`.
-pub fn chance_of_gap(high: Count, low: Count) -> f64 {
-    let (runs, failures) = (high.runs + low.runs, high.failures + low.failures);
-    match (Hypergeometric::new(runs.into(), high.runs.into(), failures.into()), high.failures.checked_sub(1)) {
-        (Ok(by_chance), Some(fewer)) => by_chance.sf(fewer.into()),
-        _ => 1.0,
-    }
-}
 
 /// How many kinds of failure the runs have not shown yet, given the number of runs that showed each of the others.
 ///
@@ -28,6 +17,7 @@ pub fn undiscovered(sightings: &[usize], runs: u32) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::results::Count;
 
     #[test]
     fn the_gap_is_that_of_the_tea_tasting() {

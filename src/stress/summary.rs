@@ -9,12 +9,13 @@ use super::correlate::Correlate;
 use super::statistics::undiscovered;
 use super::{FailureMode, StressRun};
 use crate::fingerprint::trace::Trace;
-use crate::history::{Count, Reproduction};
+use crate::history::Reproduction;
 use crate::incident::{IncidentId, title};
 use crate::insight::Estimate;
 use crate::judgement::Status;
 use crate::render::Page;
 use crate::report::ProblemKind;
+use crate::results::Count;
 use crate::results::TestKey;
 use crate::text::{count, percent};
 

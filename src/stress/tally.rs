@@ -7,8 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Repeat;
 use crate::fingerprint::Fingerprint;
-use crate::history::Count;
 use crate::report::{Outcome, Problem, Test};
+use crate::results::Count;
 use crate::results::{TestFailure, TestKey, TestSet};
 
 #[derive(Debug, Clone, Default)]

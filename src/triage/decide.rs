@@ -13,6 +13,7 @@ use crate::history::FailurePattern;
 use crate::incident::{IncidentId, Seen};
 use crate::judgement::{Incident, JudgedFailure, Judgement};
 use crate::policy::{self, Case, Policy};
+use crate::results::{Trial, TrialFinding};
 use crate::verdict::{Source, Verdict};
 
 /// By the fingerprint that was asked about, and its incident: a known failure's pattern can split a fingerprint in two.
@@ -46,6 +47,15 @@ pub(super) fn decide(facts: &Facts, verdicts: &Verdicts, policy: &Policy) -> Jud
     judgement
 }
 
+/// A trial that is settled errs at most one time in twenty, whatever the history suggests.
+fn blame(by_history: Option<f64>, trial: Option<&Trial>) -> Option<f64> {
+    match trial.map(|trial| trial.finding) {
+        Some(TrialFinding::Flaky | TrialFinding::BrokenBase) => Some(by_history.unwrap_or(1.0).min(0.05)),
+        Some(TrialFinding::Introduced) => Some(by_history.unwrap_or(0.0).max(0.95)),
+        Some(TrialFinding::Unsettled) | None => by_history,
+    }
+}
+
 fn is_proposable(facts: &FailureFacts) -> bool {
     facts.proof.is_some() && !facts.is_listed()
 }
@@ -64,8 +74,12 @@ fn decide_one(run: &Facts, facts: &FailureFacts, verdict: Option<&Verdict>, poli
     let rule = policy::decide(&case, policy);
     JudgedFailure {
         proof: facts.proof,
-        blame: history.blame.map(|blame| (blame * 1000.0).round() / 1000.0),
-        history: history.sentence(run.run),
+        blame: blame(history.blame, failure.trial.as_ref()).map(|blame| (blame * 1000.0).round() / 1000.0),
+        history: failure
+            .trial
+            .as_ref()
+            .map(|trial| trial.sentence(&run.run.base))
+            .or_else(|| history.sentence(run.run)),
         recent: history.recent.clone(),
         seen_outside_change: history.seen_outside_change,
         broken_since: match &history.pattern {

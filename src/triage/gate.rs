@@ -11,7 +11,7 @@ use super::listing::{self, Proposals, listing};
 use super::record::signatures;
 use crate::incident::assign;
 use crate::judgement::{JudgedFailure, Judgement};
-use crate::policy::{Listing, by_list};
+use crate::policy::{Listing, Rule, after_trial, by_list};
 use crate::project::Project;
 use crate::results::{Run, TestFailure};
 
@@ -47,6 +47,7 @@ pub fn gate(run: &Run, project: &Project, today: Date) -> Judgement {
             (Listing::Absent, Some(near)) if !near.failures.include(failure.fingerprint.as_str()) => {
                 format!("line {} of the quarantine list has this test, but it has failed in another way", near.line)
             }
+            _ if matches!(rule, Rule::MadeSteady | Rule::Unsettled) => after_trial(rule, failure),
             _ => listing.reason(rule),
         };
         JudgedFailure { entry, ..JudgedFailure::new(failure, rule, reason) }

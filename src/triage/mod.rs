@@ -5,6 +5,7 @@ mod facts;
 mod gate;
 mod grouping;
 mod judge;
+mod known;
 mod listing;
 mod matching;
 mod period;
@@ -17,6 +18,7 @@ use anyhow::Result;
 
 pub use gate::gate;
 pub use judge::{Judged, VerdictSource, judge};
+pub use known::known_flakes;
 pub use listing::track_record;
 pub use matching::{Match, match_failure};
 pub use period::read_period;

@@ -45,5 +45,6 @@ fn failure(finding: &SeriesFailure, series: &Series) -> TestFailure {
         text: finding.text.clone(),
         tries: 1,
         has_exit_and_log: true,
+        trial: None,
     }
 }

@@ -8,6 +8,7 @@ use bytes::Bytes;
 use clap::ValueEnum;
 use reqwest::{Client, RequestBuilder, Response, StatusCode, Url};
 
+use super::question::KnownFlakesQuestion;
 use super::{EXIT_STATUS, Uploaded};
 use crate::ci::variable;
 use crate::render::Format;
@@ -52,6 +53,12 @@ impl Server {
         let response = self.call(|| self.client.post(url.clone()).body(body.clone())).await?;
         ensure!(response.status() == StatusCode::ACCEPTED, "this is not a flakeward server: check --server");
         Ok(())
+    }
+
+    pub async fn known_flakes(&self, question: &KnownFlakesQuestion) -> Result<Vec<bool>> {
+        let (url, body) = (self.address(&["api", "known-flakes"]), serde_json::to_vec(question)?);
+        let request = || self.client.post(url.clone()).header("content-type", "application/json").body(body.clone());
+        Ok(serde_json::from_slice(&self.call(request).await?.bytes().await?)?)
     }
 
     pub async fn wait(&self, run: &str, format: Format) -> Result<Uploaded> {

@@ -2,6 +2,7 @@
 
 pub mod bundle;
 mod client;
+pub mod question;
 pub mod settings;
 
 use std::time::Duration;
@@ -16,7 +17,7 @@ use crate::render::Format;
 use crate::store::RepositoryName;
 use crate::workspace::Workspace;
 use crate::workspace::run::GivenRun;
-use client::Server;
+pub use client::Server;
 use settings::Files;
 
 /// The header that holds the status with which `flakeward triage` would have exited.
@@ -39,10 +40,7 @@ pub enum Uploaded {
 impl Upload {
     pub async fn send(&self, workspace: &Workspace, inputs: &Inputs, run: &GivenRun) -> Result<Uploaded> {
         let (root, masker) = (&workspace.root, workspace.project()?.masker);
-        let repository = match (&self.repository, ci::repository().or_else(|| working_copy::origin_path(root))) {
-            (None, Some(found)) => found.parse().map_err(|why| anyhow!("pass --repository: {why}"))?,
-            (named, _) => named.clone().unwrap_or_default(),
-        };
+        let repository = repository_name(self.repository.as_ref(), root)?;
         let server = Server::new(&self.server, repository.clone())?;
         let mut executions = inputs.executions(&workspace.config()?, &masker)?;
         let body = bundle::pack(&mut executions, &Files::read(root, workspace.list.as_deref())?, &masker)?;
@@ -58,5 +56,13 @@ impl Upload {
         ended.with_context(|| {
             format!("the server gave no result in {} s (--timeout allows more)", self.timeout.as_secs())
         })?
+    }
+}
+
+/// The name under which a server keeps this repository's history.
+pub fn repository_name(given: Option<&RepositoryName>, root: &std::path::Path) -> Result<RepositoryName> {
+    match (given, ci::repository().or_else(|| working_copy::origin_path(root))) {
+        (None, Some(found)) => found.parse().map_err(|why| anyhow!("pass --repository: {why}")),
+        (named, _) => Ok(named.cloned().unwrap_or_default()),
     }
 }

@@ -93,6 +93,19 @@ impl Workspace {
         database.repository(name).await
     }
 
+    /// Like [`Self::open_existing`], but a file that may not be written is read from a copy.
+    pub async fn open_for_reading(&self) -> Result<Store> {
+        let path = self.db_path();
+        let can_write = || {
+            let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+            std::fs::File::options().append(true).open(&path).is_ok() && tempfile::tempfile_in(folder).is_ok()
+        };
+        if self.db_url().is_some() || self.history_of.is_some() || !path.is_file() || can_write() {
+            return self.open_existing().await;
+        }
+        Store::open_copy(Some(&path)).await
+    }
+
     /// For a dry run: a copy of the history, in `scratch`.
     pub async fn open_copy(&self, scratch: &Path) -> Result<Store> {
         ensure!(self.db_url().is_none(), "--dry-run works on a copy of the history, so --db has to be a file");

@@ -80,7 +80,10 @@ fn only_exec_starts_a_process() {
 fn a_pure_module_has_no_clock_file_or_network() {
     let pure = modules().into_iter().filter_map(|(name, is_pure)| is_pure.then_some(name)).collect_vec();
     let is_pure = |name: &str, module: &str| {
-        pure.iter().any(|it| it == module) || name.starts_with("worker/plan/") || name.starts_with("worker/messages/")
+        pure.iter().any(|it| it == module)
+            || name.starts_with("worker/plan/")
+            || name.starts_with("trial/procedure")
+            || name.starts_with("worker/messages/")
     };
     let effects = r"\b(?:std::(?:fs|env|net|io)|text::read|from_env|crate::(?:exec|store|ci))\b|\.await\b|::now\(";
     assert!(!pure.is_empty());

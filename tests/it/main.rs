@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod confirm;
 mod fix;
 mod gate;
 mod github;

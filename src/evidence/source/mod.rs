@@ -21,7 +21,7 @@ use std::sync::OnceLock;
 
 use itertools::Itertools;
 
-pub use files::{MANIFESTS, MAX_FILE_BYTES};
+pub use files::{MANIFESTS, MAX_FILE_BYTES, is_test_path};
 pub use language::Language;
 pub use parse::syntax_tree;
 

@@ -8,7 +8,7 @@ use super::Git;
 
 pub struct Checkout {
     pub root: PathBuf,
-    pub(super) git_folder: PathBuf,
+    pub git_folder: PathBuf,
     pub head: String,
 }
 
@@ -34,7 +34,7 @@ impl Checkout {
 
     /// A text file as it was committed.
     pub fn committed(&self, path: &str) -> Option<String> {
-        String::from_utf8(self.git().bytes(&["cat-file", "blob", &format!("{}:{path}", self.head)], b"").ok()?).ok()
+        self.text_at(&self.head, path)
     }
 
     /// A commit of `tree` on top of the head, which no branch points at yet.

@@ -1,6 +1,8 @@
 //! git: the user's working copy, scratch checkouts of it, and a repository on a forge.
 
+mod ancestry;
 mod checkout;
+mod differences;
 mod remote;
 mod scratch;
 pub mod working_copy;

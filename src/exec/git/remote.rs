@@ -13,7 +13,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use itertools::Itertools;
 use tempfile::TempDir;
 
-use super::Git;
+use super::{Checkout, Git};
 use crate::exec::DryRun;
 use crate::text::count;
 
@@ -69,6 +69,33 @@ impl Remote {
             (format!("http.{url}.extraHeader"), format!("Authorization: Basic {credentials}")),
             ("remote.origin.url".into(), url.into()),
         ];
+        Self::with_settings(access, settings.into_iter().chain([("credential.helper".into(), String::new())]).collect())
+            .await
+    }
+
+    /// The user's own origin, reached as their clone reaches it. It is only for reading.
+    pub async fn origin_of(checkout: &Checkout) -> Result<Self> {
+        let url = checkout.git().run(&["remote", "get-url", "origin"])?;
+        let headers =
+            checkout.git().run(&["config", "--null", "--get-regexp", r"^http\..*extraheader$"]).unwrap_or_default();
+        let headers = headers
+            .split('\0')
+            .filter_map(|setting| setting.split_once('\n'))
+            .map(|(key, value)| (key.into(), value.into()));
+        let settings = headers.chain([("remote.origin.url".into(), url.clone())]).collect();
+        let access = Access {
+            url,
+            user: "",
+            token: String::new(),
+            pause: Duration::from_secs(1),
+            forge: "origin",
+            permission: "",
+            dry_run: DryRun::default(),
+        };
+        Self::with_settings(access, settings).await
+    }
+
+    async fn with_settings(access: Access, settings: Vec<(String, String)>) -> Result<Self> {
         let fixed = [
             ("remote.origin.promisor", "true"),
             ("remote.origin.partialCloneFilter", "blob:none"),
@@ -76,7 +103,6 @@ impl Remote {
             ("fetch.unpackLimit", "1"),
             ("http.lowSpeedLimit", "1"),
             ("http.lowSpeedTime", "30"),
-            ("credential.helper", ""),
             ("maintenance.auto", "false"),
             ("gc.auto", "0"),
         ];

@@ -3,13 +3,18 @@
 //! It borrows the repository's objects and nothing else. Unlike one from `git worktree`, it does not share the user's
 //! branches, stash, remotes or saved credentials with what runs in it, and leaves no record when flakeward is killed.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use std::fs::{File, FileTimes};
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
 use tempfile::TempDir;
 
 use super::{Checkout, Git};
+
+const UNREAD: SystemTime = SystemTime::UNIX_EPOCH;
 
 pub struct Scratch<'a> {
     checkout: &'a Checkout,
@@ -27,7 +32,12 @@ pub struct ChangedFile {
 
 impl<'a> Scratch<'a> {
     pub fn of(checkout: &'a Checkout, commit: &str) -> Result<Self> {
-        let folder = tempfile::Builder::new().prefix("flakeward-").tempdir().context("cannot make a scratch folder")?;
+        Self::inside(&std::env::temp_dir(), checkout, commit)
+    }
+
+    pub fn inside(parent: &Path, checkout: &'a Checkout, commit: &str) -> Result<Self> {
+        let folder =
+            tempfile::Builder::new().prefix("flakeward-").tempdir_in(parent).context("cannot make a scratch folder")?;
         // Some builds take their name from their folder's.
         let root = folder.path().canonicalize()?.join("tree").join(checkout.root.file_name().unwrap_or_default());
         std::fs::create_dir_all(&root)?;
@@ -40,6 +50,50 @@ impl<'a> Scratch<'a> {
         }
         Git::isolated(&root).run(&["checkout", "--quiet", "--detach", commit])?;
         Ok(Self { checkout, root, leftovers: Vec::new(), folder })
+    }
+
+    /// Fills each submodule from the user's copy of it, where that has the commit. The rest stay empty.
+    pub fn fill_submodules(&self) -> Result<()> {
+        let listing = Git::isolated(&self.root).run(&["ls-files", "--stage", "-z"])?;
+        for (facts, path) in listing.split('\0').filter_map(|line| line.strip_prefix("160000 ")?.split_once('\t')) {
+            let (theirs, commit) = (self.checkout.root.join(path), facts.split(' ').next().unwrap_or_default());
+            let clone = ["clone", "--quiet", "--shared", "--no-checkout", "--", &theirs.to_string_lossy(), path];
+            let filled = Git::isolated(&self.root)
+                .run(&clone)
+                .and_then(|_| Git::isolated(&self.root.join(path)).run(&["checkout", "--quiet", "--detach", commit]));
+            if let Err(error) = filled {
+                tracing::debug!("submodule {path}: {error}");
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives its files, each marked as not yet read. `git status` in it will not read them either.
+    pub fn mark_unread(&self) -> Result<Vec<String>> {
+        let git = || Git::isolated(&self.root);
+        git().run(&["config", "core.trustctime", "false"])?;
+        let files: Vec<String> = git().run(&["ls-files", "-z"])?.split_terminator('\0').map(String::from).collect();
+        for path in files
+            .iter()
+            .map(|file| self.root.join(file))
+            .filter(|path| path.symlink_metadata().is_ok_and(|it| it.is_file()))
+        {
+            File::options().append(true).open(path)?.set_times(FileTimes::new().set_accessed(UNREAD))?;
+        }
+        // git reads again any file that is no older than its index.
+        File::options()
+            .append(true)
+            .open(self.root.join(".git/index"))?
+            .set_modified(SystemTime::now() + Duration::from_secs(2))?;
+        Ok(files)
+    }
+
+    /// Whether anything has read this file since [`Self::mark_unread`]. Some file systems never say so.
+    pub fn was_read(&self, file: &str) -> bool {
+        self.root
+            .join(file)
+            .symlink_metadata()
+            .is_ok_and(|it| it.is_file() && it.accessed().is_ok_and(|at| at > UNREAD))
     }
 
     /// Takes whatever differs from the head now for leftovers.

@@ -19,6 +19,7 @@ use crate::mask::Masker;
 use crate::project::Config;
 use crate::quarantine::{Coverage, List};
 use crate::report::Problem;
+use crate::results::Run;
 use crate::results::{Attempt, Part, Slot};
 use crate::text::clip;
 
@@ -80,7 +81,7 @@ impl Collector<'_> {
                 parts.push(self.permanent_problem(number, &lost));
                 continue;
             }
-            let problem = jobs::unaccounted(job, &own, self.is_quarantined(&own, ended), &prefix, self.config);
+            let problem = jobs::unaccounted(job, &own, self.is_excused(&own, ended), &prefix, self.config);
             parts.extend(own);
             parts.extend(problem.map(|problem| self.part(with_problem(problem), number, &job.name, &job.labels)));
         }
@@ -97,12 +98,15 @@ impl Collector<'_> {
         Ok(jobs)
     }
 
-    fn is_quarantined(&self, parts: &[Part], at: Timestamp) -> bool {
-        parts.iter().all(|Part { slot, failures, .. }| {
-            let covered = failures.iter().map(|it| (&it.test, it.fingerprint.as_str()));
-            covered
-                .map(|(test, fingerprint)| self.list.coverage(test, &slot.cell, fingerprint, utc_date(at)))
-                .all(|coverage| matches!(coverage, Coverage::Live(_)))
+    /// Whether the list or a trial lets each failure through the test job.
+    fn is_excused(&self, parts: &[Part], at: Timestamp) -> bool {
+        Run::fold(parts).failures.iter().all(|failure| match &failure.trial {
+            Some(trial) if trial.clears() => true,
+            Some(trial) if trial.counts_against_the_change() => false,
+            _ => matches!(
+                self.list.coverage(&failure.test, &failure.cell, failure.fingerprint.as_str(), utc_date(at)),
+                Coverage::Live(_)
+            ),
         })
     }
 

@@ -29,9 +29,9 @@ pub fn uploaded_evidence(job: &Job) -> bool {
     job.steps.iter().any(|step| is_evidence_step(step) && step.succeeded())
 }
 
-/// Why `parts` do not account for how the job ended. `prefix` starts its artifact's name, and `is_quarantined` says
-/// whether the list covers all of its failures.
-pub fn unaccounted(job: &Job, parts: &[Part], is_quarantined: bool, prefix: &str, config: &Config) -> Option<Problem> {
+/// Why `parts` do not account for how the job ended. `prefix` starts its artifact's name, and `is_excused` says
+/// whether the list or a trial excuses all of its failures.
+pub fn unaccounted(job: &Job, parts: &[Part], is_excused: bool, prefix: &str, config: &Config) -> Option<Problem> {
     let what = match parts {
         [] if !owes_evidence(job, config) => return None,
         [] if job.succeeded() => {
@@ -44,7 +44,7 @@ pub fn unaccounted(job: &Job, parts: &[Part], is_quarantined: bool, prefix: &str
         }
         _ if job.was_cut_short() => "was cancelled or timed out, and may have left tests unrun: re-run it".into(),
         _ => {
-            let passes_gate = is_quarantined && !config.observe && parts.iter().all(|part| part.has_exit_and_log);
+            let passes_gate = is_excused && !config.observe && parts.iter().all(|part| part.has_exit_and_log);
             fails_beside_tests(job, passes_gate)
                 .then_some("failed in a step that its tests' failures do not explain: its log has the cause")?
                 .into()

@@ -112,8 +112,8 @@ impl Setup {
         } else {
             format!("flakeward-triage.yml watches {names}.")
         };
-        let run = self.runner.as_ref().map_or("--reports 'REPORTS' --retries 1 -- COMMAND".into(), |(_, it)| {
-            format!("--reports '{}' --retries 1 -- {}", it.reports, it.command)
+        let run = self.runner.as_ref().map_or("--confirm --reports 'REPORTS' -- COMMAND".into(), |(_, it)| {
+            format!("--confirm --reports '{}' -- {}", it.reports, it.command)
         });
         let cell = self.workflows.iter().find_map(|it| it.axes.as_ref()).map(|axes| {
             let leg = axes.iter().map(|axis| format!("${{{{ matrix.{axis} }}}}")).join("-");

@@ -98,6 +98,18 @@ impl Invocation {
         self.adding(support, |runner, call| runner.only_failed(call, tests).filter(fits_a_command_line))
     }
 
+    pub fn selecting(self, tests: &[Selected], support: &Path) -> Option<Self> {
+        self.adding(support, |runner, call| runner.selecting(call, tests).filter(fits_a_command_line))
+    }
+
+    pub fn runs_in_order(&self) -> bool {
+        self.clone().adding(Path::new(""), |runner, call| runner.runs_in_order(call).then(Addition::default)).is_some()
+    }
+
+    pub fn unpublished(self) -> Self {
+        self.clone().adding(Path::new(""), |runner, _| Some(runner.unpublished())).unwrap_or(self)
+    }
+
     pub fn alone(self, test: Selected, support: &Path) -> Option<Self> {
         self.adding(support, |runner, call| runner.alone(call, test).filter(fits_a_command_line))
     }

@@ -18,6 +18,7 @@ use crate::server::App;
 use crate::server::error::{ApiError, Reply};
 use crate::server::overview::{self, IncidentView};
 use crate::triage::match_failure;
+use crate::upload::question::KnownFlakesQuestion;
 
 const PAGE_SIZE: usize = 50;
 const MAX_PAGE_SIZE: usize = 500;
@@ -77,6 +78,24 @@ pub async fn is_new(
             similarity: found.similarity,
             fingerprint: found.fingerprint.to_string(),
         }))
+    })
+    .await
+}
+
+/// Ask which of a run's failures are known flakes
+///
+/// `flakeward run --confirm` asks this, to keep its trial short. Records nothing.
+#[utoipa::path(post, path = "/api/known-flakes", params(Scope), request_body = Object, responses((status = 200, body = Vec<bool>, description = "One answer for each failure")))]
+pub async fn known_flakes(
+    State(app): State<Arc<App>>,
+    scope: QueryResult<Scope>,
+    question: Result<Json<KnownFlakesQuestion>, JsonRejection>,
+) -> Reply<Json<Vec<bool>>> {
+    let (name, (run, failures)) = (scope?.0.repository, question?.0.into_parts());
+    app.run(async move |app| {
+        let repository = app.repository(&name).await?;
+        let windows = repository.settings(&mut repository.store.read().await?, None).await?.project.policy.windows;
+        Ok(Json(crate::triage::known_flakes(&repository.store, &run, &failures, windows).await?))
     })
     .await
 }

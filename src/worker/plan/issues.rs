@@ -35,12 +35,14 @@ pub enum IssueStep {
 /// What only one change has shown is for that change to deal with, and gets no issue. Nor does the base branch's
 /// first failure, which may yet prove to be a flake.
 fn concern(failure: &JudgedFailure, on_base: bool) -> Option<Concern> {
-    let is_shared = on_base || failure.seen_outside_change;
+    let is_shared = on_base || failure.seen_outside_change || failure.is_cleared();
     match failure.rule {
         Rule::ProductBug if is_shared => Some(Concern::Bug),
-        Rule::NoProof if failure.broken_since.is_some() => Some(Concern::Broken),
+        Rule::NoProof | Rule::BrokenBase if failure.broken_since.is_some() => Some(Concern::Broken),
         Rule::Flake => Some(Concern::Flake),
-        Rule::Expired => Some(Concern::Question),
+        Rule::Expired | Rule::Unanswered => Some(Concern::Question),
+        // What a trial could not settle may be the change's own.
+        Rule::Unsettled if !on_base => None,
         _ if failure.action == Action::Ask && is_shared => Some(Concern::Question),
         _ => None,
     }

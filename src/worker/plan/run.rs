@@ -76,7 +76,7 @@ pub fn result(run: &RunFacts, overturned: Vec<u64>, rerun: Rerun) -> Vec<Effect>
 /// unseen. A job that did not run is no such problem: the re-run starts it.
 fn deserves_rerun(&RunFacts { pipeline, results, judgement, config, .. }: &RunFacts) -> bool {
     let is_superseded = pipeline.pull.is_some() && pipeline.current_pull().is_none();
-    let mut rules = judgement.failures().map(|failure| failure.rule).filter(|&rule| rule != Rule::Listed);
+    let mut rules = judgement.failures().filter(|it| !it.is_cleared() && it.rule != Rule::Listed).map(|it| it.rule);
     let is_allowed = config.worker.rerun && !config.observe && !is_superseded && !pipeline.is_queued;
     let is_first_failure = pipeline.attempt == 1 && pipeline.state == PipelineState::Failed;
     is_allowed && is_first_failure && results.problems.is_empty() && rules.all_equal_value() == Ok(Rule::RareFlake)

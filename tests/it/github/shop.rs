@@ -74,6 +74,7 @@ impl Job {
         let execution = |(retry, report): (u32, &String)| Execution {
             slot: Slot { cell: "linux".into(), retry, ..Slot::default() },
             has_exit_and_log: true,
+            trials: Vec::new(),
             reports: flakeward::report::read_bytes("junit.xml", report.as_bytes()),
             ..Execution::default()
         };

@@ -1,0 +1,58 @@
+"""What pytest cannot do by itself: shuffle, select tests by their ids in a report, and say which code it loaded.
+
+Each part is off unless flakeward sets its variable.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import itertools
+import json
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+SEED = os.environ.get("FLAKEWARD_SEED")
+SELECTED: frozenset[str] = frozenset(json.loads(os.environ.get("FLAKEWARD_TESTS", "[]")))
+MODULES_FOLDER = os.environ.get("FLAKEWARD_MODULES")
+
+
+def report_id(node_id: str) -> str:
+    path, bracket, parameters = node_id.partition("[")
+    file, *names = path.split("::")
+    return ".".join([file.removesuffix(".py").replace("/", "."), *names]) + bracket + parameters
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_configure(config: pytest.Config) -> None:
+    # A few tests cannot reach the whole suite's threshold.
+    coverage = config.pluginmanager.get_plugin("_cov")
+    if SELECTED and coverage:
+        coverage.options.cov_fail_under = 0
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    if SELECTED:
+        # pytest-xdist adds a test's group to its id.
+        wanted = {name.rsplit("@", 1)[0] for name in SELECTED} | SELECTED
+        config.hook.pytest_deselected(items=[item for item in items if report_id(item.nodeid) not in wanted])
+        items[:] = [item for item in items if report_id(item.nodeid) in wanted]
+
+    # A hash of the name, so that a test keeps its place when others are added. Files and classes stay together.
+    def place(item: pytest.Item) -> list[bytes]:
+        parts = itertools.accumulate(item.nodeid.split("::"))
+        return [hashlib.sha256(f"{SEED}:{part}".encode()).digest() for part in parts]
+
+    if SEED:
+        items.sort(key=place)
+
+
+def pytest_unconfigure() -> None:
+    if MODULES_FOLDER:
+        # Not getattr, which would wake lazy modules.
+        files = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
+        lines = "\n".join(os.path.realpath(file) for file in files if isinstance(file, str))
+        Path(MODULES_FOLDER, str(os.getpid())).write_text(lines, encoding="utf-8", errors="replace")
