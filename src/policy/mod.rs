@@ -104,7 +104,13 @@ pub fn by_list(failure: &TestFailure, listing: Listing) -> Rule {
     match (listing, &failure.trial) {
         (Listing::Lapsed(_) | Listing::Absent, _) => Rule::NotListed,
         (_, Some(trial)) if trial.finding == TrialFinding::Introduced => Rule::MadeSteady,
-        (_, Some(trial)) if trial.finding == TrialFinding::Unsettled && trial.is_steady() => Rule::Unsettled,
+        (_, Some(trial))
+            if trial.finding == TrialFinding::Unsettled
+                && trial.change.passes() == 0
+                && failure.outcome == Outcome::Failed =>
+        {
+            Rule::Unsettled
+        }
         _ if failure.outcome == Outcome::Flaky || failure.has_exit_and_log => Rule::Listed,
         _ => Rule::ListedWithoutLog,
     }

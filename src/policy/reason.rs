@@ -32,7 +32,11 @@ pub fn reason(rule: Rule, case: &Case, policy: &Policy) -> String {
         Rule::ProductBug => {
             "an earlier verdict on this commit found a product bug, and a re-run does not clear that".into()
         }
-        Rule::NewFailure => "the test has been passing, and nothing shows that this failure comes and goes".into(),
+        Rule::NewFailure => {
+            let remark = case.failure.trial.iter().map(|trial| &trial.remark).filter(|remark| !remark.is_empty());
+            let new = "the test has been passing, and nothing shows that this failure comes and goes";
+            remark.fold(new.into(), |new, remark| format!("{new}: {remark}"))
+        }
         Rule::NoProof => match &case.history.pattern {
             FailurePattern::BrokenOnBase { in_this_way: false, .. } => {
                 "the test already fails on the base branch, in another way".into()

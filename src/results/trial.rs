@@ -41,11 +41,6 @@ impl Trial {
         self.finding == TrialFinding::Introduced || self.finding == TrialFinding::Unsettled && self.change.failures > 0
     }
 
-    /// Whether the test failed in every one of several repeats on the change.
-    pub fn is_steady(&self) -> bool {
-        self.change.runs > 1 && self.change.passes() == 0
-    }
-
     /// For the change's author. `base` is the base branch.
     pub fn sentence(&self, base: &str) -> String {
         let Self { change, base: there, .. } = self;

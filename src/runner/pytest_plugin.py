@@ -9,14 +9,17 @@ import hashlib
 import itertools
 import json
 import os
+import shutil
 import sys
 from pathlib import Path
+from typing import Any
 
 import pytest
 
 SEED = os.environ.get("FLAKEWARD_SEED")
 SELECTED: frozenset[str] = frozenset(json.loads(os.environ.get("FLAKEWARD_TESTS", "[]")))
 MODULES_FOLDER = os.environ.get("FLAKEWARD_MODULES")
+PYTHONPATH = os.environ.get("PYTHONPATH", "")
 
 
 def report_id(node_id: str) -> str:
@@ -48,6 +51,26 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
 
     if SEED:
         items.sort(key=place)
+
+
+def note_child(event: str, arguments: tuple[Any, ...]) -> None:
+    """A Python child that does not get PYTHONPATH imports whatever is installed, so the places for that are listed."""
+    if event != "subprocess.Popen" or not MODULES_FOLDER:
+        return
+    program, words, _, environment = arguments
+    words = [os.fsdecode(word) for word in words] if isinstance(words, (list, tuple)) else []
+    program = shutil.which(os.fsdecode(program or "")) or ""
+    is_python = Path(program).parent == Path(sys.executable).parent or any("python" in word for word in words)
+    path = (os.environ if environment is None else environment).get("PYTHONPATH", "")
+    if is_python and (PYTHONPATH not in str(path) or {"-I", "-E"}.intersection(words)):
+        finders = [sys.modules[name] for name in list(sys.modules) if name.startswith("__editable__")]
+        places = [*sys.path, *(place for finder in finders for place in getattr(finder, "MAPPING", {}).values())]
+        lines = "\n".join(os.path.realpath(place) for place in places)
+        Path(MODULES_FOLDER, f"{os.getpid()}.child").write_text(lines, encoding="utf-8", errors="replace")
+
+
+if MODULES_FOLDER:
+    sys.addaudithook(note_child)
 
 
 def pytest_unconfigure() -> None:

@@ -36,6 +36,10 @@ impl Change {
     pub async fn find(checkout: &Checkout, given: Option<&str>, run: &RunInfo) -> Result<Self> {
         let base = base_commit(checkout, given, run).await?;
         let (files, mut new_words) = (checkout.changed_since(&base)?, HashMap::<_, Vec<_>>::new());
+        // A test that only moved to a new file is not new.
+        let deleted = files.iter().filter(|file| is_source(file) && !checkout.root.join(file).exists());
+        let deleted = deleted.filter_map(|file| checkout.text_at(&base, file)).collect::<Vec<_>>().join("\n");
+        let moved = words(&deleted);
         for file in files.iter().filter(|file| is_source(file) && (is_test_path(file) || file.ends_with(".rs"))) {
             let path = checkout.root.join(file);
             let Some(now) =
@@ -46,6 +50,7 @@ impl Change {
             let before = checkout.text_at(&base, file).unwrap_or_default();
             words(&now)
                 .difference(&words(&before))
+                .filter(|word| !moved.contains(*word))
                 .for_each(|&word| new_words.entry(word.to_owned()).or_default().push(file.clone()));
         }
         let test_stems = files

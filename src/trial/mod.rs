@@ -124,7 +124,7 @@ impl Confirm {
         let whole =
             |path: &Path| Some(std::env::current_dir().ok()?.canonicalize().ok()?.join(path).components().collect());
         let spared: Vec<PathBuf> = [evidence, &self.job.workspace.db_path()].into_iter().filter_map(whole).collect();
-        let snapshot = Snapshot::take(&checkout, plan.command_line().runner(), spared)?;
+        let snapshot = Snapshot::take(&checkout, plan.command_line().runner().map(|it| it.name()).as_slice(), spared)?;
         Ok((checkout, snapshot))
     }
 

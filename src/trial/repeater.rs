@@ -16,7 +16,7 @@ use crate::exec::git::Checkout;
 use crate::exec::unattended::{self, Ended};
 use crate::exec::{Exit, Process};
 use crate::gate::{Attempt, Plan, Watch, mask_result};
-use crate::runner::{self, Invocation, Log, Runner, Selected};
+use crate::runner::{self, Invocation, Log, Selected};
 use crate::text::count;
 
 const PROGRESS_EVERY: Duration = Duration::from_secs(3);
@@ -28,7 +28,7 @@ pub struct OutOfTime(SignedDuration);
 pub struct Repeater<'a> {
     plan: &'a Plan<'a>,
     checkout: &'a Checkout,
-    runner: Option<&'static dyn Runner>,
+    runners: Vec<&'static str>,
     snapshot: Snapshot,
     support: TempDir,
     budget: Duration,
@@ -51,16 +51,20 @@ impl<'a> Repeater<'a> {
     pub fn new(
         plan: &'a Plan<'a>,
         checkout: &'a Checkout,
-        snapshot: Snapshot,
+        mut snapshot: Snapshot,
         first: &Attempt,
         budget: Duration,
     ) -> Result<Self> {
         let (workdir, support) = (Workdir::open(checkout)?, runner::write_support_files()?);
-        let runner = plan.command_line().runner();
+        let named = plan.command_line().runner().map(|runner| runner.name());
+        let runners = first.runners.iter().copied().chain(named).collect_vec();
+        let reports =
+            first.reports.iter().filter_map(|report| Path::new(&report.origin).canonicalize().ok()).collect_vec();
+        snapshot.after_first_run(checkout, &runners, &reports)?;
         let mut repeater = Self {
             plan,
             checkout,
-            runner,
+            runners,
             snapshot,
             support,
             budget,
@@ -70,7 +74,7 @@ impl<'a> Repeater<'a> {
             workdir,
         };
         repeater.sweep()?;
-        for report in first.reports.iter().filter_map(|report| Path::new(&report.origin).canonicalize().ok()) {
+        for report in reports {
             repeater.workdir.set_aside(&report)?;
         }
         Ok(repeater)
@@ -95,15 +99,19 @@ impl<'a> Repeater<'a> {
 
     /// `here` is where the tests run, from the root.
     pub async fn set_up(&mut self, base: Base<'a>, here: &Path) -> Result<ReadyBase<'a>> {
+        if let Some(process) = base.python_overlay_maker() {
+            // Without a Python on the path there is no environment to protect.
+            let _ = self.execute(process).await;
+        }
         for (folder, line) in &base.set_up {
             self.announce("setting the base up");
-            let variables = base.variables(self.support.path())?;
+            let variables = base.set_up_variables(self.support.path())?;
             let (exit, ended) = self.execute(Process::shell(line).in_folder(folder).with_variables(&variables)).await?;
             if exit != Exit::SUCCESS {
                 bail!("the base's set-up, `{line}`, {exit}: {}", self.last_line(&ended)?);
             }
         }
-        let snapshot = Snapshot::take(&base.checkout, self.runner, Vec::new())?;
+        let snapshot = Snapshot::take(&base.checkout, &self.runners, Vec::new())?;
         Ok(ReadyBase { here: base.root().join(here), base, snapshot })
     }
 
@@ -115,7 +123,7 @@ impl<'a> Repeater<'a> {
         what: &str,
     ) -> Result<(Attempt, String)> {
         let ReadyBase { base, snapshot, here } = ready;
-        snapshot.restore(&base.checkout, self.runner, |path| Ok(remove(path)?))?;
+        snapshot.restore(&base.checkout, |path| Ok(remove(path)?))?;
         self.announce(&format!("{what}, on the base"));
         let mut invocation = invocation.unpublished().uncached();
         invocation.command.iter_mut().for_each(|word| *word = base.redirect(std::mem::take(word)));
@@ -125,7 +133,7 @@ impl<'a> Repeater<'a> {
     }
 
     fn sweep(&mut self) -> Result<()> {
-        self.snapshot.restore(self.checkout, self.runner, |path| self.workdir.set_aside(path))
+        self.snapshot.restore(self.checkout, |path| self.workdir.set_aside(path))
     }
 
     async fn run(

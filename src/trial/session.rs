@@ -20,7 +20,7 @@ use crate::results::{FailureRecord, Part, Slot, TestKey, Trial, TrialFinding};
 use crate::runner::Invocation;
 use crate::text::count;
 
-/// Whole runs that gave no test on trial an outcome.
+/// Whole runs in a row that gave no test on trial an outcome.
 const MAX_FRUITLESS_RUNS: u32 = 8;
 
 /// What a trial is given.
@@ -156,7 +156,11 @@ impl<'a> Session<'a> {
             };
             let on_change = wanting(|step| if let Step::Change(scope) = step { Some(scope) } else { None });
             let on_base = wanting(|step| if let Step::Base(scope) = step { Some(scope) } else { None });
-            match (on_change, on_base) {
+            // One run of the base may show that a steady failure keeps the job red, which ends the trial.
+            let is_steady = |key: &TestKey| self.findings.subjects[key].counts.change.passes() == 0;
+            let base_first =
+                on_base.as_ref().is_some_and(|(keys, _)| keys.iter().any(is_steady)) && self.setting.setup.is_none();
+            match (on_change.filter(|_| !base_first), on_base) {
                 (Some((keys, scope)), _) => self.run_change(&keys, scope).await?,
                 (_, Some((keys, scope))) => match self.run_base(&keys, scope).await {
                     Err(error) if !error.is::<OutOfTime>() => self.give_up_base(&error),
@@ -195,7 +199,7 @@ impl<'a> Session<'a> {
                 attempt.problems.unrun.push(Problem::broken_run(problem));
             }
             let (is_broken, lacks_a_test) = (attempt.is_broken(), keys.iter().any(|&key| part.ran.runs_of(key) == 0));
-            self.fruitless_runs += u32::from(!attempt.is_sound() || lacks_a_test);
+            self.fruitless_runs = if attempt.is_sound() && !lacks_a_test { 0 } else { self.fruitless_runs + 1 };
             self.add_change_run(attempt, &part, scope);
             ensure!(!is_broken, "a repeat of the whole command broke outside any test");
             ensure!(

@@ -20,6 +20,9 @@ const FOLDER: &str = "flakeward-trial";
 const LOCK: &str = "flakeward-trial.lock";
 /// In the folder: the paths that were set aside, one JSON string a line. The nth is kept as the file `n`.
 const MOVED: &str = "moved";
+/// Beside the folder, until the next trial.
+const REPLACED: &str = "flakeward-replaced";
+const MAX_REPLACED_BYTES: u64 = 256 << 10;
 const TEMPORARY: &str = "temporary";
 const GROUP: &str = "group";
 const TEMPORARY_PREFIX: &str = "flakeward-trial-";
@@ -48,6 +51,7 @@ impl Workdir {
             bail!("another trial is running in this checkout; run one test command at a time");
         }
         undo(&folder, Lateness::Later)?;
+        remove(&folder.with_file_name(REPLACED))?;
         fs::create_dir(&folder)?;
         let temporary = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).tempdir()?.keep().canonicalize()?;
         fs::write(folder.join(TEMPORARY), serde_json::to_vec(&temporary)?)?;
@@ -70,7 +74,7 @@ impl Workdir {
     /// Takes `path` out of the checkout. What was there first comes back when the trial ends, even if that is nothing.
     pub fn set_aside(&mut self, path: &Path) -> Result<()> {
         if self.moved.iter().any(|moved| path.starts_with(moved)) {
-            return Ok(remove(path)?);
+            return Ok(discard(path, &self.folder)?);
         }
         let mut list = File::options().create(true).append(true).open(self.folder.join(MOVED))?;
         let exists = path.symlink_metadata().is_ok();
@@ -115,7 +119,7 @@ fn undo(folder: &Path, lateness: Lateness) -> Result<()> {
         let kept = folder.join(number.to_string());
         let is_kept = kept.symlink_metadata().is_ok();
         if lateness == Lateness::AtOnce && (is_kept || !existed) {
-            remove(path)?;
+            discard(path, folder)?;
         }
         if is_kept && path.symlink_metadata().is_err() {
             path.parent().map(fs::create_dir_all).transpose()?;
@@ -129,6 +133,17 @@ fn undo(folder: &Path, lateness: Lateness) -> Result<()> {
         tracing::warn!("cannot remove the trial's temporary folder: {error}");
     }
     Ok(remove(folder)?)
+}
+
+/// A person may have saved a file that the tests write too, so a small one is kept.
+fn discard(path: &Path, folder: &Path) -> io::Result<()> {
+    if !path.symlink_metadata().is_ok_and(|found| found.is_file() && found.len() <= MAX_REPLACED_BYTES) {
+        return remove(path);
+    }
+    let replaced = folder.with_file_name(REPLACED);
+    fs::create_dir_all(&replaced)?;
+    let own = tempfile::Builder::new().prefix("").tempdir_in(replaced)?.keep();
+    move_path(path, &own.join(path.file_name().unwrap_or_default()))
 }
 
 /// A file, a link or a folder. One that is not there is no error.

@@ -227,7 +227,7 @@ fn each_green_run_is_a_run_of_its_own_and_none_outlives_a_false_start() {
 fn evidence_that_is_damaged_or_from_a_later_version_is_refused() {
     let sandbox = Sandbox::new();
     sandbox.write("all/report.xml", passing());
-    for (content, cause) in [(r#"{"format": 1, "attem"#, "cut off"), (r#"{"format": 2, "new": 0}"#, "upgrade")] {
+    for (content, cause) in [(r#"{"format": 1, "attem"#, "cut off"), (r#"{"format": 3, "new": 0}"#, "upgrade")] {
         sandbox.write("all/job.flakeward.json", content);
         let ran = sandbox.run(&["gate", "all", "--format", "json"]);
         assert_problem(&ran, cause);

@@ -8,7 +8,12 @@ impl Checkout {
     /// The files that differ from `commit`, with those that git neither tracks nor ignores.
     pub fn changed_since(&self, commit: &str) -> Result<Vec<String>> {
         let tracked = self.paths(&["diff", "--name-only", "-z", "--no-renames", commit, "--"])?;
-        Ok([tracked, self.paths(&["ls-files", "-z", "--others", "--exclude-standard"])?].concat())
+        Ok([tracked, self.unignored()?].concat())
+    }
+
+    /// The files that git neither tracks nor ignores.
+    pub fn unignored(&self) -> Result<Vec<String>> {
+        self.paths(&["ls-files", "-z", "--others", "--exclude-standard"])
     }
 
     /// Tracked files that differ from the index, or are gone.

@@ -2,6 +2,7 @@
 
 mod node_modules;
 mod own_code;
+mod python;
 mod redirect;
 
 use std::ffi::OsString;
@@ -42,6 +43,8 @@ pub struct Base<'a> {
     files: Vec<String>,
     /// Where the pytest plugin lists what it loaded.
     modules: PathBuf,
+    /// The Python environment that the set-up installs into.
+    overlay: PathBuf,
     /// The folders and shell lines that make it ready.
     pub set_up: Vec<(PathBuf, String)>,
     /// Whether a dependency of Python's differs, so that the change's environment will not do.
@@ -92,7 +95,17 @@ impl<'a> Base<'a> {
             "{} names this checkout by its full path, so the base would run the change's code",
             naming.unwrap_or_default()
         );
-        Ok(Self { files: scratch.mark_unread()?, scratch, checkout, user, change, modules, set_up, needs_own_python })
+        Ok(Self {
+            files: scratch.mark_unread()?,
+            scratch,
+            checkout,
+            user,
+            change,
+            modules,
+            overlay: temporary.join("python"),
+            set_up,
+            needs_own_python,
+        })
     }
 
     pub fn root(&self) -> &Path {
@@ -112,41 +125,15 @@ impl<'a> Base<'a> {
             .filter(|(name, new, old)| new != old && name != "PWD")
             .map(|(name, new, _)| (name, new))
             .collect_vec();
-        let has = |ending: &str| self.files.iter().any(|file| file.ends_with(ending));
-        if has("Cargo.toml") {
+        if self.files.iter().any(|file| file.ends_with("Cargo.toml")) {
             // Checkouts that share one run each other's binaries.
             variables.extend(
                 ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"]
                     .map(|name| (name.into(), self.root().join("target").into())),
             );
         }
-        if has(".py") {
-            let own = std::env::var_os("PYTHONPATH").map(|paths| redirect.apply(paths));
-            let paths = own.iter().flat_map(std::env::split_paths).chain(self.python_roots()).chain([support.into()]);
-            let plugins = std::env::var("PYTEST_PLUGINS").into_iter().chain([runner::PYTEST_PLUGIN.into()]).join(",");
-            variables.extend([
-                ("PYTHONPATH".into(), std::env::join_paths(paths)?),
-                ("PYTEST_PLUGINS".into(), plugins.into()),
-                ("FLAKEWARD_MODULES".into(), self.modules.clone().into()),
-            ]);
-        }
+        variables.extend(self.python_variables(support)?);
         Ok(variables)
-    }
-
-    /// Where its packages are. On the path, they come before any installed copy of the change, editable or not.
-    fn python_roots(&self) -> Vec<PathBuf> {
-        let is_project = |file: &&String| {
-            ["pyproject.toml", "setup.py", "setup.cfg"].contains(&file.rsplit('/').next().unwrap_or_default())
-        };
-        let projects = self
-            .files
-            .iter()
-            .filter(is_project)
-            .map(|file| self.root().join(file).with_file_name(""))
-            .chain([self.root().into()]);
-        let roots =
-            projects.flat_map(|project: PathBuf| ["src", "lib", "python", ""].map(|folder| project.join(folder)));
-        roots.filter(|root| root.is_dir() && !root.join("__init__.py").exists()).unique().collect()
     }
 }
 
@@ -169,7 +156,8 @@ fn changed_lockfiles<'a>(change: &'a Change, runners: &[&str]) -> Vec<(&'a str, 
         (code_source(runners) == CodeSource::Anywhere || runners.iter().any(|runner| users.contains(runner)))
             .then_some((file.as_str(), *install))
     };
-    change.files.iter().filter_map(lockfile).collect()
+    let is_for_the_docs = |file: &&String| file.split(['/', '-', '_', '.']).any(|word| matches!(word, "doc" | "docs"));
+    change.files.iter().filter(|file| !(file.ends_with(".txt") && is_for_the_docs(file))).filter_map(lockfile).collect()
 }
 
 /// The least certain of these runners'.

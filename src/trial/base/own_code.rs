@@ -56,8 +56,17 @@ impl Base<'_> {
 
     /// By the plugin's list of the modules that each process loaded.
     fn check_python(&self) -> Result<()> {
-        let lists: Vec<String> =
-            fs::read_dir(&self.modules)?.map(|list| fs::read_to_string(list?.path())).try_collect()?;
+        let files: Vec<PathBuf> = fs::read_dir(&self.modules)?.map_ok(|list| list.path()).try_collect()?;
+        let read =
+            |of_child| files.iter().filter(move |file| file.extension().is_some() == of_child).map(fs::read_to_string);
+        let (lists, of_children): (Vec<_>, Vec<_>) = (read(false).try_collect()?, read(true).try_collect()?);
+        if let Some(place) =
+            of_children.iter().flat_map(|list| list.lines()).find(|place| self.serves_the_change(Path::new(place)))
+        {
+            bail!(
+                "a test starts Python without PYTHONPATH, where it would import the change from {place}: pass the variable on, or {SET_UP}"
+            );
+        }
         let modules = lists.iter().flat_map(|list| list.lines()).unique().collect_vec();
         ensure!(
             modules.iter().any(|module| Path::new(module).starts_with(self.root())),
@@ -84,6 +93,16 @@ impl Base<'_> {
             "the base ran with the change's dependencies, which differ from its own: have --setup make it an environment at the same place as this checkout's"
         );
         Ok(())
+    }
+
+    /// Whether a folder on Python's path is the change's, or has an installed copy of a file that it touched.
+    fn serves_the_change(&self, folder: &Path) -> bool {
+        let has_copy = |file: &String| {
+            let tails = file.match_indices('/').map(|(slash, _)| &file[slash + 1..]).chain([file.as_str()]);
+            file.ends_with(".py") && tails.into_iter().any(|tail| folder.join(tail).is_file())
+        };
+        let holds_packages = folder.to_string_lossy().ends_with("-packages") && !folder.starts_with(self.root());
+        self.is_the_changes(folder) || holds_packages && self.change.files.iter().any(has_copy)
     }
 
     /// A package of this repository that was installed as a copy, and not as a link, is the change's.

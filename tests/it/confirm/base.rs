@@ -60,7 +60,7 @@ fn a_base_that_runs_an_installed_copy_of_the_change_clears_nothing() {
     let mut repository = Repository::new("", "0 2 22 24 32 42 52 62");
     repository.outside.write("installed", repository.sandbox.read(PRODUCT));
     repository.sandbox.set_env("SHOP_PRODUCT", repository.outside.path("installed").to_str().unwrap());
-    assert_unsettled(&repository.confirm(&[]), "read none of the base's source");
+    assert_unsettled(&repository.confirm(&[]), "read no source of that module");
 }
 
 #[test]

@@ -7,12 +7,15 @@ use std::time::Duration;
 use rustix::process::{Pid, Signal, kill_process_group, test_kill_process};
 
 use super::{PRODUCT, Repository, assert_ends, assert_unsettled};
+use crate::scripted::day;
 use crate::scripted::failing;
 
 #[test]
 fn nothing_that_a_run_left_helps_the_next() {
     for (is_warm, warm_up) in [
         ("[ -d .cache ]", "mkdir .cache"),
+        ("[ -d artifacts ]", "mkdir artifacts"),
+        ("[ -f build/new ]", "touch build/new"),
         ("[ -f old/new ]", "touch old/new"),
         ("grep -q used old/state", "echo used > old/state"),
         ("grep -q used tests/data.txt", "echo used > tests/data.txt"),
@@ -22,6 +25,7 @@ fn nothing_that_a_run_left_helps_the_next() {
         let repository =
             Repository::with("", "", &format!("case $schedule in change*) {is_warm} || fails=1; {warm_up};; esac"));
         repository.sandbox.write("old/state", "new");
+        repository.sandbox.write("build/old", "");
         assert_ends(&repository.confirm(&[]), 1, "introduced", "introduced");
     }
 }
@@ -86,4 +90,35 @@ fn outside_a_repository_a_failure_is_red_and_says_why() {
     let repository = Repository::new("", "0");
     std::fs::remove_dir_all(repository.sandbox.path(".git")).unwrap();
     assert_unsettled(&repository.confirm(&[]), "needs a git repository");
+}
+
+#[test]
+fn files_that_are_saved_during_a_trial_keep_their_last_content() {
+    let saves = "case $run in 2 | 4) for file in tests/data.txt notes new.txt; do echo $run >> $file; done;; esac";
+    let repository = Repository::with("", "0", saves);
+    repository.sandbox.write("notes", "mine");
+    assert_eq!(repository.confirm(&[]).code, 0);
+    let read = |name| repository.sandbox.read(name);
+    assert_eq!(["tests/data.txt", "notes", "new.txt"].map(read), ["clean2\n4\n", "mine2\n4\n", "2\n4\n"]);
+}
+
+#[test]
+fn large_files_stop_a_trial_only_when_the_tests_change_them_and_then_a_listed_failure_is_red() {
+    let repository = Repository::with("", "0", "");
+    (0..9).for_each(|n| drop(repository.sandbox.write(&format!(".cache/{n}"), vec![0; 4 << 20])));
+    repository.sandbox.write("junit.xml", "old");
+    assert_eq!(repository.confirm(&[]).code, 0);
+
+    let repository = Repository::with("", "all", "echo >> .cache/large");
+    repository.sandbox.write(".cache/large", vec![0; 5 << 20]);
+    repository.commit(&[(".flakeward/quarantine.txt", &format!("shop.Cart.adds | * | * | #1 | {} |", day(7)))]);
+    assert_unsettled(&repository.confirm(&[]), "too large");
+}
+
+#[test]
+fn a_set_up_does_not_write_to_the_checkouts_packages() {
+    let repository = Repository::new("", "all");
+    repository.sandbox.write("node_modules/client.js", "the change's");
+    assert_ends(&repository.confirm(&["--setup", "echo base > node_modules/client.js"]), 1, "introduced", "introduced");
+    assert_eq!(repository.sandbox.read("node_modules/client.js"), "the change's");
 }

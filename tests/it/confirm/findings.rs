@@ -150,3 +150,16 @@ fn a_history_that_cannot_be_opened_changes_no_decision() {
     assert_ends(&ran, 0, "flaky", CLEARED);
     assert!(ran.out.contains("this run was not recorded"));
 }
+
+#[test]
+fn a_test_that_only_moved_is_not_new_and_the_docs_requirements_do_not_matter() {
+    let repository = Repository::new("0 1", "0 2");
+    repository.git("checkout -q main");
+    repository.commit(&[("tests/Basket.rb", "def adds")]);
+    repository.git("checkout -q feature");
+    repository.git("merge -q --no-edit main");
+    repository.git("mv tests/Basket.rb tests/Cart.rb");
+    repository.commit(&[("docs/requirements.txt", "sphinx==9")]);
+    assert_eq!(repository.confirm(&[]).code, 0);
+    assert!(repository.runs_of("base") > 0);
+}

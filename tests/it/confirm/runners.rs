@@ -7,6 +7,8 @@ use std::process::Command;
 use super::{Repository, assert_ends, assert_unsettled};
 use crate::support::{Ran, fixture};
 
+const CHILD: &str = "import subprocess, sys\nsubprocess.run([sys.executable, '-c', ''], env={})";
+
 struct Project {
     repository: Repository,
     product: &'static str,
@@ -82,10 +84,17 @@ fn pytest() {
         .outside
         .write("site-packages/sitecustomize.py", format!("import sys\nsys.path.append({source:?})"));
     project.blames_a_bug(command);
+    project.repository.git("checkout -q main");
+    project.repository.commit(&[("test_child.py", CHILD)]);
+    project.repository.git("rebase -q main feature");
+    assert_unsettled(&project.confirm(command), "without PYTHONPATH");
     project
         .repository
         .outside
         .write("site-packages/sitecustomize.py", format!("import sys\nsys.path.insert(0, {source:?})"));
+    project.repository.git("checkout -q main");
+    project.repository.commit(&[("test_child.py", "")]);
+    project.repository.git("rebase -q main feature");
     assert_unsettled(&project.confirm(command), "which is the change's");
     // An ordinary install.
     project.repository.outside.write("site-packages/sitecustomize.py", "");
@@ -177,4 +186,16 @@ mod further {
         project.clears_a_flake(command);
         project.blames_a_bug(command);
     }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_set_up_installs_nothing_into_the_users_python() {
+    let mut project = Project::new("pytest", "src/shop.py", "junit.xml");
+    project.set_env("PYTHONPATH", project.repository.sandbox.path("src"));
+    project.schedule("change: all ");
+    let setup = r#"python3 -c 'import sys; print(sys.prefix)' > "$SHOP_DICE/prefix"; command -v pip >> "$SHOP_DICE/prefix""#;
+    let run = ["run", "--confirm", "--reports", "junit.xml", "--setup", setup, "--", "pytest", "--junitxml=junit.xml"];
+    assert!(project.repository.sandbox.run(&run).out.contains("your change"));
+    assert_eq!(project.repository.outside.read("prefix").matches("flakeward-trial-").count(), 2);
 }

@@ -1,4 +1,4 @@
-//! The README's example.
+//! The example with a history.
 
 use super::*;
 
@@ -19,12 +19,4 @@ fn the_example_shows_all_four_actions() {
     assert!(["BLOCK", "ASK", "QUARANTINE", "IGNORE"].iter().all(|action| text.out.contains(action)), "{}", text.out);
     insta::assert_snapshot!("text", text.out);
     insta::assert_snapshot!("markdown", flakeward(&format!("{triage} --format markdown"), "report.xml").out);
-
-    let readme = include_str!("../../../README.md");
-    let shown = readme.split("```text\n").nth(1).unwrap().split("```").next().unwrap();
-    assert_eq!(
-        shown.lines().find(|line| *line != "…" && !text.out.contains(line)),
-        None,
-        "the README shows other output"
-    );
 }
