@@ -8,4 +8,5 @@ export default [
   require("@eslint/js").configs.recommended,
   { files: ["src/**"], languageOptions: { globals: globals.browser } },
   { files: ["tests/**", ".ci/**"], languageOptions: { globals: globals.node } },
+  { files: ["tests/fixtures/causes/jest/**"], languageOptions: { globals: globals.jest } },
 ];

@@ -52,6 +52,10 @@ pub struct JudgedFailure {
     pub message: String,
     pub trace: String,
     pub fingerprint: Fingerprint,
+    pub aliases: Vec<Fingerprint>,
+    pub statement: String,
+    /// Its own, where that is not the one that its incident shows.
+    pub verdict: Option<Verdict>,
     pub action: Action,
     pub quarantined: bool,
     pub trial: Option<Trial>,
@@ -153,6 +157,9 @@ impl JudgedFailure {
             message: failure.text.message.clone(),
             trace: failure.text.trace.clone(),
             fingerprint: failure.fingerprint.clone(),
+            aliases: failure.aliases.clone(),
+            statement: failure.text.statement.clone(),
+            verdict: None,
             action: rule.action(),
             quarantined: rule == Rule::Listed,
             trial: failure.trial.clone(),
@@ -166,6 +173,11 @@ impl JudgedFailure {
             seen_outside_change: false,
             broken_since: None,
         }
+    }
+
+    /// Its own, then its aliases.
+    pub fn fingerprints(&self) -> impl Iterator<Item = &Fingerprint> + Clone {
+        std::iter::once(&self.fingerprint).chain(&self.aliases)
     }
 
     pub fn lets_through(&self) -> bool {

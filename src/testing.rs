@@ -23,6 +23,7 @@ pub fn failure(outcome: Outcome) -> TestFailure {
         cell: String::new(),
         outcome,
         fingerprint: String::from("v1-aaaaaaaaaaaa").into(),
+        aliases: Vec::new(),
         text: Failure::default(),
         tries: 1,
         has_exit_and_log: false,

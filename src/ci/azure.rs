@@ -13,6 +13,9 @@ impl System for Pipelines {
             branch: first_of(&["SYSTEM_PULLREQUEST_SOURCEBRANCH", "BUILD_SOURCEBRANCH"]),
             base: variable("SYSTEM_PULLREQUEST_TARGETBRANCH"),
             pull_request: pull_request("SYSTEM_PULLREQUEST_PULLREQUESTID"),
+            fork: variable("SYSTEM_PULLREQUEST_ISFORK")
+                .filter(|it| it.eq_ignore_ascii_case("true"))
+                .map(|_| "fork".into()),
             runner: variable("AGENT_NAME"),
             ..Job::default()
         }

@@ -1,6 +1,6 @@
 //! CircleCI.
 
-use super::{Job, System, pull_request, variable};
+use super::{Job, System, pull_request, tag, variable};
 
 pub(super) struct CircleCi;
 
@@ -9,7 +9,8 @@ impl System for CircleCi {
         Job {
             run: variable("CIRCLE_WORKFLOW_ID"),
             commit: variable("CIRCLE_SHA1"),
-            branch: variable("CIRCLE_BRANCH"),
+            branch: tag("CIRCLE_TAG").or_else(|| variable("CIRCLE_BRANCH")),
+            fork: variable("CIRCLE_PR_USERNAME"),
             pull_request: pull_request("CIRCLE_PULL_REQUEST"),
             ..Job::default()
         }

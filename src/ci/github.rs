@@ -5,17 +5,22 @@ use std::io::Write;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::{Job, System, attempt, first_of, pull_request, variable};
+use super::{Job, System, attempt, first_of, pull_request, tag, variable};
 
 pub(super) struct Actions;
 
 impl System for Actions {
     fn job(&self) -> Job {
+        let is_tag = variable("GITHUB_REF_TYPE").as_deref() == Some("tag");
         Job {
             run: variable("GITHUB_RUN_ID"),
             attempt: attempt("GITHUB_RUN_ATTEMPT"),
             commit: variable("GITHUB_SHA"),
-            branch: first_of(&["GITHUB_HEAD_REF", "GITHUB_REF_NAME"]),
+            branch: tag("GITHUB_REF_NAME")
+                .filter(|_| is_tag)
+                .or_else(|| first_of(&["GITHUB_HEAD_REF", "GITHUB_REF_NAME"])),
+            fork: variable("GITHUB_HEAD_REF").and_then(|_| fork()),
+            guessed_under: variable("GITHUB_EVENT_NAME").filter(|event| !is_tag && !tests_its_ref(event)),
             base: variable("GITHUB_BASE_REF"),
             pull_request: pull_request("GITHUB_REF").or_else(|| Some(merge_queue_entry(&variable("GITHUB_REF")?)?.1)),
             runner: first_of(&["ImageOS", "RUNNER_NAME"]),
@@ -45,6 +50,22 @@ impl System for Actions {
     fn repository(&self) -> Option<String> {
         variable("GITHUB_REPOSITORY")
     }
+}
+
+/// Under any other event, a run that names the default branch may be testing something else.
+pub const EVENTS_ON_A_BRANCH: [&str; 3] = ["push", "schedule", "workflow_dispatch"];
+
+fn tests_its_ref(event: &str) -> bool {
+    EVENTS_ON_A_BRANCH.contains(&event)
+        || event == "merge_group"
+        || event.starts_with("pull_request") && event != "pull_request_target"
+}
+
+/// A fork that has been deleted has no repository.
+fn fork() -> Option<String> {
+    let pull = &event()?["pull_request"];
+    let (head, base) = (&pull["head"]["repo"], &pull["base"]["repo"]);
+    (head["id"] != base["id"]).then(|| head["owner"]["login"].as_str().unwrap_or("ghost").into())
 }
 
 /// GitHub drops a step's summary that is over 1 MiB.

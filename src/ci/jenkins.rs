@@ -12,6 +12,7 @@ impl System for Jenkins {
             branch: first_of(&["CHANGE_BRANCH", "BRANCH_NAME", "GIT_BRANCH"]),
             base: variable("CHANGE_TARGET"),
             pull_request: pull_request("CHANGE_ID"),
+            fork: variable("CHANGE_FORK"),
             runner: variable("NODE_NAME"),
             ..Job::default()
         }

@@ -49,6 +49,10 @@ pub struct Job {
     pub branch: Option<String>,
     pub base: Option<String>,
     pub pull_request: Option<u32>,
+    /// Whose fork the change comes from.
+    pub fork: Option<String>,
+    /// The event, if it is one under which the job may be testing something other than its branch and commit.
+    pub guessed_under: Option<String>,
     /// Only where it tells shards apart.
     pub name: Option<String>,
     pub runner: Option<String>,
@@ -96,6 +100,11 @@ fn first_of(names: &[&str]) -> Option<String> {
 /// Some systems give an id where others count, and the history holds 31 bits of it.
 fn attempt(name: &str) -> Option<u32> {
     u32::try_from(variable(name)?.parse::<u64>().ok()? % (1 << 31)).ok()
+}
+
+/// A tag may have the base branch's name.
+fn tag(name: &str) -> Option<String> {
+    variable(name).map(|tag| format!("tags/{tag}"))
 }
 
 /// The number in `104`, `refs/pull/104/merge`, or a pull request's URL.

@@ -59,7 +59,9 @@ impl Question {
 
 fn is_incident(subject: &str) -> bool {
     let is_hash = |digits: &str| digits.len() >= 8 && digits.bytes().all(|byte| byte.is_ascii_hexdigit());
-    subject.split_once('-').is_some_and(|(kind, digits)| matches!(kind, "inc" | "known" | "v1") && is_hash(digits))
+    subject
+        .split_once('-')
+        .is_some_and(|(kind, digits)| matches!(kind, "inc" | "known" | "v1" | "v2") && is_hash(digits))
 }
 
 impl<const DAYS: u16> Scope<DAYS> {

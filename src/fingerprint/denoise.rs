@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use crate::text::pattern;
+use std::borrow::Cow;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Values {
@@ -62,6 +63,29 @@ static INCIDENTAL: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+/// What version 1 kept, though it differs with the machine, the session or the moment.
+static RUN_DETAILS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?xm-u)
+          # Selenium's appendix, and the native stack of its driver.
+          ^\x20* (?: (?:Build|System|Driver|Host)\x20info: | Capabilities\x20[{\[] | Session\x20ID: | \((?:Session|Driver)\x20info:
+                 | For\x20documentation\x20on\x20this\x20error | Command\x20duration\x20or\x20timeout: | \#\d+\x200x ) (?u:.*)
+        | ^ (Command:\x20\[) [[:xdigit:]-]{16,} (?u:.*)
+        | ^ (Element:\x20\[\[) (?u:[^\]]*)
+          # GoogleTest's durations and seed, and a sanitizer's process id.
+        | ^ (\[[\x20=A-Z-]{10}\] (?u:.*) \x20\() \d+\x20ms
+        | (Randomizing\x20tests'\x20orders\x20with\x20a\x20seed\x20of\x20) \d+
+        | ^ (==) \d+==
+          # Objects by address: Python's mocks, Ruby's, PHP's, a pointer in Go, and a short hash on the JVM.
+        | (Mock\b (?u:[^<>\n]*) \x20id=') \d+
+        | (\#<[[:word:]:]+:) (?:0x)?[[:xdigit:]]{3,}\b
+        | (\x20Object\x20[\#&]) [[:xdigit:]]+\b
+        | (\(\*[[:word:].]+\)\() 0x[[:xdigit:]]+
+        | (\b[a-z]+\.[A-Z][[:word:]$]*@) [0-9a-f]{2,4}\b
+    "#,
+    )
+});
+
 const NOISE: &str = "#";
 
 impl Values {
@@ -90,6 +114,12 @@ pub fn denoise(message: &str, values: Values) -> String {
         _ => label_alone(found),
     });
     calm.into_owned()
+}
+
+pub(super) fn without_run_details(message: &str) -> Cow<'_, str> {
+    RUN_DETAILS.replace_all(message, |found: &Captures| {
+        found.iter().skip(1).flatten().next().map_or("", |label| label.as_str()).to_owned()
+    })
 }
 
 fn label_alone(found: &Captures) -> String {

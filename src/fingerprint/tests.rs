@@ -19,7 +19,30 @@ fn asserted(message: &str) -> Fingerprint {
 /// People keep fingerprints in their lists. If this fails, raise `VERSION` and write the upgrade step.
 #[test]
 fn a_fingerprint_is_the_same_in_every_release() {
-    assert_eq!(thrown("status 429 from localhost:8080 after 30 ms").as_str(), "v1-af03e807de17");
+    let trace = "shop.ApiException: status 429 from localhost:8080 after 30 ms\n\tat shop.Api.call(Api.java:10)";
+    let (current, aliases) =
+        Fingerprint::with_aliases(&Trace::parse(&Failure { trace: trace.into(), ..Failure::default() }));
+    assert_eq!((current.as_str(), aliases), ("v2-af03e807de17", vec![String::from("v1-af03e807de17").into()]));
+}
+
+#[test]
+fn the_machine_the_session_and_an_objects_address_are_left_out() {
+    for (text, one, other) in [
+        ("no such element: #pay\nSystem info: host: '@', ip: '10.1.4.9'", "fv-az1", "builder"),
+        ("no such element: #pay\nCapabilities {browserName: chrome, userDataDir: @}", "one", "two"),
+        ("no such element: #pay\n  (Session info: chrome=@)", "120.0", "121.3"),
+        ("stale element\nCommand: [@, clickElement {id=f.1}]", "b81e66a0c94d4f37825b", "0a1e66a0c94d4f378999"),
+        ("[  FAILED  ] Shop.Pays (@ ms)\n[==========] 1 test from 1 test suite ran. (@ ms total)", "12", "31"),
+        ("expected <MagicMock name='till' id='@'> to be open", "140011", "139877"),
+        ("expected #<Shop::Till:@> to be open", "1240", "0x55d0"),
+        ("expected (*shop.Till)(@) to be open", "0xc0012", "0x1400a"),
+        ("expected shop.Till@@ to be open", "1b2c", "9f0"),
+    ] {
+        let with = |noise| asserted(&text.replace("@@", &format!("%{noise}")).replace('@', noise).replace('%', "@"));
+        assert_eq!(with(one), with(other), "{text}");
+    }
+    assert_ne!(asserted("expected 12 ms"), asserted("expected 31 ms"));
+    assert_ne!(asserted("no such element: #pay\nSession ID: 1"), asserted("no such element: #cart\nSession ID: 1"));
 }
 
 #[test]

@@ -155,7 +155,7 @@ impl<'a> Attempt<'a> {
         let brief = Brief::new(&evidence[0], verdict, fix_pattern, &command).with_files(commonest, &source);
         let proposal = Proposal {
             test: outcome.test.clone(),
-            fingerprints: modes.iter().map(|failure| failure.fingerprint.clone()).collect(),
+            fingerprints: modes.iter().flat_map(|failure| failure.fingerprints()).cloned().collect(),
             verdict: verdict.clone(),
             parent: self.checkout.head.clone(),
             files: Default::default(),
@@ -266,7 +266,7 @@ impl<'a> Attempt<'a> {
         repeater.begin(format!("proving the patch: {passes_needed} passes {}", case.before.setting), Budget::default());
         let is_quarantined = |failure: &TestFailure| {
             let covers = |entry: &crate::quarantine::Entry| {
-                entry.names(&failure.test) && entry.failures.include(failure.fingerprint.as_str())
+                entry.names(&failure.test) && entry.failures.include(failure.fingerprints())
             };
             self.project.list.entries().iter().filter(|entry| !entry.has_expired(utc_date(self.run.at))).any(covers)
         };

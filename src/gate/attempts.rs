@@ -11,6 +11,7 @@ use itertools::Itertools;
 use super::Observed;
 use super::freshness::{self, Watch};
 use super::inspect::{self, RunProblems};
+use crate::evidence::source::Repository;
 use crate::exec::attended::{Attended, Echo};
 use crate::exec::{Exit, Process, Signals};
 use crate::mask::Masker;
@@ -132,12 +133,13 @@ impl Plan<'_> {
                 };
             }
         };
-        self.inspect(exit, log, watch, Path::new("."))
+        self.inspect(exit, log, watch, Path::new("."), &Repository::around(Path::new(".")))
     }
 
     /// Reads what a command that ran in `folder` left.
-    pub fn inspect(&self, exit: Exit, log: Log, watch: &mut Watch<'_>, folder: &Path) -> Attempt {
+    pub fn inspect(&self, exit: Exit, log: Log, watch: &mut Watch<'_>, folder: &Path, source: &Repository) -> Attempt {
         let mut reports = watch.read_new();
+        source.add_statements(&mut reports);
         let observed =
             Observed { exit: Some(exit), log: Some(log), command: self.command_line() }.with_settings_in(folder);
         inspect::discard_doubtful_passes(&mut reports, &observed);

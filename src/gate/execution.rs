@@ -65,7 +65,7 @@ pub(crate) fn mask_result(result: &mut TestResult, masker: &Masker) {
         result.test = Test::new(&masker.mask_name(test.class()), &masker.mask_name(test.name()), suite.into(), file);
     }
     for failure in &mut result.failures {
-        for text in [&mut failure.kind, &mut failure.message, &mut failure.trace] {
+        for text in [&mut failure.kind, &mut failure.message, &mut failure.trace, &mut failure.statement] {
             *text = masker.mask(text);
         }
     }

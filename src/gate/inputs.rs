@@ -8,11 +8,12 @@ use rayon::prelude::*;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::{Execution, Observed, discard_doubtful_passes, folder, inspect};
+use crate::evidence::source::Repository;
 use crate::exec::Exit;
 use crate::mask::Masker;
 use crate::project::Config;
 use crate::report::{self, Outcome, Problem, Report};
-use crate::results::{Part, Slot};
+use crate::results::{Part, RunInfo, Slot};
 use crate::runner::{CommandLine, InReport, Log};
 
 #[derive(Debug, Default)]
@@ -28,12 +29,12 @@ pub struct Inputs {
 }
 
 impl Inputs {
-    pub fn parts(&self, config: &Config, masker: &Masker) -> Result<Vec<Part>> {
-        Ok(into_parts(self.executions(config, masker)?, masker))
+    pub fn parts(&self, config: &Config, masker: &Masker, source: Option<Repository>) -> Result<Vec<Part>> {
+        Ok(into_parts(self.executions(config, masker, source)?, masker))
     }
 
-    /// Those in the evidence, and last one for all the plain reports.
-    pub fn executions(&self, config: &Config, masker: &Masker) -> Result<Vec<Execution>> {
+    /// Those in the evidence, and last one for all the plain reports. `source` is what those tested.
+    pub fn executions(&self, config: &Config, masker: &Masker, source: Option<Repository>) -> Result<Vec<Execution>> {
         let mut contents = folder::read(&self.paths);
         if self.exit_code.is_none() && self.log.is_none() {
             contents.drop_recorded_reports(masker);
@@ -52,6 +53,9 @@ impl Inputs {
         }
         if !contents.reports.is_empty() {
             let (observed, mut problems) = self.observed(&contents.reports, config);
+            if let Some(source) = source {
+                source.add_statements(&mut contents.reports);
+            }
             discard_doubtful_passes(&mut contents.reports, &observed);
             problems.extend(inspect(&contents.reports, &observed, config).into_problems());
             let (exit, has_exit_and_log) = (observed.exit, observed.is_complete());
@@ -100,7 +104,7 @@ impl Inputs {
         };
         let mut digests: Vec<_> = report::find(&self.paths).files.par_iter().filter_map(digest).collect();
         digests.sort_unstable();
-        format!("local-{:016x}", xxh3_64(digests.as_flattened()))
+        format!("{}{:016x}", RunInfo::CONTENT_PREFIX, xxh3_64(digests.as_flattened()))
     }
 }
 

@@ -10,6 +10,7 @@ use super::folder::RecordFile;
 use super::inputs::into_parts;
 use super::{Execution, Inputs, Plan, TestCommand, older_than_log, own_status};
 use crate::calendar::utc_date;
+use crate::evidence::source::Repository;
 use crate::exec::Signals;
 use crate::judgement::Judgement;
 use crate::mask::Masker;
@@ -80,7 +81,8 @@ impl JobOptions {
     /// Judges tests that something else ran.
     pub fn gate(&self, inputs: &Inputs, evidence: Option<&Path>) -> Result<Ended> {
         let job = self.start()?;
-        let mut executions = inputs.executions(&job.config, &job.masker)?;
+        let mut executions =
+            inputs.executions(&job.config, &job.masker, Some(Repository::around(&self.workspace.root)))?;
         // Only here, in the job itself, do the files' times say when the tests wrote them.
         if let (Some(Ok(log)), Some(plain)) = (inputs.log.as_ref().map(|log| log.metadata()), executions.last_mut()) {
             plain.problems.extend(older_than_log(&plain.reports, &log));

@@ -87,7 +87,7 @@ pub async fn import(workspace: &Workspace, files: &[PathBuf], replace: bool) -> 
 }
 
 pub async fn export(workspace: &Workspace) -> Result<Vec<GoldenCase>> {
-    let cases = workspace.with_history(async |store| store.read().await?.golden_cases().await).await?;
+    let cases = workspace.read_history(async |store| store.read().await?.golden_cases().await).await?;
     ensure!(!cases.is_empty(), "the team's set is empty: `flakeward golden label` starts one");
     Ok(cases)
 }

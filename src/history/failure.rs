@@ -6,12 +6,18 @@ use serde::Deserialize;
 
 use super::blame::{Background, OwnRuns, blame, chance_of_repeating};
 use super::streaks::{BaseLine, STEADY, came_back, trailing};
-use super::{Observation, Reproduction, StressEvidence};
+use super::{Observation, Reproduction, StressEvidence, change};
 use crate::calendar::days_before;
+use crate::fingerprint::Fingerprint;
 use crate::report::Outcome;
-use crate::results::{RunInfo, TestFailure, Trial};
+use crate::results::{Count, RunInfo, TestFailure, Trial, chance_of_gap};
+use rustc_hash::FxHashMap;
 
 const RECENT_OUTCOMES: usize = 20;
+/// With so many other changes, one failure is under 2%, and a rate of 20% is ten of them.
+const ENOUGH_CHANGES: usize = 50;
+/// What the base branch is doing now, against which a change's pushes are held as well.
+const LATEST_BASE_RUNS: usize = 10;
 
 /// A known flake stops being proof when its repeats are less likely than this, or its blame is higher than that.
 const UNEXPLAINED: f64 = 0.05;
@@ -41,6 +47,8 @@ pub struct FailureHistory {
     pub reproduction: Option<Reproduction>,
     /// For how many days it has been cleared by trials, since it was last fixed.
     pub cleared_for_days: Option<i64>,
+    /// Whether the test has failed this change's latest pushes far more often than it fails the base branch.
+    pub is_steady_here: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -62,6 +70,8 @@ pub enum FailurePattern {
 pub struct Rate {
     pub failed: f64,
     pub changes: usize,
+    /// How far back the changes go.
+    pub days: i64,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -79,7 +89,13 @@ impl Rate {
         counts.fold(self, |rate, count| Self {
             failed: rate.failed + f64::from(count.failures),
             changes: rate.changes + count.runs as usize,
+            ..rate
         })
+    }
+
+    /// Whether there are more than a handful of changes to go by, and more than a few failures.
+    pub fn is_telling(self) -> bool {
+        self.changes >= 10 && self.failed >= 4.0
     }
 
     pub fn share(self) -> f64 {
@@ -94,7 +110,7 @@ impl Windows {
 }
 
 impl FailureHistory {
-    /// `timeline` is the test's, up to but without `run`. `other_cells` counts where else in the run it is stuck alike.
+    /// `timeline` is the test's, and counts up to `run`. `other_cells` counts where else in the run it is stuck alike.
     pub fn of(
         failure: &TestFailure,
         other_cells: u32,
@@ -103,9 +119,18 @@ impl FailureHistory {
         stressed: StressEvidence,
         windows: Windows,
     ) -> Self {
-        let known = timeline.iter().filter(|seen| (windows.proof_starts(run.at)..=run.at).contains(&seen.run.at));
-        let (own, mut outside): (Vec<_>, Vec<_>) = known.partition(|seen| seen.run.shares_change_with(run));
+        let start = windows.proof_starts(run.at);
+        let (first, end) = (
+            timeline.partition_point(|seen| seen.run.at < start),
+            timeline.partition_point(|seen| seen.run.at <= run.at),
+        );
+        let timeline = timeline.get(first..end).unwrap_or_default();
+        let renamed = without_aliases(failure, timeline);
+        let known = renamed.as_deref().unwrap_or(timeline).iter().filter(|seen| seen.run.id != run.id).collect_vec();
+        let (own, mut outside) = change::split(run, &known);
         outside.retain(|seen| seen.run.is_trusted() && (seen.run.is_on_base() || !seen.is_blamed()));
+        // Of an outage only this counts: that it may still be going on.
+        outside.retain(|seen| !seen.is_outage || seen.run.is_on_base() && seen.outcome == Outcome::Failed);
         let view =
             Timeline { failure, base: base_branch(run, &outside), own, outside, under_stress: stressed.came_and_went };
         let base = view.base_line(&failure.cell);
@@ -113,9 +138,12 @@ impl FailureHistory {
         let recent = base.runs.iter().copied().merge_by(view.own_here(), |a, b| a.run.at <= b.run.at);
         Self {
             pattern,
-            seen_outside_change: view.failures_outside().next().is_some() || view.under_stress.is_some(),
-            rate: view.rate_since(days_before(run.at, windows.rate_days)).with_trial(failure.trial.as_ref()),
+            seen_outside_change: view.failures_outside().any(|seen| !seen.is_outage)
+                || !base.open_streak().is_empty()
+                || view.under_stress.is_some(),
+            rate: view.rate(run.at, windows).with_trial(failure.trial.as_ref()),
             cleared_for_days: view.first_cleared(&base).map(|at| run.at.duration_since(at).as_hours() / 24),
+            is_steady_here: !run.is_on_base() && view.is_steady_here(&base),
             blame,
             came_back: came_back(&base.failed()),
             recent: recent.tail(RECENT_OUTCOMES).map(Mark::of).collect(),
@@ -191,11 +219,35 @@ impl<'a> Timeline<'a> {
         if failures > 0.0 { failures / (in_cell + 1) as f64 } else { 1.0 / (anywhere() + 1) as f64 }
     }
 
-    fn rate_since(&self, start: Timestamp) -> Rate {
-        let changes =
-            self.outside_here().filter(|seen| seen.run.at >= start).into_group_map_by(|seen| seen.run.change());
-        let votes = changes.values().map(|runs| share(runs, |seen| seen.outcome != Outcome::Passed));
-        Rate { failed: 1.0 + votes.sorted_by(f64::total_cmp).sum::<f64>(), changes: 1 + changes.len() }
+    /// Over the policy's days, or as much further back as it takes to have enough changes.
+    fn rate(&self, now: Timestamp, windows: Windows) -> Rate {
+        let (mut changes, mut start) = (FxHashMap::<_, Count>::default(), days_before(now, windows.rate_days));
+        for seen in self.outside.iter().rev().filter(|seen| seen.cell == self.failure.cell && !seen.is_outage) {
+            if seen.run.at < start && changes.len() >= ENOUGH_CHANGES {
+                break;
+            }
+            start = start.min(seen.run.at);
+            changes.entry(seen.run.change()).or_default().add(seen.outcome != Outcome::Passed);
+        }
+        let votes =
+            changes.values().filter(|count| count.failures > 0).map(|count| count.share()).sorted_by(f64::total_cmp);
+        Rate {
+            failed: 1.0 + votes.sum::<f64>(),
+            changes: 1 + changes.len(),
+            days: now.duration_since(start).as_hours() / 24,
+        }
+    }
+
+    fn is_steady_here(&self, base: &BaseLine) -> bool {
+        let in_a_row = 1 + trailing(&self.own_here().collect_vec(), |seen| seen.outcome == Outcome::Failed);
+        let gap = |latest| {
+            let on_base = Count::of(base.runs.iter().rev().take(latest).map(|seen| seen.outcome == Outcome::Failed));
+            chance_of_gap(Count::of(vec![true; in_a_row]), on_base)
+        };
+        self.failure.outcome == Outcome::Failed
+            && in_a_row >= STEADY
+            && gap(usize::MAX) < 0.01
+            && gap(LATEST_BASE_RUNS) < UNEXPLAINED
     }
 
     fn weigh(&self, base: &BaseLine, other_cells: u32) -> (FailurePattern, Option<f64>) {
@@ -252,6 +304,17 @@ impl<'a> Timeline<'a> {
         let background = Background::Steady { runs: changes, seen_before: last_seen.is_some() };
         (FailurePattern::New { passes, last_seen }, Some(blame(background, &own)))
     }
+}
+
+/// The timeline with the failure's own fingerprint in place of its aliases, if it has any of them.
+fn without_aliases<'a>(failure: &'a TestFailure, timeline: &[Observation<'a>]) -> Option<Vec<Observation<'a>>> {
+    let own = |other: &&'a Fingerprint| if failure.aliases.contains(other) { &failure.fingerprint } else { *other };
+    let rename = |seen: &Observation<'a>| Observation {
+        fingerprints: seen.fingerprints.iter().map(own).collect(),
+        ..seen.clone()
+    };
+    let has_alias = timeline.iter().flat_map(|seen| &seen.fingerprints).any(|other| failure.aliases.contains(other));
+    has_alias.then(|| timeline.iter().map(rename).collect())
 }
 
 fn share(runs: &[&Observation], fits: impl Fn(&Observation) -> bool) -> f64 {

@@ -11,6 +11,7 @@ use serde::Serialize;
 use crate::fingerprint::Fingerprint;
 use crate::report::{Failure, Test};
 use crate::results::{RunInfo, TestFailure};
+use itertools::Itertools;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Series {
@@ -72,7 +73,9 @@ impl<'a> StressEvidence<'a> {
     pub fn of(failure: &TestFailure, run: &RunInfo, series: &'a [Series]) -> Self {
         let mut stressed = Self::default();
         for series in series {
-            let is_it = |found: &&SeriesFailure| found.key == failure.key.0 && found.fingerprint == failure.fingerprint;
+            let is_it = |found: &&SeriesFailure| {
+                found.key == failure.key.0 && failure.fingerprints().contains(&found.fingerprint)
+            };
             let Some(finding) = series.findings.iter().find(is_it) else { continue };
             let is_of_base = series.speaks_for(&run.base);
             if is_of_base && finding.recovered && !failure.fingerprint.is_blind() {

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::Observation;
 use crate::fingerprint::Fingerprint;
 use crate::report::Outcome;
+use rustc_hash::FxHashSet;
 
 /// Fewer base runs in a row than this are never called a breakage.
 pub const STEADY: usize = 3;
@@ -16,16 +17,25 @@ pub(super) struct BaseLine<'a> {
 }
 
 impl<'a> BaseLine<'a> {
-    /// Whether it failed once between two passes, or failed on a commit that also passed. Two failures in a row
-    /// prove nothing: that is also how a quickly reverted bug looks.
+    /// Whether it failed once between two passes and was not reverted, or failed on a commit that also passed. Two
+    /// failures in a row prove nothing: that is also how a bug that was soon fixed looks.
     pub fn came_and_went(&self) -> bool {
         let passed = |seen: &Observation| seen.outcome != Outcome::Failed;
-        let passed_on =
-            |commit: &str| !commit.is_empty() && self.runs.iter().any(|seen| seen.run.commit == commit && passed(seen));
-        let is_lone =
-            |three: &[&Observation]| passed(three[0]) && three[1].is_stuck_on(self.fingerprint) && passed(three[2]);
-        self.runs.windows(3).any(is_lone)
-            || self.runs.iter().any(|seen| seen.is_stuck_on(self.fingerprint) && passed_on(&seen.run.commit))
+        let struck = |seen: &Observation| seen.is_stuck_on(self.fingerprint) && !seen.is_outage;
+        let is_lone = |[before, seen, after]: &[&Observation; 3]| {
+            passed(before)
+                && struck(seen)
+                && passed(after)
+                && !seen.run.lineage.was_reverted(&before.run.lineage, &after.run.lineage)
+        };
+        let passed_on_its_commit = || {
+            let commits: FxHashSet<&str> =
+                self.runs.iter().filter(|seen| struck(seen)).map(|seen| seen.run.commit.as_str()).collect();
+            self.runs
+                .iter()
+                .any(|seen| passed(seen) && !seen.run.commit.is_empty() && commits.contains(seen.run.commit.as_str()))
+        };
+        self.runs.array_windows().any(is_lone) || passed_on_its_commit()
     }
 
     /// For each run, and last for the one being judged, whether it had the failure.
@@ -65,7 +75,7 @@ impl<'a> BaseLine<'a> {
             .filter(|runs| !is_breakage(runs.len()))
             .flatten()
             .copied()
-            .filter(|seen| seen.shows(self.fingerprint))
+            .filter(|seen| seen.shows(self.fingerprint) && !seen.is_outage)
             .collect()
     }
 }

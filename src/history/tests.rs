@@ -13,7 +13,15 @@ struct Story(Vec<(RunInfo, &'static str, char)>);
 fn run(number: usize, branch: &str) -> RunInfo {
     let at = Timestamp::UNIX_EPOCH + SignedDuration::from_hours(number as i64);
     let (id, commit) = (number.to_string(), format!("c{number}"));
-    RunInfo { id, at, commit, branch: branch.into(), base: "main".into(), pull_request: None }
+    RunInfo {
+        id,
+        at,
+        commit,
+        branch: branch.into(),
+        base: "main".into(),
+        pull_request: None,
+        lineage: Default::default(),
+    }
 }
 
 fn main_had(outcomes: &str) -> Story {
@@ -52,6 +60,7 @@ impl Story {
                 runner: "",
                 outcome,
                 fingerprints: fingerprint.into_iter().collect(),
+                is_outage: false,
                 trials: Vec::new(),
             }
         });
@@ -153,9 +162,15 @@ fn a_fixed_flake_that_returns_may_be_the_changes_doing() {
 
 #[test]
 fn each_change_votes_once_in_the_rate() {
-    assert_eq!(main_had("..x.").history().rate, Rate { failed: 2.0, changes: 5 });
-    assert_eq!(main_had("....").then("theirs", "", &"x".repeat(50)).history().rate, Rate { failed: 2.0, changes: 6 });
-    assert_eq!(main_had("..x.").then("mine", "", &passes(50)).history().rate, Rate { failed: 2.0, changes: 5 });
+    assert_eq!(main_had("..x.").history().rate, Rate { failed: 2.0, changes: 5, days: 14 });
+    assert_eq!(
+        main_had("....").then("theirs", "", &"x".repeat(50)).history().rate,
+        Rate { failed: 2.0, changes: 6, days: 14 }
+    );
+    assert_eq!(
+        main_had("..x.").then("mine", "", &passes(50)).history().rate,
+        Rate { failed: 2.0, changes: 5, days: 14 }
+    );
     assert_eq!(main_had(&format!(".x{}", passes(14 * 24))).history().rate.failed, 1.0);
 }
 

@@ -7,6 +7,9 @@ use crate::fingerprint::Fingerprint;
 use crate::report::Outcome;
 use crate::results::{Round, RunInfo, TestKey, Trial, TryResult, seen_to_pass};
 
+/// When so many tests of other classes failed alike in a run, the fault was none of theirs.
+pub const OUTAGE_TESTS: usize = 10;
+
 /// Earlier runs, as far as they concern the tests that were asked about.
 #[derive(Debug, Default)]
 pub struct History {
@@ -38,6 +41,7 @@ pub struct RecordedFailure {
     pub part: usize,
     pub fingerprint: Fingerprint,
     pub recovered: bool,
+    pub in_outage: bool,
 }
 
 /// How a test ended in one run and cell.
@@ -50,6 +54,8 @@ pub struct Observation<'a> {
     /// The ways in which it failed.
     pub fingerprints: Vec<&'a Fingerprint>,
     pub trials: Vec<&'a Trial>,
+    /// Whether it failed only as part of an outage, which says nothing of the test.
+    pub is_outage: bool,
 }
 
 impl Observation<'_> {
@@ -117,6 +123,8 @@ impl History {
             cell: &part.cell,
             runner: &part.runner,
             outcome,
+            is_outage: outcome != Outcome::Passed
+                && parts.iter().flat_map(|(index, _)| failures_in(index)).all(|f| f.in_outage),
             fingerprints,
             trials: parts.iter().filter_map(|(index, _)| self.trials.get(&(test, *index))).collect(),
         }

@@ -63,6 +63,8 @@ struct StoredFailure {
     key: u64,
     namesake: u32,
     fingerprint: Fingerprint,
+    #[serde(default)]
+    aliases: Vec<Fingerprint>,
     text: Failure,
     tries: u32,
     recovered: bool,
@@ -107,12 +109,13 @@ impl AttemptFile {
     ) -> Self {
         let mut spent = 0;
         let mut stored = |failure: &FailureRecord| {
-            let FailureRecord { test, key, namesake, fingerprint, mut text, tries, recovered } = failure.clone();
+            let FailureRecord { test, key, namesake, fingerprint, aliases, mut text, tries, recovered } =
+                failure.clone();
             spent += text.message.len() + text.trace.len();
             if spent > TEXT_BUDGET {
                 (text.message, text.trace) = (clip(&text.message, SHORT_MESSAGE), String::new());
             }
-            StoredFailure { test, key: key.0, namesake, fingerprint, text, tries, recovered }
+            StoredFailure { test, key: key.0, namesake, fingerprint, aliases, text, tries, recovered }
         };
         let part = |part: &Part| StoredPart {
             slot: part.slot.clone(),
@@ -160,6 +163,7 @@ impl AttemptFile {
             key: TestKey(failure.key),
             namesake: failure.namesake,
             fingerprint: failure.fingerprint.clone(),
+            aliases: failure.aliases.clone(),
             text: failure.text.clone(),
             tries: failure.tries,
             recovered: failure.recovered,

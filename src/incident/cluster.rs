@@ -7,7 +7,9 @@ use rustc_hash::FxHashMap;
 use super::Features;
 
 /// Two groups merge when their members are this alike on average.
-const ALIKE: f32 = 0.33;
+const ALIKE: f32 = 0.39;
+/// Two groups of several need less: a cause that has struck twice is likelier to strike again.
+const LENIENCE: [f32; 3] = [1.0, 1.15, 1.25];
 
 /// A failure is compared with this many others under each of this many of its rarest words.
 const NEIGHBOURS: usize = 8;
@@ -25,7 +27,9 @@ pub fn cluster(items: &[Features]) -> Vec<Vec<usize>> {
         if groups[small].members.len() > groups[large].members.len() {
             (small, large) = (large, small);
         }
-        if groups[small].mean_similarity(&groups[large]) >= ALIKE {
+        if groups[small].mean_similarity(&groups[large]) * LENIENCE[groups[small].members.len().min(LENIENCE.len()) - 1]
+            >= ALIKE
+        {
             let absorbed = std::mem::take(&mut groups[small]);
             absorbed.members.iter().for_each(|&member| home[member] = large);
             groups[large].absorb(absorbed);
@@ -52,7 +56,7 @@ fn close_pairs(items: &[Features]) -> Vec<(f32, usize, usize)> {
             .sorted_unstable()
             .dedup()
             .map(|other| (item.similarity(&items[other]), index.min(other), index.max(other)));
-        scored.filter(|pair| pair.0 >= ALIKE).collect_vec()
+        scored.filter(|pair| pair.0 * LENIENCE[2] >= ALIKE).collect_vec()
     };
     let mut pairs: Vec<_> = items.par_iter().enumerate().flat_map_iter(pairs_of).collect();
     pairs.sort_by(|a, b| b.0.total_cmp(&a.0).then((a.1, a.2).cmp(&(b.1, b.2))));

@@ -3,7 +3,7 @@
 use itertools::{EitherOrBoth, Itertools};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::fingerprint::trace::{Link, Trace};
+use crate::fingerprint::trace::{Frame, Link, Trace};
 use crate::fingerprint::{Values, denoise};
 use crate::report::Test;
 
@@ -21,6 +21,17 @@ const BOILERPLATE: [&str; 19] = [
     "to", "want", "was", "with",
 ];
 
+/// What the matchers of JavaScript, Go and .NET say, or are called. Their tests assert inline, so it tells nothing.
+#[rustfmt::skip]
+const MATCHER_WORDS: [&str; 52] = [
+    "expect", "received", "object", "equality", "equal", "equals", "deeply", "deep", "strict", "strictly", "true", "false",
+    "error", "errorf", "fatal", "fatalf", "diff", "differ", "differs", "values", "value", "failure", "failed", "should",
+    "string", "strings", "lengths", "both", "at", "index", "that", "have", "contain", "contains", "length", "match",
+    "locator", "timeout", "ms", "waiting", "null", "nil", "undefined", "await", "system", "elements", "collection",
+    "collections", "pos", "trace", "messages", "unexpected",
+];
+const INLINE_LANGUAGES: [&str; 10] = ["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "go", "cs"];
+
 /// Where a term comes from. No one of them tells causes apart, so all count.
 #[derive(Clone, Copy)]
 enum Field {
@@ -32,9 +43,19 @@ enum Field {
     /// Where an assertion failed, which is most of what it is about.
     AssertedAt,
     FrameWord,
+    /// The product's function that threw.
+    Thrower,
+    /// A word of the message or of the failing statement, as the name of something.
+    NamedWord,
     Class,
+    /// A file, which holds tests of many things.
+    Module,
     ClassWord,
     NameWord,
+    /// These three count however little else two failures share.
+    SameThrower,
+    SameJvmClass,
+    SameSpelling,
 }
 
 impl Field {
@@ -42,26 +63,29 @@ impl Field {
         match self {
             Self::AssertedAt => 1.5,
             Self::RootCause => 1.2,
-            Self::MessageWord => 1.0,
+            Self::MessageWord => 0.8,
             Self::Class => 0.85,
+            Self::Thrower => 0.8,
             Self::NameWord => 0.7,
             Self::FrameWord => 0.6,
             Self::MessagePair => 0.5,
-            Self::ErrorType => 0.4,
-            Self::ClassWord => 0.3,
+            Self::ErrorType | Self::Module => 0.4,
+            Self::ClassWord | Self::NamedWord => 0.3,
+            Self::SameThrower | Self::SameSpelling => 0.1,
+            Self::SameJvmClass => 0.08,
         }
     }
 
     /// The words of names are one vocabulary: a test called `addAll` is about the function `addAll`.
     fn vocabulary(self) -> u64 {
         match self {
-            Self::ClassWord | Self::NameWord => Self::FrameWord as u64,
+            Self::ClassWord | Self::NameWord | Self::NamedWord => Self::FrameWord as u64,
             other => other as u64,
         }
     }
 }
 
-/// Sorted by term, and of length 1 at most.
+/// Sorted by term.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Features(Vec<(u64, f32)>);
 
@@ -72,32 +96,69 @@ impl Features {
         let name = if test.name().is_empty() { test.id() } else { test.name() };
         let name = name.split(['[', '(']).next().unwrap_or_default();
         let numbers = name.split(|c: char| !c.is_ascii_digit()).filter(|number| number.len() > 1).map(Vec::from);
-        terms.add(Field::Class, Some(test.class()).filter(|class| !class.is_empty()));
-        terms.add(Field::ClassWord, words(test.class().rsplit('.').next().unwrap_or_default()));
-        terms.add(Field::NameWord, words(name).chain(numbers));
-        terms.normalised(UNTOLD)
+        let thrower = trace
+            .root()
+            .telling_frames()
+            .next()
+            .map(Frame::short_name)
+            .filter(|name| !name.to_lowercase().contains("test"));
+        let thrower = thrower.filter(|_| !trace.root().telling_frames().next().is_some_and(Frame::is_nameless));
+        let class = Some(test.class()).filter(|class| !class.is_empty() && *class != test.id());
+        if asserts_inline(trace) {
+            terms.add(Field::Module, trace.error.telling_frames().last().map(|frame| &frame.path));
+            terms.add(Field::RootCause, wrapped_error(trace));
+        } else {
+            terms.add(Field::Class, class);
+            terms.add(Field::ClassWord, words(test.class().rsplit('.').next().unwrap_or_default()));
+        }
+        let said = words(opening(trace.root())).chain(words(trace.statement.lines().next().unwrap_or_default()));
+        terms.add(Field::NamedWord, said.filter(|word| !is_one_of(&BOILERPLATE, word) && is_telling(trace, word)));
+        terms.add(Field::Thrower, thrower);
+        terms.add(Field::NameWord, words(name).filter(|word| is_telling(trace, word)).chain(numbers));
+
+        let is_jvm =
+            trace.error.frames.iter().any(|frame| [".java", ".kt"].iter().any(|end| frame.path.ends_with(end)));
+        // An error that names its cause needs no help from its test's name.
+        let is_assertion = Values::in_error(&trace.root().kind, opening(trace.root())) == Values::Asserted;
+        let spelling = if is_assertion { name.to_lowercase().replace("test", "").into_bytes() } else { Vec::new() };
+        let features = terms
+            .normalised(UNTOLD)
+            .with(Field::SameThrower, thrower)
+            .with(Field::SameJvmClass, class.filter(|_| is_jvm && is_assertion));
+        features.with(Field::SameSpelling, spelling.windows(4))
+    }
+
+    /// With terms that add at most their weight to a similarity, and take nothing from the others.
+    fn with(mut self, field: Field, terms: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
+        let hashes =
+            terms.into_iter().map(|term| xxh3_64_with_seed(term.as_ref(), field as u64)).unique().collect_vec();
+        self.0.extend(hashes.iter().map(|&hash| (hash, (field.weight() / hashes.len() as f32).sqrt())));
+        self.0.sort_by_key(|entry| entry.0);
+        self
     }
 
     /// For comparing failures of different runs, by their text alone.
     pub fn of_cause(trace: &Trace) -> Self {
         let (mut terms, root) = (Terms::of(trace), trace.root());
         if Values::in_error(&root.kind, opening(root)) == Values::Asserted {
-            let place = root.telling_frames().next().map(|frame| [&*frame.name, &frame.code].concat());
-            terms.add(Field::AssertedAt, [place.unwrap_or_else(|| opening(root).into())]);
+            // A file's name alone is no place.
+            let frame = root.telling_frames().next().filter(|frame| !frame.is_nameless());
+            let place = frame.map(|frame| [&*frame.name, &frame.code].concat());
+            terms.add(Field::AssertedAt, [place.unwrap_or_else(|| [opening(root), &trace.statement].concat())]);
         }
         terms.normalised(0.0)
     }
 
     /// What the root cause says, wherever it was thrown.
     pub(super) fn of_root_cause(trace: &Trace) -> Self {
-        Terms::said_by(&[trace.root()]).normalised(UNTOLD)
+        Terms::said_by(&[trace.root()], |_| true).normalised(UNTOLD)
     }
 
     pub(super) fn entries(&self) -> &[(u64, f32)] {
         &self.0
     }
 
-    /// From 0, nothing shared, to 1.
+    /// From 0, nothing shared, to 1 for two causes.
     pub fn similarity(&self, other: &Self) -> f32 {
         let pairs = self.0.iter().merge_join_by(&other.0, |a, b| a.0.cmp(&b.0));
         pairs.filter_map(EitherOrBoth::both).map(|(a, b)| a.1 * b.1).sum()
@@ -117,18 +178,22 @@ impl Features {
 struct Terms(Vec<(u64, f32)>);
 
 impl Terms {
-    fn of(trace: &Trace) -> Self {
+    fn of<'a>(trace: &'a Trace) -> Self {
         let links = [Some(&trace.error), trace.causes.last()].into_iter().flatten().collect_vec();
         let frames = links.iter().flat_map(|link| link.telling_frames().take(FRAMES));
-        let mut terms = Self::said_by(&links);
-        terms.add(Field::FrameWord, frames.flat_map(|frame| words(frame.short_name())));
+        let place = |frame: &'a Frame| if asserts_inline(trace) { frame.function() } else { frame.short_name() };
+        let mut terms = Self::said_by(&links, |word| is_telling(trace, word));
+        terms
+            .add(Field::FrameWord, frames.flat_map(|frame| words(place(frame))).filter(|word| is_telling(trace, word)));
         terms
     }
 
     /// The last link is the root cause.
-    fn said_by(links: &[&Link]) -> Self {
-        let said =
-            links.iter().map(|link| words(&denoise(opening(link), Values::Incidental)).collect_vec()).collect_vec();
+    fn said_by(links: &[&Link], keeps: impl Fn(&[u8]) -> bool) -> Self {
+        let said = links
+            .iter()
+            .map(|link| words(&denoise(opening(link), Values::Incidental)).filter(|word| keeps(word)).collect_vec())
+            .collect_vec();
         let mut terms = Self::default();
         terms.add(Field::ErrorType, links.iter().map(|link| link.short_kind()));
         terms.add(Field::MessageWord, said.iter().flatten());
@@ -144,9 +209,7 @@ impl Terms {
     fn add(&mut self, field: Field, terms: impl IntoIterator<Item = impl AsRef<[u8]>>) {
         let weighed = |term: &[u8]| {
             let is_boilerplate = matches!(field, Field::MessageWord | Field::MessagePair)
-                && term
-                    .split(|&byte| byte == b' ')
-                    .all(|word| BOILERPLATE.iter().any(|common| common.as_bytes() == word));
+                && term.split(|&byte| byte == b' ').all(|word| is_one_of(&BOILERPLATE, word));
             (xxh3_64_with_seed(term, field.vocabulary()), if is_boilerplate { BOILERPLATE_WEIGHT } else { 1.0 })
         };
         let terms = terms
@@ -167,6 +230,26 @@ impl Terms {
         let length = (untold + summed.iter().map(|(_, weight)| weight * weight).sum::<f32>()).sqrt();
         Features(summed.into_iter().map(|(term, weight)| (term, weight / length)).collect())
     }
+}
+
+/// Go has no chain of causes: each caller puts its own words in front of the error's.
+fn wrapped_error(trace: &Trace) -> Option<String> {
+    let message = Some(opening(&trace.error)).filter(|_| trace.error.kind.is_empty())?;
+    let cause = message.lines().rev().find_map(|line| line.rsplit_once(": "))?.1;
+    (words(cause).filter(|word| is_telling(trace, word)).count() > 1).then(|| denoise(cause, Values::Incidental))
+}
+
+fn asserts_inline(trace: &Trace) -> bool {
+    let ending = trace.error.telling_frames().next().and_then(|frame| frame.path.rsplit('.').next());
+    ending.is_some_and(|ending| INLINE_LANGUAGES.contains(&ending))
+}
+
+fn is_telling(trace: &Trace, word: &[u8]) -> bool {
+    !(is_one_of(&MATCHER_WORDS, word) || is_one_of(&BOILERPLATE, word)) || !asserts_inline(trace)
+}
+
+fn is_one_of(list: &[&str], word: &[u8]) -> bool {
+    list.iter().any(|listed| listed.as_bytes() == word)
 }
 
 fn opening(link: &Link) -> &str {

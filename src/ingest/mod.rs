@@ -7,6 +7,7 @@ use std::path::Path;
 use anyhow::Result;
 use indicatif::ProgressIterator;
 
+use crate::evidence::source::Repository;
 use crate::exec::git::working_copy;
 use crate::gate::Inputs;
 use crate::judgement::Judgement;
@@ -16,7 +17,7 @@ use crate::results::{Part, RunInfo, Slot, Summary};
 use crate::triage::{self, record};
 use crate::verdict::ModelChoice;
 use crate::workspace::Workspace;
-use crate::workspace::run::GivenRun;
+use crate::workspace::run::{GivenRun, lineage};
 use old_runs::{OldRun, old_runs};
 
 pub struct Ingested {
@@ -33,7 +34,7 @@ pub struct Backfilled {
 }
 
 pub async fn record_only(workspace: &Workspace, inputs: &Inputs, run: &GivenRun) -> Result<Ingested> {
-    let parts = inputs.parts(&workspace.config()?, &Masker::from_env())?;
+    let parts = inputs.parts(&workspace.config()?, &Masker::from_env(), run.source(&workspace.root))?;
     let run = run.info(&workspace.root, || inputs.content_id());
     let store = workspace.open().await?;
     let summary = record(&store, &run, &parts).await?.run.summary;
@@ -48,7 +49,7 @@ pub async fn record_and_judge(
     model: &ModelChoice,
 ) -> Result<Judgement> {
     let project = workspace.project()?;
-    let parts = inputs.parts(&workspace.config()?, &project.masker)?;
+    let parts = inputs.parts(&workspace.config()?, &project.masker, run.source(&workspace.root))?;
     let run = run.info(&workspace.root, || inputs.content_id());
     let store = workspace.open().await?;
     let judgement = triage::triage(&store, &run, &parts, &project, &model.for_run(&project.prompt)).await?;
@@ -64,11 +65,23 @@ pub async fn backfill(workspace: &Workspace, folder: &Path, base: Option<String>
     let mut recorded = 0;
     for OldRun { name, path, at, about } in runs.into_iter().progress() {
         let slot = Slot { cell: about.cell.as_deref().unwrap_or(cell).trim().into(), ..Slot::default() };
-        let parts = Inputs { paths: vec![path], slot, ..Inputs::default() }.parts(&config, &masker)?;
+        let commit = Some(&about.commit)
+            .filter(|commit| !commit.is_empty())
+            .and_then(|commit| working_copy::resolve(&workspace.root, commit));
+        let source = commit.as_ref().map(|commit| Repository::around(&workspace.root).at_commit(commit));
+        let parts = Inputs { paths: vec![path], slot, ..Inputs::default() }.parts(&config, &masker, source)?;
         problems.extend(unreadable(&parts));
         if parts.iter().any(|part| part.ran.tests() > 0) {
             let branch = about.branch.unwrap_or(base.clone());
-            let run = RunInfo { id: name, at, commit: about.commit, branch, base: base.clone(), pull_request: None };
+            let run = RunInfo {
+                id: name,
+                at,
+                commit: about.commit,
+                branch,
+                base: base.clone(),
+                pull_request: None,
+                lineage: commit.map(|commit| lineage(&workspace.root, &commit)).unwrap_or_default(),
+            };
             record(&store, &run, &parts).await?;
             recorded += 1;
         }

@@ -60,7 +60,8 @@ pub fn flakiest<'a>(tests: &'a [(TestKey, Test)], history: &'a History) -> Vec<F
 fn flake_rate(in_cell: &[Observation]) -> Option<Estimate> {
     let failed = |seen: &Observation| seen.outcome == Outcome::Failed;
     let on_base = in_cell.iter().filter(|seen| seen.run.is_on_base()).collect_vec();
-    let flakes = flaky_failures(&on_base) + in_cell.iter().filter(|seen| seen.outcome == Outcome::Flaky).count();
+    let flakes = flaky_failures(&on_base)
+        + in_cell.iter().filter(|seen| seen.outcome == Outcome::Flaky && !seen.is_outage).count();
     (flakes > 0)
         .then(|| Estimate::of(flakes, in_cell.iter().filter(|seen| seen.run.is_on_base() || !failed(seen)).count()))
 }

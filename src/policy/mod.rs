@@ -40,7 +40,7 @@ pub struct Acceptance {
 
 impl Acceptance {
     pub fn covers(&self, failure: &TestFailure) -> bool {
-        self.fingerprint == failure.fingerprint && self.test == failure.test.id()
+        failure.fingerprints().any(|it| *it == self.fingerprint) && self.test == failure.test.id()
     }
 }
 
@@ -73,11 +73,13 @@ pub fn decide(case: &Case, policy: &Policy) -> Rule {
     let is_new = proof.is_none() && matches!(history.pattern, FailurePattern::New { .. });
     let is_only_here = !case.on_base && !history.seen_outside_change && !is_cleared;
     // A cleared failure is judged by its repeats on the change, which the failure that began them does not swell.
-    let rate = trial.filter(|_| is_cleared).map_or(history.rate.share(), |trial| trial.change.share());
+    let rate = trial.filter(|_| is_cleared).map(|trial| trial.change.share());
+    let rate = rate.or(history.rate.is_telling().then(|| history.rate.share()));
     let is_unsure = verdict.cause == Cause::Unknown || !is_label && verdict.confidence.get() < policy.confidence.act;
     let is_base_broken = matches!(history.pattern, FailurePattern::BrokenOnBase { .. });
     let listed = match by_list(failure, listing) {
         Rule::Unsettled if is_base_broken => Rule::Listed,
+        Rule::Listed | Rule::ListedWithoutLog if history.is_steady_here && trial.is_none() => Rule::MadeSteady,
         rule => rule,
     };
     let rows = [
@@ -92,7 +94,7 @@ pub fn decide(case: &Case, policy: &Policy) -> Rule {
         (found(TrialFinding::Unsettled),                            Rule::Unsettled),
         (proof.is_none(),                                           Rule::NoProof),
         (is_only_here && policy.rules.ask_when_only_this_change,    Rule::OnlyThisChange),
-        (rate >= policy.rate.quarantine_under,                      Rule::TooFlaky),
+        (rate >= Some(policy.rate.quarantine_under),                Rule::TooFlaky),
         (is_unsure,                                                 Rule::UnsureCause),
         (is_rare,                                                   Rule::RareFlake),
     ];

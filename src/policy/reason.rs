@@ -1,24 +1,19 @@
 //! Why a rule applied, in a sentence.
 
-use super::{Case, Listing, Policy, Rule};
+use super::{Case, Listing, Rule};
 use crate::calendar::day;
 use crate::history::FailurePattern;
 use crate::results::TestFailure;
 use crate::text::{count, percent, short_commit};
 use crate::verdict::Cause;
 
-pub fn reason(rule: Rule, case: &Case, policy: &Policy) -> String {
+pub fn reason(rule: Rule, case: &Case) -> String {
     let rate = case.history.rate;
     let rate = match &case.failure.trial {
         Some(trial) if trial.clears() => {
             format!("{} over {}, the trial's included", percent(rate.share()), count(rate.changes, "run"))
         }
-        _ => format!(
-            "{} over {} in {} days",
-            percent(rate.share()),
-            count(rate.changes, "change"),
-            policy.windows.rate_days
-        ),
+        _ => format!("{} over {} in {} days", percent(rate.share()), count(rate.changes, "change"), rate.days),
     };
     match rule {
         Rule::Listed | Rule::ListedWithoutLog | Rule::NotListed | Rule::Expired => case.listing.reason(rule),

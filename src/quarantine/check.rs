@@ -67,7 +67,7 @@ impl Entry {
         };
         let share_a_failure = || match &self.failures {
             Failures::Any => true,
-            Failures::Fingerprints(listed) => listed.iter().any(|fingerprint| other.failures.include(fingerprint)),
+            Failures::Fingerprints(listed) => other.failures.include(listed),
         };
         self.test.overlaps(&other.test) && share_a_failure() && share_a_cell()
     }

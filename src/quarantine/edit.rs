@@ -9,6 +9,7 @@ use super::pattern::split;
 use super::{Entry, List, Pattern};
 
 const HEADER: &str = "# test | cells | failure | ticket | expires | reason";
+const FAILURE_COLUMN: usize = 2;
 const DATE_COLUMN: usize = 4;
 
 impl List {
@@ -58,6 +59,17 @@ impl List {
                     "" => format!(" {expires} "),
                     date => old.replace(date, &expires.to_string()),
                 };
+            }
+            columns.join("|")
+        })
+    }
+
+    /// With the failures of `entry` on its line.
+    pub fn with_failures_of(&self, entry: &Entry) -> Self {
+        self.rewrite(&[entry.line], |line| {
+            let mut columns = split(line, '|', COLUMNS).into_iter().map(str::to_owned).collect_vec();
+            if let Some(old) = columns.get_mut(FAILURE_COLUMN) {
+                *old = old.replace(old.trim(), &entry.failures.to_string());
             }
             columns.join("|")
         })

@@ -135,10 +135,13 @@ impl Failures {
         text.split(',').map(str::trim).map(fingerprint).try_collect().map(Self::Fingerprints)
     }
 
-    pub fn include(&self, fingerprint: &str) -> bool {
+    /// Whether it has any of these.
+    pub fn include(&self, fingerprints: impl IntoIterator<Item: AsRef<str>>) -> bool {
         match self {
             Self::Any => true,
-            Self::Fingerprints(listed) => listed.iter().any(|listed| listed == fingerprint),
+            Self::Fingerprints(listed) => {
+                fingerprints.into_iter().any(|it| listed.iter().any(|listed| listed == it.as_ref()))
+            }
         }
     }
 }

@@ -64,12 +64,22 @@ impl List {
         &self.rejected
     }
 
-    /// What the list says of one failure. `cell` is empty when none was given.
-    pub fn coverage(&self, test: &Test, cell: &str, fingerprint: &str, today: Date) -> Coverage<'_> {
+    /// What the list says of one failure, given its fingerprint and aliases. `cell` is empty when none was given.
+    pub fn coverage(
+        &self,
+        test: &Test,
+        cell: &str,
+        fingerprints: impl IntoIterator<Item: AsRef<str>> + Clone,
+        today: Date,
+    ) -> Coverage<'_> {
         let latest = self
             .entries
             .iter()
-            .filter(|entry| entry.names(test) && entry.holds_in(cell) && entry.failures.include(fingerprint))
+            .filter(|entry| {
+                (entry.names(test) || entry.named_in_version_1(test))
+                    && entry.holds_in(cell)
+                    && entry.failures.include(fingerprints.clone())
+            })
             .filter(|entry| !entry.ends_too_late(today))
             .max_by_key(|entry| entry.expires);
         match latest {
@@ -91,7 +101,7 @@ mod tests {
 
     fn covers(line: &str, (class, name): (&str, &str), cell: &str) -> bool {
         let test = Test::new(class, name, "".into(), None);
-        matches!(List::parse(line).coverage(&test, cell, "v1-ab", TODAY), Coverage::Live(_))
+        matches!(List::parse(line).coverage(&test, cell, ["v1-ab"], TODAY), Coverage::Live(_))
     }
 
     #[test]
@@ -154,9 +164,9 @@ mod tests {
         let lines =
             |dates: &[&str]| dates.iter().map(|day| format!("shop.* | * | * | #1 | {day} |\n")).collect::<String>();
         let list = List::parse(&lines(&["2026-11-01", "2026-12-01", "2099-01-01", "2026-10-01"]));
-        assert_eq!(list.coverage(&test, "", "v1-ab", TODAY), Coverage::Expired(&list.entries()[1]));
+        assert_eq!(list.coverage(&test, "", ["v1-ab"], TODAY), Coverage::Expired(&list.entries()[1]));
         let list = List::parse(&lines(&["2027-01-05", "2026-12-01"]));
-        assert_eq!(list.coverage(&test, "", "v1-ab", TODAY), Coverage::Live(&list.entries()[0]));
+        assert_eq!(list.coverage(&test, "", ["v1-ab"], TODAY), Coverage::Live(&list.entries()[0]));
     }
 
     proptest! {

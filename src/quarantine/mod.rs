@@ -8,8 +8,10 @@ mod entry;
 pub mod health;
 mod list;
 pub mod marker;
+mod name;
 mod pattern;
 mod proposal;
+mod upgrade;
 
 pub use check::{Diagnostic, Severity};
 pub use entry::{Entry, EntryError, Failures, MAX_DAYS_AHEAD, parse_cells};
@@ -19,3 +21,5 @@ pub use proposal::draft;
 
 /// Where the list is, from the repository's root, unless a flag names another.
 pub const DEFAULT_PATH: &str = ".flakeward/quarantine.txt";
+
+pub use name::named;

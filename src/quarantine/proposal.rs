@@ -125,7 +125,7 @@ mod tests {
 
         let list = List::parse(&line.replace(TICKET_PLACEHOLDER, "SHOP-1"));
         let test = Test::new("", id, "".into(), None);
-        assert!(matches!(list.coverage(&test, "linux, arm", "v1-ab", today), Coverage::Live(_)));
-        assert_eq!(list.coverage(&test, "linux", "v1-ab", today), Coverage::None);
+        assert!(matches!(list.coverage(&test, "linux, arm", ["v1-ab"], today), Coverage::Live(_)));
+        assert_eq!(list.coverage(&test, "linux", ["v1-ab"], today), Coverage::None);
     }
 }

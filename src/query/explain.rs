@@ -11,7 +11,7 @@ use crate::workspace::Workspace;
 pub async fn explain(workspace: &Workspace, test: &str, run: Option<&str>) -> Result<Vec<Explanation>> {
     let project = workspace.project()?;
     workspace
-        .with_history(async |store| {
+        .read_history(async |store| {
             let mut session = store.read().await?;
             let test = failed_test_named(&mut session, test).await?;
             let (key, info) = match run {
@@ -27,7 +27,10 @@ pub async fn explain(workspace: &Workspace, test: &str, run: Option<&str>) -> Re
             let judged = judge(store, &recorded, run, &project, VerdictSource::Recorded).await?;
             for incident in judged.judgement.incidents() {
                 let failures = incident.failures.iter().filter(|failure| failure.test == test);
-                explanations.extend(failures.map(|it| Explanation::new(run, incident, it, judged.evidence_of(it))));
+                explanations.extend(failures.map(|it| {
+                    Explanation::new(run, incident, it, judged.evidence_of(it))
+                        .with_thresholds(judged.judgement.classifier.as_ref(), &project.policy)
+                }));
             }
             ensure!(
                 !explanations.is_empty(),

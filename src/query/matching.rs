@@ -17,7 +17,7 @@ pub async fn match_pasted(workspace: &Workspace, file: Option<&Path>, now: Times
     let project = workspace.project()?;
     let failure = Failure { trace: pasted(file)?, ..Failure::default() };
     workspace
-        .with_history(async |store| {
+        .read_history(async |store| {
             match_failure(&mut store.read().await?, &failure, &project.known, &project.masker, now).await
         })
         .await

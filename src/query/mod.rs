@@ -46,13 +46,13 @@ impl TestRecords {
 
 pub async fn period(workspace: &Workspace, period: RangeInclusive<Timestamp>) -> Result<Period> {
     let known = workspace.project()?.known;
-    workspace.with_history(async |store| read_period(&mut store.read().await?, period, &known).await).await
+    workspace.read_history(async |store| read_period(&mut store.read().await?, period, &known).await).await
 }
 
 /// The test that `name` is the id or a part of, and its namesakes.
 pub async fn test(workspace: &Workspace, name: &str, period: RangeInclusive<Timestamp>) -> Result<TestRecords> {
     workspace
-        .with_history(async |store| {
+        .read_history(async |store| {
             let mut session = store.read().await?;
             let id = failed_test_named(&mut session, name).await?;
             let tests = session.failed_tests().await?.into_iter().filter(|(_, test)| test.id() == id).collect_vec();
@@ -66,7 +66,7 @@ pub async fn test(workspace: &Workspace, name: &str, period: RangeInclusive<Time
 /// Every test that failed in the period. Series are left out.
 pub async fn failed_tests(workspace: &Workspace, period: RangeInclusive<Timestamp>) -> Result<TestRecords> {
     workspace
-        .with_history(async |store| {
+        .read_history(async |store| {
             let mut session = store.read().await?;
             let failed =
                 session.failures_in(&period).await?.iter().map(|failure| failure.key).sorted().dedup().collect_vec();

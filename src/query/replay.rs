@@ -33,7 +33,7 @@ pub async fn replay(
         progress.inc(1);
     };
     let replayed =
-        workspace.with_history(async |store| triage::replay(store, &project, period, verdicts, step).await).await;
+        workspace.read_history(async |store| triage::replay(store, &project, period, verdicts, step).await).await;
     progress.finish_and_clear();
     replayed
 }

@@ -8,9 +8,11 @@ use crate::evidence::Evidence;
 use crate::fingerprint::{ingredients, trace::Trace};
 use crate::incident::IncidentId;
 use crate::judgement::{Incident, JudgedFailure};
+use crate::policy::Policy;
+use crate::policy::calibration::{State, Trust};
 use crate::report::Failure;
 use crate::results::RunInfo;
-use crate::text::clip;
+use crate::text::{clip, percent};
 use crate::verdict::Verdict;
 
 pub struct Explanation {
@@ -19,6 +21,7 @@ pub struct Explanation {
     verdict: Option<Verdict>,
     failure: JudgedFailure,
     evidence: Evidence,
+    thresholds: Option<(Trust, Policy)>,
 }
 
 impl Explanation {
@@ -26,20 +29,46 @@ impl Explanation {
         Self {
             run: run.clone(),
             incident: incident.id.clone(),
-            verdict: incident.verdict.clone(),
+            verdict: failure.verdict.clone().or(incident.verdict.clone()),
+            thresholds: None,
             failure: failure.clone(),
             evidence,
         }
     }
 
+    pub fn with_thresholds(self, trust: Option<&Trust>, policy: &Policy) -> Self {
+        Self { thresholds: trust.map(|trust| (trust.clone(), policy.clone())), ..self }
+    }
+
+    fn thresholds(&self) -> Option<String> {
+        let (trust, Policy { rate, .. }) = self.thresholds.as_ref()?;
+        let origin = match trust.calibration {
+            State::Calibrated => "earned by calibration",
+            State::Uncalibrated => "the policy's default, not earned by calibration",
+            State::Stale => "the stricter of the default and a stale calibration",
+        };
+        let act = if trust.act.is_finite() {
+            format!("acts from a confidence of {}", trust.act)
+        } else {
+            "excuses nothing".into()
+        };
+        let (rare, often) = (percent(rate.ignore_under), percent(rate.quarantine_under));
+        Some(format!("{} {act} ({origin}); rare under {rare}, too flaky from {often}", trust.name))
+    }
+
     fn json(&self) -> serde_json::Value {
-        let RunInfo { id, at, commit, branch, base, pull_request } = &self.run;
+        let RunInfo { id, at, commit, branch, base, pull_request, .. } = &self.run;
         serde_json::json!({
             "run": { "id": id, "at": at, "commit": commit, "branch": branch, "base": base, "pull_request": pull_request },
             "incident": self.incident,
             "verdict": self.verdict.as_ref().map(json::Verdict::from),
             "failure": json::JudgedFailure::from(&self.failure),
             "evidence": self.evidence,
+            "thresholds": self.thresholds.as_ref().map(|(trust, policy)| serde_json::json!({
+                "classifier": json::Classifier::from(trust),
+                "ignore_under": policy.rate.ignore_under,
+                "quarantine_under": policy.rate.quarantine_under,
+            })),
         })
     }
 
@@ -49,6 +78,7 @@ impl Explanation {
             kind: self.evidence.kind.clone(),
             message: failure.message.clone(),
             trace: failure.trace.clone(),
+            statement: failure.statement.clone(),
         };
         let made_of =
             ingredients(&Trace::parse(&text)).iter().map(|line| format!("\n{:15}{}", "", clip(line, 200))).join("");
@@ -60,6 +90,7 @@ impl Explanation {
             ("blame", failure.history.clone()),
             ("cause", self.verdict.as_ref().map(super::view::cause)),
             ("quote", self.verdict.as_ref().map(|verdict| verdict.quote.clone()).filter(|quote| !quote.is_empty())),
+            ("thresholds", self.thresholds()),
             ("incident", Some(self.incident.to_string())),
             ("fingerprint", Some(format!("{}{made_of}", failure.fingerprint))),
             ("entry", failure.entry.as_ref().map(ToString::to_string)),

@@ -97,6 +97,9 @@ pub struct JudgedFailure {
     #[serde(default)]
     pub cleared: bool,
     pub trial: Option<Trial>,
+    /// Its own, where that is not its incident's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
     pub rule: String,
     pub reason: String,
     /// The probability that this change caused it.
@@ -232,6 +235,7 @@ impl From<&judgement::JudgedFailure> for JudgedFailure {
             fingerprint: it.fingerprint.to_string(),
             action: it.action.to_string(),
             quarantined: it.quarantined,
+            verdict: it.verdict.as_ref().map(Into::into),
             cleared: it.is_cleared(),
             trial: it.trial.as_ref().map(Into::into),
             rule: it.rule.to_string(),

@@ -42,7 +42,12 @@ impl Failure {
             }
             _ => message.to_owned(),
         };
-        Self { kind, message: clip_middle(&message, MESSAGE_BYTES), trace: clip_middle(body, TRACE_BYTES) }
+        Self {
+            kind,
+            message: clip_middle(&message, MESSAGE_BYTES),
+            trace: clip_middle(body, TRACE_BYTES),
+            statement: String::new(),
+        }
     }
 
     /// Stands for a failed try of which the runner kept nothing.

@@ -59,6 +59,9 @@ pub struct Failure {
     pub message: String,
     /// The failure's body.
     pub trace: String,
+    /// The source of the statements that were running, innermost first, where the words could come from any line.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub statement: String,
 }
 
 /// A test's name and home. Suite and file keep namesakes from sharing a history, so readers leave out of them

@@ -38,6 +38,8 @@ pub struct TestFailure {
     /// `Failed` or `Flaky`.
     pub outcome: Outcome,
     pub fingerprint: Fingerprint,
+    /// See [`Fingerprint::with_aliases`].
+    pub aliases: Vec<Fingerprint>,
     pub text: Failure,
     /// How many tries failed in this way.
     pub tries: u32,
@@ -45,6 +47,13 @@ pub struct TestFailure {
     pub has_exit_and_log: bool,
     /// Of all the run's trials of this failure, the one that decides.
     pub trial: Option<Trial>,
+}
+
+impl TestFailure {
+    /// Its own, then its aliases.
+    pub fn fingerprints(&self) -> impl Iterator<Item = &Fingerprint> + Clone {
+        std::iter::once(&self.fingerprint).chain(&self.aliases)
+    }
 }
 
 impl Run {
@@ -112,6 +121,7 @@ impl Run {
                     cell: part.slot.cell.clone(),
                     outcome: if is_flaky { Outcome::Flaky } else { Outcome::Failed },
                     fingerprint: first.fingerprint.clone(),
+                    aliases: first.aliases.clone(),
                     text: first.text.clone(),
                     tries: rounds.values().map(|round| round[0].1.tries).sum(),
                     has_exit_and_log: rounds.values().all(|round| round.iter().any(|(part, _)| part.has_exit_and_log)),

@@ -1,7 +1,10 @@
 //! Which run, and where in it.
 
+use crate::text::pattern;
 use jiff::Timestamp;
+use regex::Regex;
 use serde::{Deserialize, Serialize};
+use std::sync::LazyLock;
 
 /// One pipeline run of one commit.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -10,11 +13,40 @@ pub struct RunInfo {
     pub at: Timestamp,
     /// Empty when unknown.
     pub commit: String,
-    /// A fork's is `owner:branch`. Git allows no colon in a branch, so that is never one of the repository's own.
+    /// A fork's is `owner:branch`, and one that is only a guess is marked alike. Git allows no colon in a branch, so
+    /// neither is ever one of the repository's own.
     pub branch: String,
     pub base: String,
     /// The pull request, which ties its merge-queue runs to its pushes.
     pub pull_request: Option<u32>,
+    #[serde(skip)]
+    pub lineage: Lineage,
+}
+
+/// What tells a reverted bug from a flake. Each is empty when unknown.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Lineage {
+    /// The commit's tree.
+    pub tree: String,
+    /// The latest commit, up to this one, whose message says that it reverts something.
+    pub last_revert: String,
+}
+
+impl Lineage {
+    /// `commits` are ids and messages, the latest first.
+    pub fn new<'a>(tree: &str, mut commits: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
+        // As git, GitHub and GitLab word it, in a commit of its own or in the merge of its branch.
+        static REVERTS: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"(?im)^\W*reverts?\b|^This reverts |^Merge .*\brevert-"));
+        let last_revert = commits.find(|(_, message)| REVERTS.is_match(message)).map_or("", |(commit, _)| commit);
+        Self { tree: tree.into(), last_revert: last_revert.into() }
+    }
+
+    /// Whether this run's commit was undone by the time of the run `after`.
+    pub fn was_reverted(&self, before: &Self, after: &Self) -> bool {
+        let is_as_before = !before.tree.is_empty() && before.tree == after.tree && before.tree != self.tree;
+        is_as_before || !after.last_revert.is_empty() && after.last_revert != self.last_revert
+    }
 }
 
 /// What casts one vote in a failure rate.
@@ -26,6 +58,9 @@ pub enum Change<'a> {
 }
 
 impl RunInfo {
+    /// Starts an id that was made from the reports, where nothing else named the run.
+    pub const CONTENT_PREFIX: &str = "local-";
+
     /// A pull request is never the base, whatever its branch is called.
     pub fn is_on_base(&self) -> bool {
         self.branch == self.base && self.pull_request.is_none()
@@ -42,6 +77,13 @@ impl RunInfo {
             None if self.is_on_base() => Change::BaseRun(&self.id),
             None => Change::Branch(&self.branch),
         }
+    }
+
+    /// Either may be abbreviated.
+    pub fn has_commit_of(&self, other: &Self) -> bool {
+        let (ours, theirs) = (&self.commit, &other.commit);
+        ours == theirs && !ours.is_empty()
+            || ours.len().min(theirs.len()) >= 7 && (ours.starts_with(theirs) || theirs.starts_with(ours))
     }
 
     /// A push to a branch and a run of its pull request are one change, though only one knows the number.

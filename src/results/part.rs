@@ -38,6 +38,8 @@ pub struct FailureRecord {
     /// Tells apart failing tests that share a key.
     pub namesake: u32,
     pub fingerprint: Fingerprint,
+    /// See [`Fingerprint::with_aliases`].
+    pub aliases: Vec<Fingerprint>,
     /// Masked and capped.
     pub text: Failure,
     /// How many tries failed in this way.
@@ -71,6 +73,13 @@ impl Part {
             has_exit_and_log,
             trials: Vec::new(),
         }
+    }
+}
+
+impl FailureRecord {
+    /// Its own, then its aliases.
+    pub fn fingerprints(&self) -> impl Iterator<Item = &Fingerprint> + Clone {
+        std::iter::once(&self.fingerprint).chain(&self.aliases)
     }
 }
 
@@ -123,7 +132,7 @@ fn records(key: TestKey, namesake: u32, result: &TestResult, masker: &Masker) ->
     let mut records: Vec<FailureRecord> = Vec::new();
     for failure in if result.failures.is_empty() { &textless[..] } else { &result.failures } {
         let masked = masked(failure, masker);
-        let fingerprint = Fingerprint::of(&Trace::parse(&masked));
+        let (fingerprint, aliases) = Fingerprint::with_aliases(&Trace::parse(&masked));
         if let Some(same) = records.iter_mut().find(|record| record.fingerprint == fingerprint) {
             same.tries += 1;
             continue;
@@ -132,15 +141,30 @@ fn records(key: TestKey, namesake: u32, result: &TestResult, masker: &Masker) ->
             kind: clip(&masked.kind, MAX_MESSAGE_LEN),
             message: clip(&masked.message, MAX_MESSAGE_LEN),
             trace: clip_middle(&masked.trace, MAX_TRACE_LEN),
+            statement: masked.statement,
         };
         let recovered = result.outcome == Outcome::Flaky;
-        records.push(FailureRecord { test: test.clone(), key, namesake, fingerprint, text, tries: 1, recovered });
+        records.push(FailureRecord {
+            test: test.clone(),
+            key,
+            namesake,
+            fingerprint,
+            aliases,
+            text,
+            tries: 1,
+            recovered,
+        });
     }
     records
 }
 
-pub fn masked(Failure { kind, message, trace }: &Failure, masker: &Masker) -> Failure {
-    Failure { kind: masker.mask(kind), message: masker.mask(message), trace: masker.mask(trace) }
+pub fn masked(Failure { kind, message, trace, statement }: &Failure, masker: &Masker) -> Failure {
+    Failure {
+        kind: masker.mask(kind),
+        message: masker.mask(message),
+        trace: masker.mask(trace),
+        statement: masker.mask(statement),
+    }
 }
 
 /// All that one try of a pipeline run left.

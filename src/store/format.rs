@@ -10,7 +10,7 @@ use crate::fingerprint::Fingerprint;
 use crate::history::{Reproduction, Series, SeriesFailure};
 use crate::policy::Acceptance;
 use crate::report::{Failure, Test};
-use crate::results::RunInfo;
+use crate::results::{Lineage, RunInfo};
 use crate::verdict::{Cause, Confidence, Source, Verdict};
 
 #[derive(Serialize, Deserialize)]
@@ -32,6 +32,8 @@ pub struct StoredRun {
     branch: String,
     base: String,
     pull_request: Option<u32>,
+    #[serde(default)]
+    lineage: Lineage,
 }
 
 /// Also the file that `stress --save` writes.
@@ -88,7 +90,7 @@ macro_rules! stores {
 
 stores! {
     StoredVerdict: Verdict { cause, confidence, quote, evidence, suggested_fix, source, model }
-    StoredRun: RunInfo { id, at, commit, branch, base, pull_request }
+    StoredRun: RunInfo { id, at, commit, branch, base, pull_request, lineage }
     StoredSeries: Series {
         cell, is_committed, repeats;
         run => run.into(), findings => findings.into_iter().map(Into::into).collect()

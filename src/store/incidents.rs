@@ -21,15 +21,15 @@ pub struct StoredSignature {
     pub text: Failure,
 }
 
-const SIGNATURE: &str = "fingerprint, incident, kind, message, trace";
+const SIGNATURE: &str = "fingerprint, incident, kind, message, trace, statement";
 
-pub(super) type SignatureRow = (String, String, String, String, String);
+pub(super) type SignatureRow = (String, String, String, String, String, String);
 
-pub(super) fn signature_of((fingerprint, incident, kind, message, trace): SignatureRow) -> StoredSignature {
+pub(super) fn signature_of((fingerprint, incident, kind, message, trace, statement): SignatureRow) -> StoredSignature {
     StoredSignature {
         fingerprint: fingerprint.into(),
         incident: incident.into(),
-        text: Failure { kind, message, trace },
+        text: Failure { kind, message, trace, statement },
     }
 }
 
@@ -75,7 +75,8 @@ impl Session {
             incident.as_str(),
             &text.kind,
             &text.message,
-            &text.trace
+            &text.trace,
+            &text.statement
         ]);
         let anchors = signatures
             .iter()

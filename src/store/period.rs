@@ -18,6 +18,7 @@ pub struct RunRow {
     pub ended: Timestamp,
     /// Attempts and retries after the first.
     pub further_rounds: usize,
+    /// Whether a job's last attempt had one. Attempts of different jobs do not compare: GitLab's are ids.
     pub has_problem: bool,
 }
 
@@ -36,16 +37,17 @@ impl Session {
     pub async fn runs_in(&mut self, period: &RangeInclusive<Timestamp>) -> Result<Vec<RunRow>> {
         let select = format!(
             "SELECT {RUN}, max(p.at), count(DISTINCT p.attempt || '.' || p.retry || '.' || p.job) - count(DISTINCT p.job),
-                    max(CASE WHEN p.problems = '[]' THEN 0 ELSE p.attempt END), max(p.attempt)
+                    count(CASE WHEN p.problems <> '[]' AND NOT EXISTS (
+                    SELECT 1 FROM parts later WHERE later.run_id = r.id AND later.job = p.job AND later.attempt > p.attempt
+                ) THEN 1 END)
              FROM runs r JOIN parts p ON p.run_id = r.id
              WHERE r.on_base IN (0, 1) AND r.at BETWEEN $1 AND $2 GROUP BY r.id ORDER BY r.at, r.id"
         );
-        let run =
-            |(key, name, at, commit, branch, base, pull_request, ended, rounds, troubled_attempt, last_attempt)| {
-                let (key, info) = run_of((key, name, at, commit, branch, base, pull_request))?;
-                let has_problem = i64::eq(&troubled_attempt, &i64::max(last_attempt, 1));
-                Ok(RunRow { key, ended: time(ended)?.max(info.at), info, further_rounds: count(rounds)?, has_problem })
-            };
+        let run = |(key, name, at, commit, branch, base, pull_request, tree, revert, ended, rounds, problems)| {
+            let (key, info) = run_of((key, name, at, commit, branch, base, pull_request, tree, revert))?;
+            let has_problem = count(problems)? > 0;
+            Ok(RunRow { key, ended: time(ended)?.max(info.at), info, further_rounds: count(rounds)?, has_problem })
+        };
         query!(self, query_as, fetch_all, select, *period.start(), *period.end())?.into_iter().map(run).collect()
     }
 

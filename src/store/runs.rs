@@ -9,20 +9,31 @@ use super::Session;
 use super::columns::{small, time};
 use super::sql::{execute, insert, query};
 use crate::report::{Failure, Test};
-use crate::results::{FailureRecord, Part, RunInfo, Slot, TestKey, Trial};
+use crate::results::{FailureRecord, Lineage, Part, RunInfo, Slot, TestKey, Trial};
 
 /// A run's row.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct RunKey(pub(super) i64);
 
 /// The columns that [`run_of`] reads, from `runs r`.
-pub(super) const RUN: &str = "r.id, r.name, r.at, r.commit_sha, r.branch, r.base, r.pull_request";
+pub(super) const RUN: &str =
+    "r.id, r.name, r.at, r.commit_sha, r.branch, r.base, r.pull_request, r.tree, r.last_revert";
 
-pub(super) fn run_of(row: (i64, String, i64, String, String, String, Option<i64>)) -> Result<(RunKey, RunInfo)> {
-    let (key, id, at, commit, branch, base, pull_request) = row;
+pub(super) type RunColumns = (i64, String, i64, String, String, String, Option<i64>, String, String);
+
+pub(super) fn run_of(row: RunColumns) -> Result<(RunKey, RunInfo)> {
+    let (key, id, at, commit, branch, base, pull_request, tree, last_revert) = row;
     Ok((
         RunKey(key),
-        RunInfo { id, at: time(at)?, commit, branch, base, pull_request: pull_request.map(small).transpose()? },
+        RunInfo {
+            id,
+            at: time(at)?,
+            commit,
+            branch,
+            base,
+            pull_request: pull_request.map(small).transpose()?,
+            lineage: Lineage { tree, last_revert },
+        },
     ))
 }
 
@@ -36,8 +47,8 @@ fn test_of((key, id, class, suite, file): (i64, String, String, String, Option<S
 impl Session {
     /// Adds parts to a run. A part that is already there changes nothing, and the run keeps what was first said of it.
     pub async fn add_parts(&mut self, run: &RunInfo, parts: &[Part]) -> Result<(RunKey, RunInfo)> {
-        let insert = "INSERT INTO runs (name, at, commit_sha, branch, base, pull_request, on_base)
-                      VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING";
+        let insert = "INSERT INTO runs (name, at, commit_sha, branch, base, pull_request, on_base, tree, last_revert)
+                      VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT DO NOTHING";
         execute!(
             self,
             insert,
@@ -47,7 +58,9 @@ impl Session {
             &run.branch,
             &run.base,
             run.pull_request,
-            run.is_on_base()
+            run.is_on_base(),
+            &run.lineage.tree,
+            &run.lineage.last_revert
         )?;
         let stored = self.run_named(&run.id).await?.ok_or(sqlx::Error::RowNotFound)?;
         for part in parts {
@@ -76,7 +89,6 @@ impl Session {
             .iter()
             .map(|trial| serde_json::to_string(trial).map(|json| (TestKey(trial.key), json)))
             .try_collect()?;
-        // Without trials it is the digest of format 1, so that a part which was stored then is still recognised.
         let content = [serde_json::to_string(&content)?, trials.iter().map(|(_, json)| json).join("")].concat();
         let digest = xxh3_64(content.as_bytes()).cast_signed();
 
@@ -105,17 +117,12 @@ impl Session {
         insert!(self, "INSERT INTO trials", "ON CONFLICT DO NOTHING", trials, |(test, json)| [id, *test, json]);
 
         self.add_tests(&part.failures.iter().map(|failure| (failure.key, &failure.test)).collect_vec()).await?;
-        let insert =
-            "INSERT INTO failures (part_id, test_key, namesake, fingerprint, recovered, tries, kind, message, trace)";
-        insert!(self, insert, "", part.failures, |FailureRecord {
-                                                      key,
-                                                      namesake,
-                                                      fingerprint,
-                                                      text,
-                                                      tries,
-                                                      recovered,
-                                                      ..
-                                                  }| [
+        let insert = "INSERT INTO failures (part_id, test_key, namesake, fingerprint, recovered, tries, kind, message, trace, statement, aliases)";
+        let rows = part.failures.iter().map(|failure| (failure, failure.aliases.iter().join(" "))).collect_vec();
+        insert!(self, insert, "", rows, |(
+            FailureRecord { key, namesake, fingerprint, text, tries, recovered, .. },
+            aliases,
+        )| [
             id,
             *key,
             *namesake,
@@ -124,7 +131,9 @@ impl Session {
             *tries,
             &text.kind,
             &text.message,
-            &text.trace
+            &text.trace,
+            &text.statement,
+            aliases
         ]);
         Ok(())
     }
@@ -171,7 +180,7 @@ impl Session {
                 slot: Slot { cell, attempt: small(attempt)?, retry: small(retry)?, job, runner },
                 ran: self.test_set(ran).await?,
                 skipped: self.test_set(skipped).await?,
-                failures: self.failures_of_part(id).await?,
+                failures: self.failures_where("part_id = $1 ORDER BY f.id", id).await?,
                 trials: self.trials_of_part(id).await?,
                 problems: serde_json::from_str(&problems)?,
                 has_exit_and_log: has_exit_and_log != 0,
@@ -187,23 +196,44 @@ impl Session {
         Ok(trials.into_iter().sorted_by_key(|trial| trial.key).collect())
     }
 
-    async fn failures_of_part(&mut self, part: i64) -> Result<Vec<FailureRecord>> {
+    /// The latest few hundred.
+    pub async fn failures_of_test(&mut self, test: TestKey) -> Result<Vec<FailureRecord>> {
+        self.failures_where("test_key = $1 ORDER BY part_id DESC LIMIT 500", test.0.cast_signed()).await
+    }
+
+    async fn failures_where(&mut self, condition: &str, value: i64) -> Result<Vec<FailureRecord>> {
         let select = format!(
-            "SELECT {TEST}, namesake, fingerprint, kind, message, trace, tries, recovered
-             FROM failures f JOIN tests t USING (test_key) WHERE part_id = $1 ORDER BY f.id"
+            "SELECT {TEST}, namesake, fingerprint, kind, message, trace, tries, recovered, statement, aliases
+             FROM failures f JOIN tests t USING (test_key) WHERE {condition}"
         );
-        let record = |(key, id, class, suite, file, namesake, fingerprint, kind, message, trace, tries, recovered)| {
+        let record = |(
+            key,
+            id,
+            class,
+            suite,
+            file,
+            namesake,
+            fingerprint,
+            kind,
+            message,
+            trace,
+            tries,
+            recovered,
+            statement,
+            aliases,
+        )| {
             let (key, test) = test_of((key, id, class, suite, file));
             Ok(FailureRecord {
                 test,
                 key,
                 namesake: small(namesake)?,
                 fingerprint: String::into(fingerprint),
-                text: Failure { kind, message, trace },
+                aliases: String::as_str(&aliases).split_whitespace().map(|alias| alias.to_owned().into()).collect(),
+                text: Failure { kind, message, trace, statement },
                 tries: small(tries)?,
                 recovered: small(recovered)? != 0,
             })
         };
-        query!(self, query_as, fetch_all, select, part)?.into_iter().map(record).collect()
+        query!(self, query_as, fetch_all, select, value)?.into_iter().map(record).collect()
     }
 }

@@ -9,9 +9,9 @@ use super::{Backend, Session, Store};
 
 const FORMAT: usize = 2;
 const SQLITE: [&str; FORMAT] =
-    [include_str!("migrations/sqlite/001-start.sql"), include_str!("migrations/sqlite/002-trials.sql")];
+    [include_str!("migrations/sqlite/001-start.sql"), include_str!("migrations/sqlite/002-trials-and-aliases.sql")];
 const POSTGRES: [&str; FORMAT] =
-    [include_str!("migrations/postgres/001-start.sql"), include_str!("migrations/postgres/002-trials.sql")];
+    [include_str!("migrations/postgres/001-start.sql"), include_str!("migrations/postgres/002-trials-and-aliases.sql")];
 
 pub(super) async fn migrate(store: &Store) -> Result<()> {
     if format(store, &mut store.read().await?).await? == FORMAT {

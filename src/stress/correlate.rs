@@ -113,7 +113,15 @@ mod tests {
         for run in 0..240 {
             let (id, at) = (run.to_string(), Timestamp::from_second(3600 * run as i64).unwrap());
             let main = || "main".to_owned();
-            history.runs.push(RunInfo { commit: id.clone(), id, at, branch: main(), base: main(), pull_request: None });
+            history.runs.push(RunInfo {
+                commit: id.clone(),
+                id,
+                at,
+                branch: main(),
+                base: main(),
+                pull_request: None,
+                lineage: Default::default(),
+            });
             for cell in ["arm", "x86"] {
                 let part = history.parts.len();
                 history.parts.push(RecordedPart {
@@ -125,7 +133,12 @@ mod tests {
                     runner: format!("m{}", run % 5),
                 });
                 for (_, (key, _)) in fails(run, cell).into_iter().zip(&tests).filter(|(failed, _)| *failed) {
-                    let failure = RecordedFailure { part, fingerprint: "v1-a".to_owned().into(), recovered: true };
+                    let failure = RecordedFailure {
+                        part,
+                        fingerprint: "v1-a".to_owned().into(),
+                        recovered: true,
+                        in_outage: false,
+                    };
                     history.failures.entry(*key).or_default().push(failure);
                 }
             }

@@ -10,6 +10,7 @@ use itertools::Itertools;
 use jiff::SignedDuration;
 
 use super::{Condition, Setting};
+use crate::evidence::source::Repository;
 use crate::exec::unattended;
 use crate::gate::{Observed, Watch, discard_doubtful_passes, inspect, no_report, process};
 use crate::mask::Masker;
@@ -107,6 +108,7 @@ impl Suite<'_> {
         let ended = ended.with_context(cannot)?;
 
         let mut reports = watch.read_new();
+        Repository::around(&self.folder).add_statements(&mut reports);
         let mut problems = if ended.exit.is_some() {
             let log = Log::read(ended.output()?, self.config.log_rules())?;
             let command = CommandLine::new(invocation.command.iter().map(|word| word.to_string_lossy()));

@@ -8,16 +8,26 @@ use super::facts::{Facts, FailureFacts};
 use super::grouping::Group;
 use super::listing::{self, Proposals};
 use crate::calendar::utc_date;
-use crate::fingerprint::Fingerprint;
 use crate::history::FailurePattern;
 use crate::incident::{IncidentId, Seen};
 use crate::judgement::{Incident, JudgedFailure, Judgement};
 use crate::policy::{self, Case, Policy};
 use crate::results::{Trial, TrialFinding};
-use crate::verdict::{Source, Verdict};
+use crate::verdict::{Cause, Source, Verdict};
 
-/// By the fingerprint that was asked about, and its incident: a known failure's pattern can split a fingerprint in two.
-pub(super) type Verdicts<'a> = BTreeMap<(&'a Fingerprint, &'a IncidentId), Verdict>;
+/// By incident, and by the likeness of the failure that was asked about.
+pub(super) type Verdicts<'a> = BTreeMap<(&'a IncidentId, u64), Verdict>;
+
+/// A failure that was not asked about has no proof, or has a label. All that it takes from its incident is a bug.
+pub(super) fn verdict_for<'a>(
+    verdicts: &'a Verdicts<'a>,
+    group: &'a Group<FailureFacts>,
+    subject: &FailureFacts,
+    facts: &FailureFacts,
+) -> Option<&'a Verdict> {
+    let of = |facts: &FailureFacts| verdicts.get(&(&group.id, facts.likeness));
+    of(facts).or_else(|| of(subject).filter(|verdict| verdict.cause == Cause::ProductBug))
+}
 
 pub(super) fn decide(facts: &Facts, verdicts: &Verdicts, policy: &Policy) -> Judgement {
     let (run, today) = (&facts.recorded.run, utc_date(facts.run.at));
@@ -26,7 +36,7 @@ pub(super) fn decide(facts: &Facts, verdicts: &Verdicts, policy: &Policy) -> Jud
     let proposals = Proposals::new(run, proposed, today, policy);
     let incident = |group: &Group<FailureFacts>| {
         let subject = group.subject();
-        let verdict = subject.and_then(|subject| verdicts.get(&(&subject.failure.fingerprint, &group.id)));
+        let verdict = subject.and_then(|subject| verdicts.get(&(&group.id, subject.likeness)));
         let shown = subject.and_then(|subject| subject.label.as_ref()).or(verdict);
         let seen = group.commonest_first().filter_map(|it| it.seen.clone()).reduce(Seen::merge);
         Incident {
@@ -35,9 +45,13 @@ pub(super) fn decide(facts: &Facts, verdicts: &Verdicts, policy: &Policy) -> Jud
             came_back: group.commonest_first().any(|it| it.history.came_back),
             fix_pattern: shown.map(|verdict| policy.fix_pattern(verdict.cause).into()),
             verdict: shown.cloned(),
-            ..group.incident(|it| JudgedFailure {
-                entry: is_proposable(it).then(|| proposals.entry(it.failure)).flatten(),
-                ..decide_one(facts, it, verdict, policy)
+            ..group.incident(|it| {
+                let own = subject.and_then(|subject| verdict_for(verdicts, group, subject, it));
+                JudgedFailure {
+                    entry: is_proposable(it).then(|| proposals.entry(it.failure)).flatten(),
+                    verdict: it.label.as_ref().or(own).filter(|own| Some(*own) != shown && !it.is_listed()).cloned(),
+                    ..decide_one(facts, it, own, policy)
+                }
             })
         }
     };
@@ -86,6 +100,6 @@ fn decide_one(run: &Facts, facts: &FailureFacts, verdict: Option<&Verdict>, poli
             FailurePattern::BrokenOnBase { since_commit, in_this_way: true, .. } => Some(since_commit.clone()),
             _ => None,
         },
-        ..JudgedFailure::new(failure, rule, policy::reason(rule, &case, policy))
+        ..JudgedFailure::new(failure, rule, policy::reason(rule, &case))
     }
 }

@@ -12,14 +12,22 @@ use super::grouping::{Group, group, usable_patterns};
 use super::listing::{self, listing};
 use crate::calendar::utc_date;
 use crate::evidence::{Evidence, gather};
-use crate::history::{FailureHistory, StressEvidence};
+use crate::fingerprint::trace::Trace;
+use crate::fingerprint::without_callers;
+use crate::history::{FailureHistory, History, Observation, StressEvidence};
 use crate::incident::Seen;
 use crate::policy::{Listing, Proof};
 use crate::project::Project;
 use crate::report::Outcome;
-use crate::results::{RunInfo, TestFailure};
+use crate::results::{RunInfo, TestFailure, TestKey};
 use crate::store::Store;
 use crate::verdict::Verdict;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use std::borrow::Cow;
+use std::hash::BuildHasher;
+
+/// Tests' timelines that were read for many runs at once.
+pub(super) type Timelines<'a> = FxHashMap<TestKey, Vec<Observation<'a>>>;
 
 pub(super) struct Facts<'a> {
     pub recorded: &'a RecordedRun,
@@ -43,6 +51,8 @@ pub(super) struct FailureFacts<'a> {
     pub called_a_bug_before: bool,
     /// When other runs had its incident.
     pub seen: Option<Seen>,
+    /// What it shares with the failures that one verdict can speak for: all of its fingerprint but who called.
+    pub likeness: u64,
 }
 
 impl<'a> Facts<'a> {
@@ -53,6 +63,7 @@ impl<'a> Facts<'a> {
         run: &'a RunInfo,
         project: &'a Project,
         heeds_earlier_verdicts: bool,
+        preloaded: Option<&Timelines<'_>>,
     ) -> Result<Self> {
         let (failures, policy, today) = (&recorded.run.failures, &project.policy, utc_date(run.at));
         if failures.is_empty() {
@@ -65,15 +76,23 @@ impl<'a> Facts<'a> {
         let tests = failures.iter().map(|failure| failure.key).unique().collect_vec();
         let period = policy.windows.proof_starts(run.at)..=run.at;
         let series = session.series(&tests, &period).await?;
-        let history = session.history(&tests, period, Some(recorded.key)).await?;
+        let history = if preloaded.is_some() {
+            History::default()
+        } else {
+            session.history(&tests, period, Some(recorded.key)).await?
+        };
         let incidents = recorded.incidents.values().unique().collect_vec();
         let seen = session.seen(&incidents, run.at.min(recorded.info.at), Some(recorded.key)).await?;
         let bugs = session.bugs_found(recorded.key).await?;
-        let labels = session.labels(&recorded.incidents.keys().collect_vec()).await?;
+        let labels =
+            session.labels(&failures.iter().flat_map(TestFailure::fingerprints).unique().collect_vec()).await?;
         let labels: BTreeMap<_, _> = labels.iter().map(|case| (case.id.as_str(), case)).collect();
 
         let of_one_test = |alike: &'a [TestFailure]| {
-            let timeline = history.timeline(alike[0].key);
+            let timeline = match preloaded.and_then(|timelines| timelines.get(&alike[0].key)) {
+                Some(timeline) => Cow::Borrowed(timeline.as_slice()),
+                None => Cow::Owned(history.timeline(alike[0].key)),
+            };
             let facts = |failure: &'a TestFailure| {
                 let fingerprint = &failure.fingerprint;
                 let is_stuck_alike =
@@ -87,8 +106,12 @@ impl<'a> Facts<'a> {
                     proof: Proof::of(failure, &history),
                     history,
                     listing: listing(failure, &project.list, &lapsed, today),
-                    label: labels.get(fingerprint.as_str()).map(|case| Verdict::label(case.label, &case.labelled_by)),
-                    called_a_bug_before: heeds_earlier_verdicts && bugs.contains(fingerprint),
+                    label: failure
+                        .fingerprints()
+                        .find_map(|it| labels.get(it.as_str()))
+                        .map(|case| Verdict::label(case.label, &case.labelled_by)),
+                    called_a_bug_before: heeds_earlier_verdicts && failure.fingerprints().any(|it| bugs.contains(it)),
+                    likeness: FxBuildHasher.hash_one(without_callers(&Trace::parse(&failure.text))),
                     seen: recorded.incidents.get(fingerprint).and_then(|incident| seen.get(incident)).cloned(),
                 }
             };
@@ -130,7 +153,13 @@ impl<'a> Group<'a, FailureFacts<'a>> {
         self.commonest_first().filter(|facts| !facts.is_listed())
     }
 
-    /// The failure that a verdict is asked about: one without proof if there is any, so that no flake speaks for a bug.
+    /// The failures that a verdict is asked about: the subject, and one of each other kind that a verdict could excuse.
+    pub fn asked(&self) -> impl Iterator<Item = &FailureFacts<'a>> {
+        let excusable = self.unlisted().filter(|facts| facts.proof.is_some() && facts.label.is_none());
+        self.subject().into_iter().chain(excusable).unique_by(|facts| facts.likeness)
+    }
+
+    /// The failure whose verdict the incident shows: one without proof if there is any, so that no flake speaks for a bug.
     pub fn subject(&self) -> Option<&FailureFacts<'a>> {
         self.unlisted().min_by_key(|facts| facts.proof.is_some())
     }

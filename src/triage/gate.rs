@@ -44,7 +44,7 @@ pub fn gate(run: &Run, project: &Project, today: Date) -> Judgement {
             (Listing::Absent, Some(near)) if !near.holds_in(&failure.cell) => {
                 format!("line {} of the quarantine list has this test, but for other cells (see --cell)", near.line)
             }
-            (Listing::Absent, Some(near)) if !near.failures.include(failure.fingerprint.as_str()) => {
+            (Listing::Absent, Some(near)) if !near.failures.include(failure.fingerprints()) => {
                 format!("line {} of the quarantine list has this test, but it has failed in another way", near.line)
             }
             _ if matches!(rule, Rule::MadeSteady | Rule::Unsettled) => after_trial(rule, failure),

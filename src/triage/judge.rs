@@ -7,8 +7,8 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::RecordedRun;
-use super::decide::{Verdicts, decide};
-use super::facts::{Facts, FailureFacts};
+use super::decide::{Verdicts, decide, verdict_for};
+use super::facts::{Facts, FailureFacts, Timelines};
 use crate::evidence::Evidence;
 use crate::fingerprint::Fingerprint;
 use crate::judgement::{JudgedFailure, Judgement};
@@ -47,15 +47,28 @@ pub async fn judge<'a>(
     project: &'a Project,
     source: VerdictSource<'_>,
 ) -> Result<Judged<'a>> {
+    judge_by(store, recorded, run, project, source, None).await
+}
+
+pub(super) async fn judge_by<'a>(
+    store: &Store,
+    recorded: &'a RecordedRun,
+    run: &'a RunInfo,
+    project: &'a Project,
+    source: VerdictSource<'_>,
+    preloaded: Option<&Timelines<'_>>,
+) -> Result<Judged<'a>> {
     let heeds_earlier_verdicts = matches!(source, VerdictSource::Classifier(_) | VerdictSource::Recorded);
-    let facts = Facts::read(store, recorded, run, project, heeds_earlier_verdicts).await?;
+    let facts = Facts::read(store, recorded, run, project, heeds_earlier_verdicts, preloaded).await?;
     let (incidents, subjects): (Vec<_>, Vec<_>) =
-        facts.groups.iter().filter_map(|group| Some((&group.id, group.subject()?))).unzip();
-    let keys = || subjects.iter().map(|subject| &subject.failure.fingerprint).zip(incidents.iter().copied());
+        facts.groups.iter().flat_map(|group| group.asked().map(|asked| (&group.id, asked))).unzip();
+    let keys = || incidents.iter().copied().zip(subjects.iter().map(|subject| subject.likeness));
     let keyed = |verdicts: Vec<Verdict>| -> Verdicts { keys().zip(verdicts).collect() };
     let as_trusted = |verdicts: Vec<Verdict>| {
         let trust = project.trust(&Identity::behind(&verdicts, &project.prompt), &verdicts);
-        decide(&facts, &keyed(verdicts), &trust.applied_to(&project.policy))
+        let mut judgement = decide(&facts, &keyed(verdicts), &trust.applied_to(&project.policy));
+        judgement.classifier = Some(trust);
+        judgement
     };
     let judgement = match source {
         VerdictSource::Classifier(classifier) => {
@@ -109,16 +122,23 @@ async fn keep(
     mut evidence: BTreeMap<&Fingerprint, Evidence>,
     judgement: &Judgement,
 ) -> Result<()> {
-    let asked = judgement.incidents().iter().filter_map(|incident| {
-        Some((&incident.id, incident.failures.iter().find(|failure| failure.action == Action::Ask)?.reason.as_str()))
-    });
-    let reasons: BTreeMap<_, _> = asked.collect();
+    let asked = judgement.failures().filter(|failure| failure.action == Action::Ask);
+    let reasons: BTreeMap<_, _> = asked.map(|failure| (&failure.fingerprint, failure.reason.as_str())).collect();
     let (mut records, mut questions) = (BTreeMap::new(), Vec::new());
     for group in &facts.groups {
-        let Some(subject) = group.subject().map(|it| &it.failure.fingerprint) else { continue };
-        let Some(verdict) = verdicts.get(&(subject, &group.id)) else { continue };
-        questions.push((subject, reasons.get(&group.id).copied()));
-        for fingerprint in group.unlisted().map(|it| &it.failure.fingerprint) {
+        let Some(subject) = group.subject() else { continue };
+        let reasons =
+            group.unlisted().filter_map(|it| Some((it.likeness, *reasons.get(&it.failure.fingerprint)?))).collect_vec();
+        let (any, by_likeness) = (reasons.first().map(|(_, reason)| *reason), BTreeMap::from_iter(reasons));
+        let reason = |it: &FailureFacts| {
+            by_likeness.get(&it.likeness).copied().or(any.filter(|_| it.likeness == subject.likeness))
+        };
+        questions.extend(group.asked().map(|it| (&it.failure.fingerprint, reason(it))));
+        for it in group.unlisted() {
+            let (Some(verdict), fingerprint) = (verdict_for(verdicts, group, subject, it), &it.failure.fingerprint)
+            else {
+                continue;
+            };
             let record = records.entry(fingerprint).or_insert_with(|| VerdictRecord {
                 fingerprint: fingerprint.clone(),
                 verdict: verdict.clone(),

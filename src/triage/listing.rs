@@ -14,7 +14,7 @@ use crate::incident::title;
 use crate::policy::{Listing, Policy};
 use crate::quarantine::health::{TrackRecord, WINDOW};
 use crate::quarantine::{Coverage, Entry, List, Pattern, draft};
-use crate::results::{Run, RunInfo, TestFailure};
+use crate::results::{FailureRecord, Run, RunInfo, TestFailure};
 use crate::store::{Session, Store};
 use crate::text::clip;
 
@@ -49,10 +49,21 @@ pub async fn track_record(store: &Store, list: &List, now: Timestamp) -> Result<
     Ok(TrackRecord { history: session.history(&keys, now.saturating_sub(WINDOW)?..=now, None).await?, tests })
 }
 
+/// The recorded failures of the tests under those entries that have outdated fingerprints.
+pub async fn failures_under_outdated(store: &Store, entries: &[Entry]) -> Result<Vec<FailureRecord>> {
+    let (mut session, mut failures) = (store.read().await?, Vec::new());
+    for (key, test) in session.failed_tests().await? {
+        if entries.iter().any(|entry| entry.is_outdated() && entry.names(&test)) {
+            failures.extend(session.failures_of_test(key).await?);
+        }
+    }
+    Ok(failures)
+}
+
 pub(super) fn listing<'a>(failure: &TestFailure, list: &'a List, lapsed: &List, today: Date) -> Listing<'a> {
-    let TestFailure { test, cell, fingerprint, .. } = failure;
-    let now = list.coverage(test, cell, fingerprint.as_str(), today);
-    match (now, lapsed.coverage(test, cell, fingerprint.as_str(), today)) {
+    let TestFailure { test, cell, .. } = failure;
+    let now = list.coverage(test, cell, failure.fingerprints(), today);
+    match (now, lapsed.coverage(test, cell, failure.fingerprints(), today)) {
         (Coverage::Live(entry), _) => Listing::Live(entry),
         (_, Coverage::Expired(entry)) => Listing::Lapsed(entry.expires),
         _ => Listing::Absent,

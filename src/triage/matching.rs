@@ -37,8 +37,8 @@ pub async fn match_failure(
 ) -> Result<Match> {
     let failure = masked(failure, masker);
     let trace = Trace::parse(&failure);
-    let (fingerprint, cause) = (Fingerprint::of(&trace), Features::of_cause(&trace));
-    let earlier = match session.signatures(&[&fingerprint]).await?.pop() {
+    let ((fingerprint, aliases), cause) = (Fingerprint::with_aliases(&trace), Features::of_cause(&trace));
+    let earlier = match session.signatures(&aliases.iter().chain([&fingerprint]).collect::<Vec<_>>()).await?.pop() {
         Some(exact) => Some((1.0, exact)),
         None => SimilarFailures::find(session, [&cause])
             .await?

@@ -19,7 +19,7 @@ use anyhow::Result;
 pub use gate::gate;
 pub use judge::{Judged, VerdictSource, judge};
 pub use known::known_flakes;
-pub use listing::track_record;
+pub use listing::{failures_under_outdated, track_record};
 pub use matching::{Match, match_failure};
 pub use period::read_period;
 pub use record::{RecordedRun, record, refuse_another_commit, restore};

@@ -26,7 +26,7 @@ pub struct RecordedRun {
 /// All of it is written, or none.
 pub async fn record(store: &Store, info: &RunInfo, parts: &[Part]) -> Result<RecordedRun> {
     let mut session = store.write().await?;
-    refuse_another_commit(&mut session, info, parts).await?;
+    refuse_another_commit(&mut session, info).await?;
     let (key, info) = session.add_parts(info, parts).await?;
     let mut recorded = RecordedRun::load(&mut session, key, info).await?;
     assign_incidents(&mut session, &mut recorded).await?;
@@ -71,17 +71,26 @@ impl RecordedRun {
     }
 }
 
-/// A pass on another commit is a fix, and must not be taken for a retry.
-pub async fn refuse_another_commit(session: &mut Session, info: &RunInfo, parts: &[Part]) -> Result<()> {
-    let Some((key, stored)) = session.run_named(&info.id).await? else { return Ok(()) };
-    if stored.commit.starts_with(&info.commit) || info.commit.starts_with(&stored.commit) {
+/// A pass on another commit is a fix, and must not be taken for a retry. Nor may a branch add to a run of the base.
+pub async fn refuse_another_commit(session: &mut Session, info: &RunInfo) -> Result<()> {
+    // Such an id stands for the reports themselves, which are on record already.
+    let Some((_, stored)) =
+        session.run_named(&info.id).await?.filter(|_| !info.id.starts_with(RunInfo::CONTENT_PREFIX))
+    else {
         return Ok(());
+    };
+    let (id, way_out) = (&info.id, "give each commit a --run of its own");
+    if stored.commit.is_empty() || info.commit.is_empty() {
+        ensure!(
+            stored.branch == info.branch,
+            "run {id} tested {}, so {} cannot add to it: {way_out}",
+            stored.branch,
+            info.branch
+        );
     }
-    let rounds = session.parts(key).await?.iter().map(|part| part.slot.round()).collect_vec();
     ensure!(
-        parts.iter().all(|part| rounds.contains(&part.slot.round())),
-        "run {} tested commit {}, so {} cannot be another attempt of it: give each commit a --run of its own",
-        info.id,
+        stored.commit.starts_with(&info.commit) || info.commit.starts_with(&stored.commit),
+        "run {id} tested commit {}, so {} cannot add to it: {way_out}",
         short_commit(&stored.commit),
         short_commit(&info.commit)
     );
@@ -89,6 +98,7 @@ pub async fn refuse_another_commit(session: &mut Session, info: &RunInfo, parts:
 }
 
 pub(super) async fn assign_incidents(session: &mut Session, recorded: &mut RecordedRun) -> Result<()> {
+    inherit_incidents(session, recorded).await?;
     let is_new = |failure: &TestFailure| !recorded.incidents.contains_key(&failure.fingerprint);
     if !recorded.run.failures.iter().any(is_new) {
         return Ok(());
@@ -104,6 +114,20 @@ pub(super) async fn assign_incidents(session: &mut Session, recorded: &mut Recor
         |signature: &Signature| similar.closest(&signature.cause).map(|(_, earlier)| earlier.incident.clone());
     let placed = assign(signed.iter().map(|(_, signature)| signature).collect(), &recorded.incidents, find_earlier);
     add_signatures(session, new_failures, &placed).await?;
+    recorded.incidents.extend(placed);
+    Ok(())
+}
+
+/// A failure that is on record under an alias stays in that incident.
+async fn inherit_incidents(session: &mut Session, recorded: &mut RecordedRun) -> Result<()> {
+    let new = || recorded.run.failures.iter().filter(|failure| !recorded.incidents.contains_key(&failure.fingerprint));
+    let known = session.incidents_of(&new().flat_map(|failure| &failure.aliases).unique().collect_vec()).await?;
+    let incident = |failure: &TestFailure| {
+        Some((failure.fingerprint.clone(), failure.aliases.iter().find_map(|alias| known.get(alias))?.clone()))
+    };
+    let placed: BTreeMap<_, _> = new().filter_map(incident).collect();
+    let heirs = new().filter(|failure| placed.contains_key(&failure.fingerprint)).cloned().collect_vec();
+    add_signatures(session, signatures(&heirs).iter().collect(), &placed).await?;
     recorded.incidents.extend(placed);
     Ok(())
 }

@@ -5,16 +5,23 @@ use std::ops::RangeInclusive;
 
 use anyhow::Result;
 use itertools::Itertools;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
-use super::{RecordedRun, VerdictSource, judge};
+use super::facts::Timelines;
+use super::judge::judge_by;
+use super::{RecordedRun, VerdictSource};
 use crate::fingerprint::Fingerprint;
-use crate::history::{History, STEADY};
+use crate::history::{Observation, STEADY};
 use crate::policy::{Action, Rule};
 use crate::project::Project;
 use crate::store::{RunRow, Store};
 use crate::verdict::{Cause, Confidence, Source, Verdict};
+
+/// One reading of the history serves so many red runs.
+const RUNS_PER_READ: usize = 500;
+/// How long after a run it is watched for turning steady.
+const HINDSIGHT: SignedDuration = SignedDuration::from_hours(45 * 24);
 
 /// Where a replay gets its verdicts. It never calls a model.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -67,15 +74,20 @@ pub async fn replay(
 ) -> Result<Replay> {
     let runs = store.read().await?.runs_in(&period).await?;
     let red = store.read().await?.failures_in(&period).await?.into_iter().into_group_map_by(|failure| failure.run);
-    let tests = red.values().flatten().map(|failure| failure.key).unique().collect_vec();
-    let hindsight = store.read().await?.history(&tests, *period.start()..=Timestamp::MAX, None).await?;
-
     let mut replay = Replay { runs: runs.len(), runs_with_failures: red.len(), ..Replay::default() };
-    for run in runs.into_iter().filter(|run| red.contains_key(&run.key)) {
-        let failures = replay_run(store, project, run, verdicts, &hindsight).await?;
-        replay.runs_excused += usize::from(failures.iter().all(Replayed::is_excused));
-        replay.failures.extend(failures);
-        step(red.len());
+    let runs = runs.into_iter().filter(|run| red.contains_key(&run.key)).collect_vec();
+    for batch in runs.chunks(RUNS_PER_READ) {
+        let tests = batch.iter().flat_map(|run| &red[&run.key]).map(|failure| failure.key).unique().collect_vec();
+        let (first, last) = (batch[0].info.at, batch[batch.len() - 1].info.at);
+        let period = project.policy.windows.proof_starts(first)..=last.saturating_add(HINDSIGHT)?;
+        let history = store.read().await?.history(&tests, period, None).await?;
+        let timelines = tests.iter().map(|&test| (test, history.timeline(test))).collect();
+        for run in batch {
+            let failures = replay_run(store, project, run, verdicts, &timelines).await?;
+            replay.runs_excused += usize::from(failures.iter().all(Replayed::is_excused));
+            replay.failures.extend(failures);
+            step(red.len());
+        }
     }
     replay.actions = replay.failures.iter().counts_by(|failure| failure.action).into_iter().collect();
     replay.rules = replay.failures.iter().counts_by(|failure| failure.rule).into_iter().collect();
@@ -85,11 +97,11 @@ pub async fn replay(
 async fn replay_run(
     store: &Store,
     project: &Project,
-    run: RunRow,
+    run: &RunRow,
     verdicts: VerdictsFrom,
-    hindsight: &History,
+    timelines: &Timelines<'_>,
 ) -> Result<Vec<Replayed>> {
-    let recorded = RecordedRun::load(&mut store.read().await?, run.key, run.info).await?;
+    let recorded = RecordedRun::load(&mut store.read().await?, run.key, run.info.clone()).await?;
     let confidence = Confidence::try_from(1.0).map_err(anyhow::Error::msg)?;
     let flaky =
         |_: &Fingerprint| Verdict { cause: Cause::AsyncTiming, confidence, ..Verdict::unknown(Source::BuiltIn, "") };
@@ -98,7 +110,7 @@ async fn replay_run(
         VerdictsFrom::BuiltIn => VerdictSource::BuiltIn,
         VerdictsFrom::Credulous => VerdictSource::Given(&flaky),
     };
-    let judgement = judge(store, &recorded, &recorded.info, project, source).await?.judgement;
+    let judgement = judge_by(store, &recorded, &recorded.info, project, source, Some(timelines)).await?.judgement;
     let keys: BTreeMap<_, _> =
         recorded.run.failures.iter().map(|f| ((f.test.id(), f.cell.as_str(), &f.fingerprint), f.key)).collect();
 
@@ -116,7 +128,9 @@ async fn replay_run(
         let key = keys
             .get(&(failure.test.as_str(), failure.cell.as_str(), &failure.fingerprint))
             .filter(|_| replayed.is_excused());
-        replayed.proved_steady = key.is_some_and(|&key| proved_steady(&replayed, &recorded, hindsight, key));
+        replayed.proved_steady = key
+            .and_then(|key| timelines.get(key))
+            .is_some_and(|timeline| proved_steady(&replayed, &recorded, timeline));
         replayed
     });
     Ok(replayed.sorted_by(|a, b| (&a.test, &a.cell, &a.fingerprint).cmp(&(&b.test, &b.cell, &b.fingerprint))).collect())
@@ -124,9 +138,8 @@ async fn replay_run(
 
 /// Whether the base branch was stuck on this failure for several runs in a row: around this very run or, for a
 /// change, starting within the next few runs, as it would once the change was merged.
-fn proved_steady(failure: &Replayed, run: &RecordedRun, hindsight: &History, test: crate::results::TestKey) -> bool {
+fn proved_steady(failure: &Replayed, run: &RecordedRun, timeline: &[Observation]) -> bool {
     const RUNS_UNTIL_MERGED: usize = 20;
-    let timeline = hindsight.timeline(test);
     let base = timeline
         .iter()
         .filter(|seen| seen.run.is_on_base() && seen.run.branch == run.info.base && seen.cell == failure.cell)

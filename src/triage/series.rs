@@ -42,6 +42,7 @@ fn failure(finding: &SeriesFailure, series: &Series) -> TestFailure {
         cell: series.cell.clone(),
         outcome: Outcome::Failed,
         fingerprint: finding.fingerprint.clone(),
+        aliases: Vec::new(),
         text: finding.text.clone(),
         tries: 1,
         has_exit_and_log: true,

@@ -153,12 +153,10 @@ impl Confirm {
             .map(|(it, _)| (it.key, &it.fingerprint))
             .collect();
         let is_added = |test: &crate::report::Test| change.as_ref().is_ok_and(|change| change.adds(test, &checkout));
-        let prior = |FailureRecord { test, key, fingerprint, .. }: &FailureRecord| match project.list.coverage(
-            test,
-            cell,
-            fingerprint.as_str(),
-            utc_date(run.at),
-        ) {
+        let prior = |failure @ FailureRecord { test, key, fingerprint, .. }: &FailureRecord| match project
+            .list
+            .coverage(test, cell, failure.fingerprints(), utc_date(run.at))
+        {
             Coverage::Live(_) => Prior::Listed,
             _ if known.contains(&(*key, fingerprint)) => Prior::Known,
             _ if is_added(test) => Prior::Added,

@@ -12,6 +12,7 @@ use tempfile::TempDir;
 use super::base::Base;
 use super::leftovers::Snapshot;
 use super::workdir::{Workdir, remove};
+use crate::evidence::source::Repository;
 use crate::exec::git::Checkout;
 use crate::exec::unattended::{self, Ended};
 use crate::exec::{Exit, Process};
@@ -92,8 +93,10 @@ impl<'a> Repeater<'a> {
     pub async fn on_change(&mut self, invocation: Invocation, what: &str) -> Result<Attempt> {
         self.sweep()?;
         self.announce(&format!("{what}, on the change"));
-        let attempt =
-            self.run(invocation.unpublished().uncached(), Path::new("."), &self.plan.tests.reports, &[]).await?;
+        let source = Repository::around(Path::new("."));
+        let attempt = self
+            .run(invocation.unpublished().uncached(), Path::new("."), &self.plan.tests.reports, &[], &source)
+            .await?;
         Ok(attempt.0)
     }
 
@@ -128,7 +131,10 @@ impl<'a> Repeater<'a> {
         let mut invocation = invocation.unpublished().uncached();
         invocation.command.iter_mut().for_each(|word| *word = base.redirect(std::mem::take(word)));
         let reports = self.plan.tests.reports.iter().map(|path| here.join(base.redirect(path))).collect_vec();
-        let (attempt, ended) = self.run(invocation, here, &reports, &base.variables(self.support.path())?).await?;
+        // From git, as reading its files would pass for the tests having read them.
+        let source = Repository::around(here).at_commit(&base.checkout.head);
+        let (attempt, ended) =
+            self.run(invocation, here, &reports, &base.variables(self.support.path())?, &source).await?;
         Ok((attempt, self.last_line(&ended)?))
     }
 
@@ -142,6 +148,7 @@ impl<'a> Repeater<'a> {
         folder: &Path,
         reports: &[PathBuf],
         variables: &[(OsString, OsString)],
+        source: &Repository,
     ) -> Result<(Attempt, Ended)> {
         let current = |name: &str| {
             let given = variables.iter().rfind(|(given, _)| given == name).map(|(_, value)| value.clone());
@@ -156,8 +163,13 @@ impl<'a> Repeater<'a> {
         let mut watch = Watch::start(reports);
         let (exit, ended) =
             self.execute(if folder == Path::new(".") { process } else { process.in_folder(folder) }).await?;
-        let mut attempt =
-            self.plan.inspect(exit, Log::read(ended.output()?, self.plan.config.log_rules())?, &mut watch, folder);
+        let mut attempt = self.plan.inspect(
+            exit,
+            Log::read(ended.output()?, self.plan.config.log_rules())?,
+            &mut watch,
+            folder,
+            source,
+        );
         self.runs += 1;
         for report in &mut attempt.reports {
             report.results.iter_mut().for_each(|result| mask_result(result, self.plan.masker));

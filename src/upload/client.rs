@@ -45,10 +45,17 @@ impl Server {
     }
 
     pub async fn upload(&self, run: &RunInfo, body: Bytes) -> Result<()> {
-        let RunInfo { id, at, commit, branch, base, pull_request } = run;
+        let RunInfo { id, at, commit, branch, base, pull_request, lineage } = run;
         let (at, pull_request) = (at.to_string(), pull_request.map(|number| number.to_string()).unwrap_or_default());
         let mut url = self.address(&["api", "runs"]);
-        let facts = [("run", id), ("commit", commit), ("branch", branch), ("base", base)];
+        let facts = [
+            ("run", id),
+            ("commit", commit),
+            ("branch", branch),
+            ("base", base),
+            ("tree", &lineage.tree),
+            ("last_revert", &lineage.last_revert),
+        ];
         url.query_pairs_mut().extend_pairs(facts).extend_pairs([("at", at), ("pull_request", pull_request)]);
         let response = self.call(|| self.client.post(url.clone()).body(body.clone())).await?;
         ensure!(response.status() == StatusCode::ACCEPTED, "this is not a flakeward server: check --server");

@@ -42,7 +42,7 @@ impl Upload {
         let (root, masker) = (&workspace.root, workspace.project()?.masker);
         let repository = repository_name(self.repository.as_ref(), root)?;
         let server = Server::new(&self.server, repository.clone())?;
-        let mut executions = inputs.executions(&workspace.config()?, &masker)?;
+        let mut executions = inputs.executions(&workspace.config()?, &masker, run.source(root))?;
         let body = bundle::pack(&mut executions, &Files::read(root, workspace.list.as_deref())?, &masker)?;
         let run = run.info(root, || inputs.content_id());
         let exchange = async {

@@ -20,6 +20,7 @@ struct Asked {
     key: u64,
     cell: String,
     fingerprint: Fingerprint,
+    aliases: Vec<Fingerprint>,
 }
 
 impl KnownFlakesQuestion {
@@ -29,17 +30,19 @@ impl KnownFlakesQuestion {
             key: it.key.0,
             cell: it.cell.clone(),
             fingerprint: it.fingerprint.clone(),
+            aliases: it.aliases.clone(),
         };
         Self { run: run.clone().into(), failures: failures.iter().map(asked).collect() }
     }
 
     pub fn into_parts(self) -> (RunInfo, Vec<TestFailure>) {
-        let failure = |Asked { test, key, cell, fingerprint }| TestFailure {
+        let failure = |Asked { test, key, cell, fingerprint, aliases }| TestFailure {
             test,
             key: TestKey(key),
             cell,
             outcome: Outcome::Failed,
             fingerprint,
+            aliases,
             text: Failure::default(),
             tries: 1,
             has_exit_and_log: true,

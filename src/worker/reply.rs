@@ -16,6 +16,7 @@ use crate::calendar::days_after;
 use crate::forge::marker::{IncidentMarker, Marker};
 use crate::forge::{Comment, Thread, optional};
 use crate::mask::Masker;
+use crate::triage::failures_under_outdated;
 
 impl Worker {
     /// Obeys a comment on an issue or a pull request. Gives the answer, if one was due.
@@ -48,7 +49,15 @@ impl Context<'_> {
             let settings = self.default_settings().await?;
             let through = matches!(command, Command::Renew(_)).then(|| self.term_ends(&settings));
             let pending = self.list_pull().await?.pending;
-            return Ok((plan::edit_entries(comment, test, through, &pending, &settings.project.list), Vec::new()));
+            let entries = [pending.entries(), settings.project.list.entries()].concat();
+            if through.is_some() && entries.iter().any(|entry| entry.is_outdated()) {
+                self.load_history(&settings.project.policy).await?;
+            }
+            let seen = failures_under_outdated(&self.history.store, &entries).await?;
+            return Ok((
+                plan::edit_entries(comment, test, through, &pending, &settings.project.list, &seen),
+                Vec::new(),
+            ));
         }
         let (scopes, runs) = self.scopes(comment, command.test()).await?;
         let effects = match (plan::unclear(comment, command, &scopes), command) {

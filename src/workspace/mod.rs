@@ -116,6 +116,14 @@ impl Workspace {
         Self { db: Some(copy), ..self.clone() }.open().await
     }
 
+    /// Like [`Self::with_history`], for `work` that only reads.
+    pub async fn read_history<T>(&self, work: impl AsyncFnOnce(&Store) -> Result<T>) -> Result<T> {
+        let store = self.open_for_reading().await?;
+        let done = work(&store).await;
+        store.close().await;
+        done
+    }
+
     /// Opens the history, which has to exist, for as long as `work` takes.
     pub async fn with_history<T>(&self, work: impl AsyncFnOnce(&Store) -> Result<T>) -> Result<T> {
         let store = self.open_existing().await?;

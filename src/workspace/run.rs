@@ -5,8 +5,10 @@ use std::path::Path;
 use jiff::Timestamp;
 
 use crate::ci::{self, Job};
+use crate::evidence::source::Repository;
 use crate::exec::git::working_copy::{self, branch_name};
-use crate::results::{RunInfo, Slot};
+use crate::project::has_edits;
+use crate::results::{Lineage, RunInfo, Slot};
 use crate::text::short_commit;
 
 #[derive(Debug, Clone)]
@@ -24,19 +26,49 @@ impl GivenRun {
         let base = given.base.or(job.base).or_else(ci::default_branch).or_else(|| working_copy::default_branch(repo));
         let base = base.map_or("main".into(), |base| branch_name(&base));
         let is_the_cis_branch = given.branch.is_none() || given.branch == job.branch;
-        // A detached checkout is a change of its own, never the base. With no git at all there is only the base.
-        let detached = || working_copy::commit(repo).map(|_| format!("detached-{}", short_commit(&commit)));
-        let branch = given.branch.or(job.branch).or_else(|| working_copy::branch(repo)).or_else(detached);
-        let queued = || Some(ci::github::merge_queue_entry(branch.as_deref()?)?.1);
+        let named = given.branch.or(job.branch).map(|branch| branch_name(&branch));
+        let queued = named.as_deref().and_then(ci::github::merge_queue_entry).map(|(_, number)| number);
+        let branch = named.unwrap_or_else(|| local_branch(repo, &commit, &base));
+        // Whoever names the branch knows better than a guess, but not than a fork.
+        let doubt = job.fork.filter(|_| is_the_cis_branch).or(job.guessed_under.filter(|_| self.job.branch.is_none()));
         RunInfo {
             id: given.run.or(job.run).unwrap_or_else(content_id),
             at: self.at.unwrap_or_else(Timestamp::now),
-            pull_request: given.pull_request.or(job.pull_request.filter(|_| is_the_cis_branch)).or_else(queued),
-            branch: branch.map_or(base.clone(), |branch| branch_name(&branch)),
+            pull_request: given.pull_request.or(job.pull_request.filter(|_| is_the_cis_branch)).or(queued),
+            branch: doubt.filter(|_| !branch.contains(':')).map_or(branch.clone(), |doubt| format!("{doubt}:{branch}")),
+            lineage: if commit.is_empty() { Lineage::default() } else { lineage(repo, &commit) },
             commit,
             base,
         }
     }
+
+    /// The source that the run tested, unless the checkout may hold some other.
+    pub fn source(&self, repo: &Path) -> Option<Repository> {
+        let named = self.job.commit.as_ref().and_then(|commit| working_copy::resolve(repo, commit));
+        match named {
+            Some(commit) if Some(&commit) != working_copy::commit(repo).as_ref() => {
+                Some(Repository::around(repo).at_commit(&commit))
+            }
+            None if ci::job().guessed_under.is_some() => None,
+            _ => Some(Repository::around(repo)),
+        }
+    }
+}
+
+/// A detached checkout is a change of its own, and so are edits. With no git at all there is only the base.
+fn local_branch(repo: &Path, commit: &str, base: &str) -> String {
+    match working_copy::branch(repo) {
+        Some(branch) if branch == base && has_edits(repo) => format!("edits-{}:{branch}", short_commit(commit)),
+        Some(branch) => branch,
+        None if working_copy::commit(repo).is_some() => format!("detached-{}", short_commit(commit)),
+        None => base.into(),
+    }
+}
+
+pub fn lineage(repo: &Path, commit: &str) -> Lineage {
+    let commits = working_copy::latest_commits(repo, commit);
+    let tree = commits.first().map_or("", |[_, tree, _]| tree);
+    Lineage::new(tree, commits.iter().map(|[id, _, message]| (id.as_str(), message.as_str())))
 }
 
 pub fn slot(cell: &str, given: Job) -> Slot {

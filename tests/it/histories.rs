@@ -5,12 +5,12 @@ use std::cell::Cell;
 use flakeward::fingerprint::Fingerprint;
 use flakeward::judgement::{JudgedFailure, Judgement};
 use flakeward::mask::Masker;
-use flakeward::policy::{Action, Policy};
+use flakeward::policy::{Action, Policy, Rule};
 use flakeward::project::Project;
 use flakeward::quarantine::List;
 use flakeward::render::{self, Detail, Format};
 use flakeward::report::{Failure, Outcome, Report, Test, TestResult};
-use flakeward::results::{Part, RunInfo, Slot};
+use flakeward::results::{Lineage, Part, RunInfo, Slot};
 use flakeward::store::Store;
 use flakeward::triage::{RecordedRun, VerdictSource, judge, record};
 use flakeward::verdict::{Cause, Source, Verdict};
@@ -45,7 +45,13 @@ struct Regression {
 #[derive(Debug, Clone)]
 struct Run {
     branch: &'static str,
+    /// The run whose commit it tested: itself, or the one before it under another name.
+    commit: usize,
     regression: Option<Regression>,
+    /// Whether tests of ten other classes fail as this run's first failure does.
+    has_outage: bool,
+    /// Whether its commit says that it reverts something.
+    is_revert: bool,
     attempts: Vec<[Luck; 3]>,
 }
 
@@ -68,14 +74,20 @@ fn worlds() -> impl Strategy<Value = World> {
         .prop_map(|(test, looks_like_its_flake)| Regression { test, looks_like_its_flake });
     let attempts = prop::collection::vec([luck(), luck(), luck()], 1..=3);
     let run = (
-        select(vec!["main", "main", "main", "one", "two", "fork:main"]),
+        select(vec!["main", "main", "main", "main", "one", "two", "fork:main", "edits:main"]),
         prop::option::weighted(0.2, regression),
         attempts,
+        [0.5, 0.2, 0.3].map(prop::bool::weighted),
     );
-    let runs = prop::collection::vec(
-        run.prop_map(|(branch, regression, attempts)| Run { branch, regression, attempts }),
-        1..16,
-    );
+    let runs = prop::collection::vec(run, 1..20).prop_map(|drawn| {
+        let mut runs: Vec<Run> = Vec::new();
+        for (nth, (branch, regression, attempts, [is_twin, has_outage, is_revert])) in drawn.into_iter().enumerate() {
+            let twin = runs.last().filter(|last| is_twin && [last.branch, branch] == ["one", "two"]);
+            let (commit, regression) = twin.map_or((nth, regression), |twin| (twin.commit, twin.regression));
+            runs.push(Run { branch, commit, regression, has_outage, is_revert, attempts });
+        }
+        runs
+    });
     let cause = prop_oneof![3 => Just(Cause::AsyncTiming), 1 => select(Cause::iter().collect_vec())];
     let verdicts = prop::collection::vec((cause, prop_oneof![Just(1.0), 0.0..=1.0]), 1..4);
     (runs, verdicts, any::<bool>()).prop_flat_map(|(runs, verdicts, is_lenient)| {
@@ -107,7 +119,15 @@ impl Run {
                 message.iter().map(|&message| Failure { message: message.into(), ..Failure::default() }).collect();
             TestResult { test: Test::new("Cart", name, "shop".into(), None), outcome, failures }
         };
-        let report = Report { results: TESTS.iter().enumerate().map(result).collect(), ..Report::default() };
+        let mut results = TESTS.iter().enumerate().map(result).collect_vec();
+        let felled = results.iter().find(|it| self.has_outage && it.outcome != Outcome::Passed).cloned();
+        let other = |(n, like): (usize, TestResult)| TestResult {
+            test: Test::new(&format!("Other{n}"), "loads", "shop".into(), None),
+            outcome: Outcome::Flaky,
+            ..like
+        };
+        results.extend(felled.into_iter().cycle().take(10).enumerate().map(other));
+        let report = Report { results, ..Report::default() };
         Part::new(
             Slot { attempt: attempt as u32 + 1, ..Slot::default() },
             &[report],
@@ -115,6 +135,13 @@ impl Run {
             true,
             &Masker::default(),
         )
+    }
+
+    fn was_felled(&self, test: usize, message: &str) -> bool {
+        let first = |attempt| (0..TESTS.len()).find_map(|test| self.result(attempt, test).1);
+        self.has_outage
+            && self.failed_with(test, message)
+            && (0..self.attempts.len()).any(|attempt| first(attempt) == Some(message))
     }
 
     fn passed(&self, test: usize) -> bool {
@@ -132,11 +159,25 @@ impl World {
         RunInfo {
             id: nth.to_string(),
             at,
-            commit: format!("{nth:040}"),
+            commit: format!("{:040}", self.runs[nth].commit),
+            lineage: Lineage {
+                tree: String::new(),
+                last_revert: self.last_revert(nth).map(|it| it.to_string()).unwrap_or_default(),
+            },
             branch: self.runs[nth].branch.into(),
             base: "main".into(),
             pull_request: None,
         }
+    }
+
+    fn last_revert(&self, nth: usize) -> Option<usize> {
+        self.runs[..=nth].iter().rposition(|run| run.is_revert && run.branch == "main")
+    }
+
+    fn verdict(&self, fingerprint: &Fingerprint) -> Verdict {
+        let (cause, confidence) =
+            self.verdicts[fingerprint.as_str().bytes().map(usize::from).sum::<usize>() % self.verdicts.len()];
+        Verdict { cause, confidence: confidence.try_into().unwrap(), ..Verdict::unknown(Source::Model, "") }
     }
 
     async fn store(&self, store: &Store, arrivals: impl IntoIterator<Item = (usize, usize)>) {
@@ -146,11 +187,7 @@ impl World {
     }
 
     async fn judge(&self, store: &Store, project: &Project) -> Vec<Judgement> {
-        let verdict = |fingerprint: &Fingerprint| {
-            let (cause, confidence) =
-                self.verdicts[fingerprint.as_str().bytes().map(usize::from).sum::<usize>() % self.verdicts.len()];
-            Verdict { cause, confidence: confidence.try_into().unwrap(), ..Verdict::unknown(Source::Model, "") }
-        };
+        let verdict = |fingerprint: &Fingerprint| self.verdict(fingerprint);
         let mut judgements = Vec::new();
         for nth in 0..self.runs.len() {
             let run = RecordedRun::named(&mut store.read().await.unwrap(), &nth.to_string()).await.unwrap().unwrap();
@@ -162,13 +199,17 @@ impl World {
 
     /// The least that proof takes, worked out from what happened and not from what was stored.
     fn could_have_proof(&self, nth: usize, failure: &JudgedFailure) -> bool {
-        let (run, test) = (&self.runs[nth], TESTS.iter().position(|name| failure.test.ends_with(name)).unwrap());
-        let is_outside =
-            |other: &Run| !other.branch.contains(':') && (other.branch == "main" || other.branch != run.branch);
+        let Some(test) = TESTS.iter().position(|name| failure.test.ends_with(name)) else { return true };
+        let run = &self.runs[nth];
+        let is_outside = |other: &Run| {
+            !other.branch.contains(':')
+                && (other.branch == "main" || other.branch != run.branch && other.commit != run.commit)
+        };
         let came_and_went = |(index, other): (usize, &Run)| {
-            let recovered =
-                self.runs[index..nth].iter().any(|later| later.branch == other.branch && later.passed(test));
-            is_outside(other) && other.failed_with(test, &failure.message) && recovered
+            let next = self.runs[index + 1..nth].iter().find(|later| later.branch == "main");
+            let went = other.branch == "main" && next.is_some_and(|next| next.passed(test) && !next.is_revert);
+            let is_its_own = other.failed_with(test, &failure.message) && !other.was_felled(test, &failure.message);
+            is_outside(other) && is_its_own && (other.passed(test) || went)
         };
         run.passed(test) || self.runs[..nth].iter().enumerate().any(came_and_went)
     }
@@ -178,7 +219,7 @@ impl World {
 fn for_each_world(check: impl AsyncFn(&World, &Store, &mut Project) -> Result<(), TestCaseError>) {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
     let config = Config {
-        cases: 40,
+        cases: 60,
         rng_seed: RngSeed::Fixed(7),
         failure_persistence: None,
         max_shrink_iters: 200,
@@ -213,6 +254,8 @@ fn no_verdict_excuses_a_failure_without_proof() {
                     nth,
                     failure
                 );
+                let own = world.verdict(&failure.fingerprint);
+                prop_assert!(!matches!(own.cause, Cause::Unknown | Cause::ProductBug) && own.confidence.get() >= 0.7);
                 excused_by_history.update(|count| count + usize::from(failure.outcome == Outcome::Failed));
             }
         }
@@ -238,12 +281,11 @@ fn a_steady_regression_is_never_green() {
             &flakes.map(|it| format!("{} | * | {} | #1 | 2027-02-01 |", it.test, it.fingerprint)).unique().join("\n"),
         );
         for (run, judgement) in world.runs.iter().zip(world.judge(store, project).await) {
-            prop_assert_eq!(
-                judgement.is_green(),
-                run.regression.is_none_or(|it| it.looks_like_its_flake),
-                "{:?}",
-                judgement
-            );
+            let is_steady = judgement.failures().any(|failure| failure.rule == Rule::MadeSteady);
+            let has_unlisted = judgement.failures().any(|failure| failure.message == BUG);
+            prop_assert!(!is_steady || run.branch != "main");
+            prop_assert_eq!(has_unlisted, run.regression.is_some_and(|it| !it.looks_like_its_flake));
+            prop_assert_eq!(judgement.is_green(), !has_unlisted && !is_steady, "{:?}", judgement);
         }
         Ok(())
     });

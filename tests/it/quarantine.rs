@@ -214,3 +214,31 @@ fn a_failure_with_neither_words_nor_place_gets_no_fingerprint_to_list() {
         assert!(!is_excused(&sandbox, &report));
     }
 }
+
+#[test]
+fn part_of_a_name_and_a_ticket_are_enough() {
+    for keep in [&["gate", "seen.xml", "--evidence", "flakeward-evidence"][..], &["ingest", "seen.xml"]] {
+        let sandbox = Sandbox::new();
+        sandbox.write("seen.xml", junit(&[("addsOne", "port in use"), ("addsTwo", "wrong total")]));
+        assert!(quarantine(&sandbox, &["add", "one", "--ticket", "#1"]).err.contains("--from"));
+        sandbox.run(keep);
+        let lists_both = |ran: Ran| ran.code == 2 && ran.err.contains("shop.Cart.addsOne\n  shop.Cart.addsTwo");
+        assert!(lists_both(quarantine(&sandbox, &["add", "adds", "--ticket", "#1"])));
+        assert_eq!(quarantine(&sandbox, &["add", "ONE", "--ticket", "#1"]).code, 0);
+        assert_eq!(quarantine(&sandbox, &["add", "two", "--ticket", "#2"]).code, 0);
+        assert!(is_excused(&sandbox, &sandbox.read("seen.xml")));
+
+        assert!(lists_both(quarantine(&sandbox, &["release", "adds"])));
+        assert!(quarantine(&sandbox, &["release", "two"]).out.contains("addsTwo"));
+        assert!(quarantine(&sandbox, &["release", "#1"]).out.contains("addsOne"));
+        assert!(!sandbox.read(LIST).contains("adds"));
+    }
+}
+
+#[test]
+fn an_entry_of_version_1_covers_its_node_test() {
+    let sandbox = Sandbox::new();
+    let report = crate::support::fixture("jobs/node/skip/report-0.xml");
+    sandbox.write(LIST, format!("test.adds ($1) | * | v1-b486b6753164 | #1 | {} |", day(7)));
+    assert_ne!(sandbox.run(&["gate", &report, "--format", "json"]).failures()[0]["rule"], "not-listed");
+}

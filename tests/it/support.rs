@@ -55,6 +55,16 @@ impl Sandbox {
         command
     }
 
+    /// A shell line in which git has an author.
+    #[track_caller]
+    pub fn shell(&self, line: &str) {
+        let who = ["AUTHOR", "COMMITTER"]
+            .map(|role| [(format!("GIT_{role}_NAME"), "tests"), (format!("GIT_{role}_EMAIL"), "tests@example.com")]);
+        let output =
+            Command::new("sh").args(["-ec", line]).envs(who.concat()).current_dir(self.path("")).output().unwrap();
+        assert!(output.status.success(), "{line}: {output:?}");
+    }
+
     pub fn run(&self, args: &[&str]) -> Ran {
         let output = self.command(args).output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();

@@ -3,12 +3,12 @@
 use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 
-use super::{Expiry, file};
-use crate::quarantine::{Entry, List};
+use super::{Expiry, file, seen};
+use crate::quarantine::{Entry, List, named};
 use crate::workspace::Workspace;
 
 pub struct Selection {
-    /// As the list's first column has it.
+    /// As the list's first column has it, a part of that, or a ticket.
     pub test: String,
     /// Only the entry on this line.
     pub line: Option<usize>,
@@ -28,8 +28,9 @@ impl Selection {
     }
 
     /// Gives the lines as they now are.
-    pub fn renew(&self, expiry: Expiry) -> Result<Vec<String>> {
+    pub async fn renew(&self, expiry: Expiry) -> Result<Vec<String>> {
         let (date, mut lines) = (expiry.date(&self.workspace.project()?)?, Vec::new());
+        let seen = seen::under_outdated(&self.workspace, self.workspace.load_list()?.entries()).await?;
         let list = file::edit(&self.workspace.list_path(), |list| {
             lines = self.lines(list)?;
             let mut chosen = list.entries().iter().filter(|entry| lines.contains(&entry.line));
@@ -41,13 +42,26 @@ impl Selection {
             let broken = renewed.rejected().iter().filter(|rejected| lines.contains(&rejected.line));
             let faults = broken.map(|it| format!("line {}: {}", it.line, it.faults.iter().join("; "))).join("\n");
             ensure!(faults.is_empty(), "a new date would not make the entry hold; mend it first\n{faults}");
-            Ok(renewed)
+            let outdated = renewed.entries().iter().filter(|entry| lines.contains(&entry.line) && entry.is_outdated());
+            Ok(outdated.fold(renewed.clone(), |list, entry| list.with_failures_of(&entry.upgraded(&seen))))
         })?;
         Ok(texts(&list, &lines))
     }
 
     fn lines(&self, list: &List) -> Result<Vec<usize>> {
         let mut lines = list.lines_for(self.test.trim());
+        if lines.is_empty() {
+            lines = list
+                .entries()
+                .iter()
+                .filter(|entry| entry.ticket == self.test.trim())
+                .map(|entry| entry.line)
+                .collect();
+        }
+        if lines.is_empty() {
+            let tests = list.entries().iter().map(|entry| entry.test.to_string()).collect_vec();
+            lines = named(&self.test, tests.iter().map(String::as_str))?.map_or(lines, |test| list.lines_for(test));
+        }
         lines.retain(|&line| self.line.is_none_or(|wanted| wanted == line));
         let place = self.line.map(|line| format!(" on line {line}")).unwrap_or_default();
         ensure!(

@@ -4,6 +4,7 @@ mod add;
 mod change;
 mod check;
 mod file;
+mod seen;
 
 use anyhow::{Result, ensure};
 use jiff::Timestamp;
@@ -43,6 +44,6 @@ pub async fn show(workspace: &Workspace, now: Timestamp) -> Result<(List, Option
     if workspace.db.is_none() && !workspace.has_history() {
         return Ok((list, None));
     }
-    let record = workspace.with_history(async |store| track_record(store, &list, now).await).await?;
+    let record = workspace.read_history(async |store| track_record(store, &list, now).await).await?;
     Ok((list, Some(record)))
 }

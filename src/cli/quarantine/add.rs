@@ -7,15 +7,15 @@ use anyhow::Result;
 use super::ExpiryArgs;
 use crate::admin::quarantine::Addition;
 use crate::cli::output::print;
-use crate::cli::places::RepoArgs;
+use crate::cli::places::WorkspaceArgs;
 use crate::render::escape;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A test's id, or a pattern with * in it
+    /// A test's id, a part of it, or a pattern with * in it
     test: String,
-    /// Reports or evidence in which it failed
-    #[arg(long, value_name = "REPORT", required = true)]
+    /// Reports or evidence in which it failed [default: the latest evidence, or else the history]
+    #[arg(long, value_name = "REPORT")]
     from: Vec<PathBuf>,
     /// The ticket for fixing it, such as SHOP-412, #97 or a link
     #[arg(long)]
@@ -29,14 +29,14 @@ pub struct Args {
     #[command(flatten)]
     expiry: ExpiryArgs,
     #[command(flatten)]
-    repo: RepoArgs,
+    repo: WorkspaceArgs,
 }
 
 impl Args {
-    pub fn run(self) -> Result<()> {
+    pub async fn run(self) -> Result<()> {
         let Self { test, from, ticket, cells, reason, expiry, repo } = self;
-        let workspace = repo.workspace();
-        let entry = Addition { test, from, ticket, cells, reason, expiry: expiry.get() }.write(&workspace)?;
+        let workspace = repo.get();
+        let entry = Addition { test, from, ticket, cells, reason, expiry: expiry.get() }.write(&workspace).await?;
         print(&escape::printable(&format!("Added to {}:\n{entry}\n", workspace.list_path().display())))
     }
 }

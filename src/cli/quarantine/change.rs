@@ -1,22 +1,22 @@
-//! `flakeward quarantine remove` and `renew`
+//! `flakeward quarantine release` and `renew`
 
 use anyhow::Result;
 
 use super::ExpiryArgs;
 use crate::admin::quarantine;
 use crate::cli::output::print;
-use crate::cli::places::RepoArgs;
+use crate::cli::places::WorkspaceArgs;
 use crate::render::escape;
 
 #[derive(clap::Args)]
 pub struct Selection {
-    /// The test, as the list's first column has it
+    /// The test as the list has it, a part of that, or a ticket
     test: String,
     /// Only the entry on this line, where the test has several
     #[arg(long, value_name = "N")]
     line: Option<usize>,
     #[command(flatten)]
-    repo: RepoArgs,
+    repo: WorkspaceArgs,
 }
 
 #[derive(clap::Args)]
@@ -33,13 +33,13 @@ impl Selection {
     }
 
     fn get(self) -> quarantine::Selection {
-        quarantine::Selection { test: self.test, line: self.line, workspace: self.repo.workspace() }
+        quarantine::Selection { test: self.test, line: self.line, workspace: self.repo.get() }
     }
 }
 
 impl Renewal {
-    pub fn run(self) -> Result<()> {
-        show("Renewed", &self.selection.get().renew(self.expiry.get())?)
+    pub async fn run(self) -> Result<()> {
+        show("Renewed", &self.selection.get().renew(self.expiry.get()).await?)
     }
 }
 

@@ -16,12 +16,13 @@ use crate::calendar::utc_date;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// List a test, for the ways in which a report shows it failing
+    /// List a test, for the ways in which it last failed
     Add(add::Args),
     /// Show the entries and, with a history, how their tests have fared
     List(list::Args),
     /// Take a test off the list
-    Remove(change::Selection),
+    #[command(visible_alias = "remove")]
+    Release(change::Selection),
     /// Give a test's entries a new date
     Renew(change::Renewal),
     /// Report every fault in the list, and every dated marker in test source that has passed
@@ -31,10 +32,10 @@ pub enum Command {
 impl Command {
     pub async fn run(self) -> Result<ExitCode> {
         match self {
-            Self::Add(args) => args.run()?,
+            Self::Add(args) => args.run().await?,
             Self::List(args) => args.run().await?,
-            Self::Remove(selection) => selection.remove()?,
-            Self::Renew(renewal) => renewal.run()?,
+            Self::Release(selection) => selection.remove()?,
+            Self::Renew(renewal) => renewal.run().await?,
             Self::Check(args) => return args.run(),
         }
         Ok(ExitCode::SUCCESS)

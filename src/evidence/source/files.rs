@@ -25,6 +25,8 @@ pub struct SourceFile {
     pub path: String,
     pub language: Language,
     outline: OnceLock<Option<Box<Outline>>>,
+    /// Kept only for files that failures point into.
+    pub syntax: OnceLock<Option<Box<(tree_sitter::Tree, String)>>>,
 }
 
 pub struct Files {
@@ -41,7 +43,7 @@ impl Files {
         let (mut sources, mut manifests) = (Vec::new(), Vec::new());
         for path in walk(root).sorted_unstable() {
             if let Some(language) = Language::of_path(Path::new(&path)) {
-                sources.push(SourceFile { path, language, outline: OnceLock::new() });
+                sources.push(SourceFile { path, language, outline: OnceLock::new(), syntax: OnceLock::new() });
             } else if MANIFESTS.contains(&file_name(&path)) {
                 manifests.push(path);
             }

@@ -13,6 +13,7 @@ mod modules;
 mod outline;
 mod parse;
 mod resolve;
+mod statement;
 mod title;
 
 use std::collections::BTreeMap;
@@ -25,8 +26,9 @@ pub use files::{MANIFESTS, MAX_FILE_BYTES, is_test_path};
 pub use language::Language;
 pub use parse::syntax_tree;
 
-use self::files::Files;
+use self::files::{Files, SourceFile};
 use self::resolve::Resolver;
+use crate::exec::git::working_copy;
 use crate::report::Test;
 
 /// What the repository holds about one test, neither masked nor clipped.
@@ -50,11 +52,32 @@ pub struct Repository {
     root: PathBuf,
     files: OnceLock<Files>,
     diffs: BTreeMap<String, String>,
+    /// The commit that was tested, where its statements are not to be read from the files.
+    commit: Option<String>,
 }
 
 impl Repository {
     pub fn open(root: &Path) -> Self {
-        Self { root: root.to_owned(), files: OnceLock::new(), diffs: BTreeMap::new() }
+        Self { root: root.to_owned(), files: OnceLock::new(), diffs: BTreeMap::new(), commit: None }
+    }
+
+    /// All of the checkout that `folder` is in, so that a failure's statement is the same from any folder.
+    pub fn around(folder: &Path) -> Self {
+        let folder = std::path::absolute(folder.join(".")).and_then(|it| it.canonicalize()).unwrap_or_default();
+        Self::open(folder.ancestors().find(|above| above.join(".git").exists()).unwrap_or(&folder))
+    }
+
+    pub fn at_commit(self, commit: &str) -> Self {
+        Self { commit: Some(commit.into()), ..self }
+    }
+
+    fn tested_text(&self, file: &SourceFile) -> Option<String> {
+        match &self.commit {
+            Some(commit) => {
+                working_copy::text_at(&self.root, commit, &file.path).filter(|text| text.len() as u64 <= MAX_FILE_BYTES)
+            }
+            None => self.files().text(file),
+        }
     }
 
     /// With the patch that the change being judged made to each file, by path.

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::Git;
+use itertools::Itertools;
 
 pub fn commit(repo: &Path) -> Option<String> {
     ask(repo, &["rev-parse", "--verify", "--quiet", "HEAD"])
@@ -42,10 +43,37 @@ pub fn has_edits(repo: &Path, is_source: impl Fn(&Path) -> bool) -> bool {
     status.is_some_and(|status| status.split_terminator('\0').any(is_edit))
 }
 
+/// The full id, if the repository has this commit.
+pub fn resolve(repo: &Path, commit: &str) -> Option<String> {
+    ask(repo, &["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{commit}^{{commit}}")])
+}
+
+/// `commit` is a full id.
+pub fn text_at(repo: &Path, commit: &str, path: &str) -> Option<String> {
+    let bytes = Git::new(repo).bytes(&["cat-file", "blob", &format!("{commit}:{path}")], b"").ok()?;
+    Some(crate::text::decode(&bytes))
+}
+
+/// The id, the tree and the message of `commit` and of the few before it, the latest first.
+pub fn latest_commits(repo: &Path, commit: &str) -> Vec<[String; 3]> {
+    let log = ask(
+        repo,
+        &["log", "-z", "--max-count=100", "--no-show-signature", "--format=%H %T %B", "--end-of-options", commit, "--"],
+    );
+    let parts = |entry: &str| entry.splitn(3, ' ').map(String::from).collect_array();
+    log.unwrap_or_default().split('\0').filter_map(parts).collect()
+}
+
 pub fn user_name(repo: &Path) -> Option<String> {
     ask(repo, &["config", "user.name"])
 }
 
 fn ask(repo: &Path, args: &[&str]) -> Option<String> {
-    Git::new(repo).run(args).ok().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
+    // A partial clone would ask its remote for a commit that it lacks.
+    Git::new(repo)
+        .env("GIT_NO_LAZY_FETCH", "1")
+        .run(args)
+        .ok()
+        .map(|text| text.trim().to_owned())
+        .filter(|text| !text.is_empty())
 }

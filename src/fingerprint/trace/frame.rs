@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Origin;
+use crate::report::Failure;
 use crate::text::pattern;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -24,6 +25,31 @@ impl Frame {
     /// The name without its package.
     pub fn short_name(&self) -> &str {
         self.name.rmatch_indices('.').nth(1).map_or(&self.name, |(dot, _)| &self.name[dot + 1..])
+    }
+
+    /// Whether all that is known is its file.
+    pub fn is_nameless(&self) -> bool {
+        self.path.ends_with(&self.name)
+    }
+
+    /// The name without its file or class.
+    pub fn function(&self) -> &str {
+        if self.is_nameless() { "" } else { self.name.rsplit([':', '.']).next().unwrap_or_default() }
+    }
+
+    /// Its line in its file, counted from 1. `failure` is what it was read from.
+    pub fn line(&self, failure: &Failure) -> Option<usize> {
+        let file = self.path.rsplit('/').next().filter(|file| !file.is_empty())?;
+        let number = |text: &str| {
+            let rest = text.rsplit_once(file)?.1;
+            let digits = [":line ", "\", line ", ":"].iter().find_map(|mark| rest.strip_prefix(mark))?;
+            digits.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+        };
+        // Go names the file on the line after the function.
+        [&failure.trace, &failure.message]
+            .iter()
+            .flat_map(|text| text.lines().skip(self.index).take(2))
+            .find_map(number)
     }
 
     /// A frame in a language whose functions are known by their file.

@@ -26,11 +26,16 @@ pub struct Trace {
     pub error: Link,
     /// What led to it, ending with the root cause.
     pub causes: Vec<Link>,
+    /// From the source, if that was read.
+    pub statement: String,
+    is_python: bool,
 }
 
 impl Trace {
     pub fn parse(failure: &Failure) -> Self {
-        let mut links = python::parse(&failure.trace).unwrap_or_else(|| lines::parse(&failure.trace)).into_iter();
+        let python = python::parse(&failure.trace);
+        let is_python = python.is_some();
+        let mut links = python.unwrap_or_else(|| lines::parse(&failure.trace)).into_iter();
         let mut error = links.next().unwrap_or_default();
         let mut causes: Vec<Link> = links.collect();
 
@@ -48,7 +53,13 @@ impl Trace {
         let kind = kinds.into_iter().find(|kind| !kind.is_empty()).unwrap_or_default().to_owned();
         error.message = merge(without_kind(&headline.message, &kind), without_kind(&error.message, &kind));
         error.kind = kind;
-        Self { error, causes }
+        Self { error, causes, statement: failure.statement.clone(), is_python }
+    }
+
+    /// The innermost statement as the trace shows it, and whether its runner always does.
+    pub(super) fn code(&self) -> Option<(&str, bool)> {
+        let code = self.error.telling_frames().next().map(|frame| frame.code.as_str());
+        code.filter(|code| !code.is_empty()).map(|code| (code, self.is_python))
     }
 
     pub fn root(&self) -> &Link {

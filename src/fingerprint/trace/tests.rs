@@ -2,7 +2,7 @@ use super::*;
 
 /// Each link as `kind | message | telling frames`.
 fn chain(message: &str, trace: &str) -> Vec<String> {
-    let trace = Trace::parse(&Failure { kind: String::new(), message: message.into(), trace: trace.into() });
+    let trace = Trace::parse(&Failure { message: message.into(), trace: trace.into(), ..Failure::default() });
     let frames = |link: &Link| link.telling_frames().map(|frame| frame.name.as_str()).collect::<Vec<_>>().join(" ");
     trace.links().map(|link| format!("{} | {} | {}", link.kind, link.message, frames(link))).collect()
 }

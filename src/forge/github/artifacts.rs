@@ -104,7 +104,7 @@ impl Collector<'_> {
             Some(trial) if trial.clears() => true,
             Some(trial) if trial.counts_against_the_change() => false,
             _ => matches!(
-                self.list.coverage(&failure.test, &failure.cell, failure.fingerprint.as_str(), utc_date(at)),
+                self.list.coverage(&failure.test, &failure.cell, failure.fingerprints(), utc_date(at)),
                 Coverage::Live(_)
             ),
         })

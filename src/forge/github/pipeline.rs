@@ -4,12 +4,9 @@ use anyhow::Result;
 
 use super::Client;
 use super::api::{Pull, WorkflowRun};
-use crate::ci::github::merge_queue_entry;
+use crate::ci::github::{EVENTS_ON_A_BRANCH, merge_queue_entry};
 use crate::forge::{Pipeline, Repository, optional};
-use crate::results::RunInfo;
-
-/// Under any other event, a run that names the default branch may be testing something else.
-const EVENTS_ON_A_BRANCH: [&str; 3] = ["push", "schedule", "workflow_dispatch"];
+use crate::results::{Lineage, RunInfo};
 
 const QUEUE: &str = "merge_group";
 
@@ -43,6 +40,9 @@ pub async fn find(client: &Client, repository: &Repository, run: u64) -> Result<
         branch: if is_base || is_own && !on_default { head.into() } else { format!("{owner}:{head}") },
         base: base.unwrap_or(&repository.default_branch).into(),
         pull_request: pull.as_ref().map(|pull| pull.number),
+        lineage: run.head_commit.as_ref().map_or_else(Lineage::default, |head| {
+            Lineage::new(&head.tree_id, [(&*run.head_sha, &*head.message)].into_iter())
+        }),
     };
     let name = client.workflow_name(&run).await?;
     Ok(Pipeline {

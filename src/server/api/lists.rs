@@ -66,7 +66,8 @@ pub async fn is_new(
         return Err(ApiError::new(StatusCode::UNPROCESSABLE_ENTITY, "give the failure's `type`, `message` or `trace`"));
     }
     app.run(async move |app| {
-        let (repository, failure) = (app.repository(&name).await?, crate::report::Failure { kind, message, trace });
+        let (repository, failure) =
+            (app.repository(&name).await?, crate::report::Failure { kind, message, trace, statement: String::new() });
         let mut session = repository.store.read().await?;
         let project = repository.settings(&mut session, None).await?.project;
         let found = match_failure(&mut session, &failure, &project.known, &project.masker, Timestamp::now()).await?;

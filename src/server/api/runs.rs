@@ -20,6 +20,7 @@ use super::{QueryResult, Scope};
 use crate::mask::Masker;
 use crate::render::json::Judgement;
 use crate::report::ProblemKind;
+use crate::results::Lineage;
 use crate::results::{RunInfo, Slot};
 use crate::server::App;
 use crate::server::error::{ApiError, Reply};
@@ -51,6 +52,10 @@ pub struct Upload {
     /// The leg of the build matrix; its shards share it.
     cell: Option<String>,
     commit: Option<String>,
+    /// The commit's tree. With `last_revert`, it tells a reverted bug from a flake.
+    tree: Option<String>,
+    /// The latest commit, up to this one, that reverts another.
+    last_revert: Option<String>,
     /// The base branch, when absent.
     branch: Option<String>,
     /// The branch that changes merge into.
@@ -89,6 +94,10 @@ impl Upload {
             commit: text("commit", self.commit.as_deref())?,
             branch: branch("branch", self.branch.as_deref(), &base)?,
             pull_request: self.pull_request,
+            lineage: Lineage {
+                tree: text("tree", self.tree.as_deref())?,
+                last_revert: text("last_revert", self.last_revert.as_deref())?,
+            },
             base,
         };
         if matches!(run.id.as_str(), "" | "." | "..") {
@@ -114,7 +123,7 @@ impl Upload {
     responses(
         (status = 202, body = Queued, description = "The upload is durable, and will be judged"),
         (status = 400, body = ApiError, description = "A parameter is wrong"),
-        (status = 409, body = ApiError, description = "It is a further attempt, but of another commit"),
+        (status = 409, body = ApiError, description = "The run is on record with another commit"),
         (status = 413, body = ApiError, description = "The body is over 100 MiB"),
         (status = 422, body = ApiError, description = "A report or a setting cannot be read"),
         (status = 429, body = ApiError, description = "Too many requests; see Retry-After"),
@@ -151,11 +160,9 @@ pub async fn upload(State(app): State<Arc<App>>, request: Request) -> Reply {
 async fn record(app: &App, name: &RepositoryName, run: &RunInfo, unpacked: &Unpacked) -> Reply<()> {
     let repository = app.repository_or_new(name).await?;
     let mut session = repository.store.write().await?;
-    refuse_another_commit(&mut session, run, &unpacked.parts).await.map_err(|error| {
-        match error.is::<sqlx::Error>() {
-            true => error.into(),
-            false => ApiError::new(StatusCode::CONFLICT, error.to_string()),
-        }
+    refuse_another_commit(&mut session, run).await.map_err(|error| match error.is::<sqlx::Error>() {
+        true => error.into(),
+        false => ApiError::new(StatusCode::CONFLICT, error.to_string()),
     })?;
     let (key, _) = session.add_parts(run, &unpacked.parts).await?;
     if let Some(files) = &unpacked.settings {

@@ -85,8 +85,7 @@ pub fn verdict(run: &RunFacts, applied: &Applied) -> String {
 fn quarantined(run: &RunFacts) -> String {
     let (RunFacts { judgement, list, .. }, today) = (*run, utc_date(run.now));
     let line = |failure: &JudgedFailure| {
-        let coverage =
-            run.test(failure).map(|it| list.coverage(it, &failure.cell, failure.fingerprint.as_str(), today));
+        let coverage = run.test(failure).map(|it| list.coverage(it, &failure.cell, failure.fingerprints(), today));
         let term = match coverage {
             Some(Coverage::Live(entry)) => format!(" until {} ({})", short_date(entry.expires), ticket(entry)),
             _ => String::new(),

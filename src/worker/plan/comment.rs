@@ -13,6 +13,8 @@ use crate::forge::{Comment, Pipeline, Thread};
 use crate::judgement::{Incident, JudgedFailure};
 use crate::policy::Acceptance;
 use crate::quarantine::{self, Entry, List, Pattern};
+use crate::render::escape::code_block;
+use crate::results::FailureRecord;
 use crate::tracker::Issue;
 use crate::verdict::Cause;
 use crate::worker::command::Command;
@@ -124,7 +126,10 @@ pub fn label(comment: &Comment, cause: Cause, scopes: &[Scope]) -> Vec<Effect> {
 
 pub fn not_flaky(comment: &Comment, scopes: &[Scope]) -> Vec<Effect> {
     let (mut effects, text) = labelling(comment, Cause::ProductBug, scopes);
-    let failures = scopes.iter().flat_map(Scope::failures).map(|it| (it.test.clone(), it.fingerprint.clone()));
+    let failures = scopes
+        .iter()
+        .flat_map(Scope::failures)
+        .flat_map(|it| it.fingerprints().map(|fingerprint| (it.test.clone(), fingerprint.clone())));
     effects.push(Effect::ChangeList(ListChange::Withdraw(failures.collect())));
     answered(comment, effects, Answer::NotFlaky(text))
 }
@@ -186,13 +191,20 @@ pub fn explain(comment: &Comment, scopes: &[Scope]) -> Vec<Effect> {
 }
 
 /// Renews through a day, or else releases, the entries of `test`; without a test, those whose ticket is this thread.
+/// `seen` are failures that show what outdated fingerprints have become.
 pub fn edit_entries(
     comment: &Comment,
     test: &str,
     renew_through: Option<Date>,
     pending: &List,
     merged: &List,
+    seen: &[FailureRecord],
 ) -> Vec<Effect> {
+    let listed = pending.entries().iter().chain(merged.entries()).map(|entry| entry.test.to_string()).collect_vec();
+    let test = match quarantine::named(test, listed.iter().map(String::as_str)) {
+        Ok(whole) => whole.unwrap_or(test),
+        Err(ambiguous) => return answered(comment, [], Answer::Text(code_block(&ambiguous.to_string()))),
+    };
     let old = if test.is_empty() { Selection::Tickets(comment.tickets.clone()) } else { Selection::Test(test.into()) };
     let selected =
         [pending, merged].map(|list| list.entries().iter().filter(|entry| old.includes(entry)).cloned().collect_vec());
@@ -201,8 +213,10 @@ pub fn edit_entries(
     };
     let (new, answer) = match renew_through {
         Some(day) => {
-            let renewed =
-                entries.into_iter().map(|entry| Entry { expires: entry.expires.max(day), ..entry }).collect_vec();
+            let renewed = entries
+                .into_iter()
+                .map(|entry| Entry { expires: entry.expires.max(day), ..entry.upgraded(seen) })
+                .collect_vec();
             (renewed.clone(), Answer::Renewed(renewed))
         }
         None => (Vec::new(), Answer::Released(entries)),

@@ -49,7 +49,9 @@ fn concern(failure: &JudgedFailure, on_base: bool) -> Option<Concern> {
 }
 
 pub fn is_about(marker: &IncidentMarker, incident: &Incident) -> bool {
-    let is_named = |failure: &JudgedFailure| marker.fingerprints.iter().any(|it| it == failure.fingerprint.as_str());
+    let is_named = |failure: &JudgedFailure| {
+        failure.fingerprints().any(|own| marker.fingerprints.iter().any(|it| it == own.as_str()))
+    };
     marker.incident == incident.id.as_str() || incident.failures.iter().any(is_named)
 }
 

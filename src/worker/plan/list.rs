@@ -76,7 +76,7 @@ impl ListChange {
             }
             Self::Withdraw(failures) => without(&|entry| {
                 failures.iter().any(|(test, fingerprint)| {
-                    entry.test == Pattern::exact(test) && entry.failures.include(fingerprint.as_str())
+                    entry.test == Pattern::exact(test) && entry.failures.include([fingerprint])
                 })
             }),
             Self::Replace { old, new } => {
@@ -136,7 +136,7 @@ pub fn added_by_change(own: &List, base: &List, judgement: &Judgement, today: Da
         judgement.failures().filter(|failure| !failure.lets_through()).any(|failure| {
             entry.test.matches(&failure.test)
                 && entry.holds_in(&failure.cell)
-                && entry.failures.include(failure.fingerprint.as_str())
+                && entry.failures.include(failure.fingerprints())
         })
     };
     only_in(own, base)
@@ -158,7 +158,7 @@ pub fn was_proposed(entry: &Entry, pending: &List, judgement: &Judgement) -> boo
 fn is_within(entry: &Entry, bound: &Entry) -> bool {
     let same_failures = match &entry.failures {
         Failures::Any => bound.failures == Failures::Any,
-        Failures::Fingerprints(listed) => listed.iter().all(|fingerprint| bound.failures.include(fingerprint)),
+        Failures::Fingerprints(listed) => listed.iter().all(|fingerprint| bound.failures.include([fingerprint])),
     };
     let same_cells = bound.holds_in("") || entry.cells.iter().all(|cell| bound.cells.contains(cell));
     entry.test == bound.test && same_failures && same_cells && entry.expires <= bound.expires

@@ -42,6 +42,7 @@ impl World {
     /// With an incident for each rule.
     fn of(rules: &[Rule]) -> Self {
         let info = RunInfo {
+            lineage: Default::default(),
             id: "7".into(),
             at: NOW,
             commit: "c0ffee".into(),
@@ -283,7 +284,7 @@ fn a_renewal_never_shortens_an_entry() {
         "a.B.c | * | * | #12 | 2027-03-01 |\na.B.d | * | * | #12 | 2027-01-16 |\na.B.e | * | * | #13 | 2027-01-16 |",
     );
     let effects =
-        comment::edit_entries(&comment(Thread::Pull(3)), "", Some(date(2027, 1, 29)), &List::default(), &list);
+        comment::edit_entries(&comment(Thread::Pull(3)), "", Some(date(2027, 1, 29)), &List::default(), &list, &[]);
     let [Effect::ChangeList(change), Effect::Answer { answer: Answer::Renewed(_), .. }] = &effects[..] else {
         panic!("{effects:?}")
     };

@@ -2,8 +2,6 @@
 //!
 //! Each has a flake that the base has too, and a steady bug where a careless base would run the change's code.
 
-use std::process::Command;
-
 use super::{Repository, assert_ends, assert_unsettled};
 use crate::support::{Ran, fixture};
 
@@ -19,16 +17,10 @@ impl Project {
     /// Its base fails in its first two runs.
     fn new(name: &str, product: &'static str, reports: &'static str) -> Self {
         let project = Self { repository: Repository::empty(), product, reports };
-        project.shell(&format!("cp -R {}/. .", fixture(&format!("trials/{name}"))));
+        project.repository.sandbox.shell(&format!("cp -R {}/. .", fixture(&format!("trials/{name}"))));
         project.schedule("base: 0 1 ");
         project.repository.git("checkout -q -b feature");
         project
-    }
-
-    fn shell(&self, line: &str) {
-        let output =
-            Command::new("sh").args(["-c", line]).current_dir(self.repository.sandbox.path("")).output().unwrap();
-        assert!(output.status.success(), "{output:?}");
     }
 
     fn schedule(&self, schedule: &str) {
@@ -108,7 +100,7 @@ mod further {
 
     fn workspace() -> Project {
         let project = Project::new("javascript", "packages/shop/shop.js", "junit.xml");
-        project.shell("mkdir node_modules && ln -s \"$PWD/packages/shop\" node_modules/shop");
+        project.repository.sandbox.shell("mkdir node_modules && ln -s \"$PWD/packages/shop\" node_modules/shop");
         project
     }
 
@@ -147,7 +139,7 @@ mod further {
         let (mut project, command) = (Project::new("go", "shop.go", "junit.xml"), "gotestsum --junitfile junit.xml");
         project.clears_a_flake(command);
         project.blames_a_bug(command);
-        project.shell(&format!(
+        project.repository.sandbox.shell(&format!(
             "cd {} && go work init {}",
             project.repository.outside.path("").display(),
             project.repository.sandbox.path("").display()
@@ -174,7 +166,7 @@ mod further {
         let project = Project::new("java", "cart/src/main/java/shop/Shop.java", "**/surefire-reports/*.xml");
         project.clears_a_flake("mvn -B test");
         project.blames_a_bug("mvn -B test");
-        project.shell("mvn -B -q install -DskipTests");
+        project.repository.sandbox.shell("mvn -B -q install -DskipTests");
         assert_unsettled(&project.confirm("mvn -B test -pl orders"), "read no source of that module");
     }
 
@@ -194,7 +186,8 @@ fn a_set_up_installs_nothing_into_the_users_python() {
     let mut project = Project::new("pytest", "src/shop.py", "junit.xml");
     project.set_env("PYTHONPATH", project.repository.sandbox.path("src"));
     project.schedule("change: all ");
-    let setup = r#"python3 -c 'import sys; print(sys.prefix)' > "$SHOP_DICE/prefix"; command -v pip >> "$SHOP_DICE/prefix""#;
+    let setup =
+        r#"python3 -c 'import sys; print(sys.prefix)' > "$SHOP_DICE/prefix"; command -v pip >> "$SHOP_DICE/prefix""#;
     let run = ["run", "--confirm", "--reports", "junit.xml", "--setup", setup, "--", "pytest", "--junitxml=junit.xml"];
     assert!(project.repository.sandbox.run(&run).out.contains("your change"));
     assert_eq!(project.repository.outside.read("prefix").matches("flakeward-trial-").count(), 2);

@@ -91,7 +91,7 @@ pub fn an_entry_is_proposed_renewed_released_and_withdrawn() {
     shop.test("change", Job::fails(WRONG));
     assert_has(
         &shop.say("owner", pull, "/flakeward quarantine"),
-        &["is proposed in #3", "| linux | v1-", "| #2 | 2027-01-14"],
+        &["is proposed in #3", "| linux | v2-", "| #2 | 2027-01-14"],
     );
     assert_eq!(shop.check(), "failure", "a proposal excuses nothing");
     shop.merge_the_list();

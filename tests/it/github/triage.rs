@@ -207,7 +207,7 @@ fn where_pull_requests_are_forbidden_the_line_goes_in_the_issue() {
     let run = shop.pipeline("main", &[Job::flakes()]);
     assert_eq!([shop.triage(run).code, shop.triage(run).code], [1, 1]);
     let said = shop.said_on(shop.the_issue().0).into_iter().exactly_one().unwrap();
-    assert_has(&said, &["Allow GitHub Actions to create", "shop.CartTest.adds | linux | v1-", "| #1 |"]);
+    assert_has(&said, &["Allow GitHub Actions to create", "shop.CartTest.adds | linux | v2-", "| #1 |"]);
 
     shop.state().allows_pulls = true;
     shop.worker(&["sync"]);

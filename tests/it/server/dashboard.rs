@@ -27,7 +27,7 @@ fn every_link_leads_to_a_page_where_text_stays_text(database: Database) {
         let found = links.captures_iter(&page.text).map(|link| link[1].replace("&#38;", "&"));
         waiting.extend(found.filter(|link| seen.insert(link.clone())));
     }
-    for kind in ["/incidents/inc-", "/incidents/v1-", "/test?id=shop.Odd", "/runs/", "/quarantine"] {
+    for kind in ["/incidents/inc-", "/incidents/v2-", "/test?id=shop.Odd", "/runs/", "/quarantine"] {
         assert!(seen.iter().any(|link| link.starts_with(kind) && link.ends_with("=acme/shop")), "{kind} in {seen:#?}");
     }
 }

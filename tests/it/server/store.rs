@@ -7,9 +7,14 @@ use serde_json::Value;
 use super::Ends::{Failing, Flaky, Passing};
 use super::harness::Database;
 use super::{PORT_CLASH, WRONG_TOTAL, cart, junit};
-use crate::support::Sandbox;
+use crate::support::{Sandbox, fixture};
 
-on_both!(jobs_that_start_together_agree_on_one_incident, odd_text_is_stored, repositories_share_nothing);
+on_both!(
+    jobs_that_start_together_agree_on_one_incident,
+    odd_text_is_stored,
+    what_format_1_knew_is_still_known,
+    repositories_share_nothing
+);
 
 const NOW: &str = "2027-01-20T00:00:00Z";
 
@@ -131,4 +136,42 @@ fn a_database_that_is_away_is_named_without_its_password() {
         let said = ran.out + &ran.err;
         assert!(ran.code != 0 && said.contains("PostgreSQL") && !said.contains("hunter22"), "{said}");
     }
+}
+
+/// Both fixtures hold what 0.1.0 stored of twenty runs, two of them with this port clash.
+fn what_format_1_knew_is_still_known(database: Database) {
+    const OLD: &str = "v1-b952f7f129a7";
+    let sandbox = database.sandbox();
+    match &database {
+        Database::Sqlite => drop(std::fs::copy(fixture("history/format-1.db"), sandbox.path(database.name())).unwrap()),
+        Database::Postgres { url, .. } => tokio::runtime::Runtime::new().unwrap().block_on(async {
+            let dump = include_str!("../../fixtures/history/format-1.sql");
+            sqlx::raw_sql(dump).execute(&sqlx::PgPool::connect(url).await.unwrap()).await.unwrap();
+        }),
+    }
+    let trace = "java.net.BindException: Address already in use: localhost:50000\n\tat shop.Server.start(Server.java:31)\n\tat shop.CartTest.adds(CartTest.java:40)";
+    sandbox.write("r.xml", format!("<testsuite name='shop'><testcase classname='shop.CartTest' name='adds'><failure>{trace}</failure></testcase></testsuite>"));
+    let at = ["--at", "2026-06-19T12:00:00Z"];
+    let triage = || {
+        json(&sandbox, &[&["triage", "r.xml", "--run", "now", "--branch", "mine"][..], &at].concat())["incidents"][0]
+            .clone()
+    };
+
+    let renew = || {
+        sandbox.write(".flakeward/quarantine.txt", format!("shop.CartTest.adds | * | {OLD} | #1 | 2026-06-20 | port"));
+        sandbox.run(&[&["quarantine", "renew", "adds"][..], &at].concat()).out
+    };
+    assert_eq!(renew(), "Renewed:\nshop.CartTest.adds | * | v2-b952f7f129a7 | #1 | 2026-07-03 | port\n");
+    sandbox.write(".flakeward/quarantine.txt", "");
+
+    let known = triage();
+    assert_eq!(
+        (&known["new"], &known["id"], &known["failures"][0]["rule"]),
+        (&false.into(), &"inc-b952f7f129a7".into(), &"flake".into())
+    );
+    let label = format!(r#"{{"id": "{OLD}", "label": "ProductBug", "labelled_by": "a test", "message": "in use"}}"#);
+    assert_eq!(sandbox.run(&["golden", "import", sandbox.write("cases.jsonl", label)]).code, 0);
+    assert_eq!(triage()["failures"][0]["rule"], "product-bug");
+    sandbox.write(".flakeward/quarantine.txt", format!("shop.CartTest.adds | * | {OLD} | #1 | 2026-06-20 |"));
+    assert_eq!(triage()["failures"][0]["rule"], "listed-but-unwitnessed");
 }

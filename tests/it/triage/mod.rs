@@ -2,8 +2,10 @@
 
 mod decisions;
 mod example;
+mod fingerprints;
 mod grouping;
 mod output;
+mod proof;
 mod questions;
 mod store;
 

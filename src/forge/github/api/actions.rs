@@ -20,11 +20,18 @@ pub struct WorkflowRun {
     #[serde(default = "first")]
     pub run_attempt: u32,
     pub head_sha: String,
+    pub head_commit: Option<HeadCommit>,
     pub head_branch: Option<String>,
     /// Absent when it was a fork that has been deleted.
     pub head_repository: Option<RepositoryRef>,
     pub created_at: Timestamp,
     pub html_url: String,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct HeadCommit {
+    pub tree_id: String,
+    pub message: String,
 }
 
 fn first() -> u32 {

@@ -1,9 +1,0 @@
--- The SQLite migration with this name explains it.
-
-CREATE TABLE trials (
-    part_id  BIGINT NOT NULL REFERENCES parts ON DELETE CASCADE,
-    test_key BIGINT NOT NULL,
-    json     TEXT COLLATE "C" NOT NULL,
-    PRIMARY KEY (part_id, test_key)
-);
-CREATE INDEX trials_by_test ON trials (test_key, part_id);

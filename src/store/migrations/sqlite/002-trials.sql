@@ -1,8 +1,0 @@
--- What `run --confirm` found out about a test, kept with the execution in which it first failed.
-CREATE TABLE trials (
-    part_id  BIGINT NOT NULL REFERENCES parts ON DELETE CASCADE,
-    test_key BIGINT NOT NULL,
-    json     TEXT NOT NULL,
-    PRIMARY KEY (part_id, test_key)
-);
-CREATE INDEX trials_by_test ON trials (test_key, part_id);
