@@ -11,7 +11,7 @@ const ALIKE: f32 = 0.39;
 /// Two groups of several need less: a cause that has struck twice is likelier to strike again.
 const LENIENCE: [f32; 3] = [1.0, 1.15, 1.25];
 
-/// A failure is compared with this many others under each of this many of its rarest words.
+/// A failure is compared with this many others under its heaviest word, and each of this many of its rarest.
 const NEIGHBOURS: usize = 8;
 const RAREST_WORDS: usize = 8;
 
@@ -46,8 +46,12 @@ fn close_pairs(items: &[Features]) -> Vec<(f32, usize, usize)> {
         item.entries().iter().for_each(|(word, _)| holders.entry(*word).or_default().push(index));
     }
     let pairs_of = |(index, item): (usize, &Features)| {
-        let shared = item.entries().iter().filter_map(|(word, _)| holders.get(word)).filter(|list| list.len() > 1);
-        let candidates = shared.sorted_by_key(|list| list.len()).take(RAREST_WORDS).flat_map(|list| {
+        let shared = item.entries().iter().filter_map(|(word, weight)| Some((holders.get(word)?, *weight)));
+        let shared = shared.filter(|(list, _)| list.len() > 1).sorted_by_key(|(list, _)| list.len()).collect_vec();
+        let heaviest = shared.iter().max_by(|a, b| a.1.total_cmp(&b.1));
+        // The pieces of one name have the same holders, and would crowd out all else.
+        let rarest = shared.iter().unique_by(|(list, _)| (list.len(), list.first(), list.last())).take(RAREST_WORDS);
+        let candidates = rarest.chain(heaviest).flat_map(|(list, _)| {
             // The list is read as a ring, so that its last holders have neighbours too.
             let after = list.partition_point(|&holder| holder <= index);
             list[after..].iter().chain(&list[..after - 1]).take(NEIGHBOURS).copied()

@@ -4,7 +4,7 @@ use itertools::{EitherOrBoth, Itertools};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::fingerprint::trace::{Frame, Link, Trace};
-use crate::fingerprint::{Values, denoise};
+use crate::fingerprint::{Values, could_be_any_line, denoise};
 use crate::report::Test;
 
 /// Past this a message is data, and would drown the words that describe it.
@@ -119,12 +119,12 @@ impl Features {
         let is_jvm =
             trace.error.frames.iter().any(|frame| [".java", ".kt"].iter().any(|end| frame.path.ends_with(end)));
         // An error that names its cause needs no help from its test's name.
-        let is_assertion = Values::in_error(&trace.root().kind, opening(trace.root())) == Values::Asserted;
-        let spelling = if is_assertion { name.to_lowercase().replace("test", "").into_bytes() } else { Vec::new() };
+        let is_vague = could_be_any_line(trace);
+        let spelling = if is_vague { name.to_lowercase().replace("test", "").into_bytes() } else { Vec::new() };
         let features = terms
             .normalised(UNTOLD)
             .with(Field::SameThrower, thrower)
-            .with(Field::SameJvmClass, class.filter(|_| is_jvm && is_assertion));
+            .with(Field::SameJvmClass, class.filter(|_| is_jvm && is_vague));
         features.with(Field::SameSpelling, spelling.windows(4))
     }
 

@@ -86,7 +86,7 @@ fn renew_and_remove_touch_only_their_lines() {
     sandbox.write(LIST, ["# ours\r\n", &line("arm", day(-3)), &line("win", day(-3))].concat());
     assert_eq!(quarantine(&sandbox, &["renew", "shop.Cart.adds", "--line", "3"]).code, 0);
     assert_eq!(sandbox.read(LIST), ["# ours\r\n", &line("arm", day(-3)), &line("win", day(14))].concat());
-    assert_eq!(quarantine(&sandbox, &["remove", "shop.Cart"]).code, 2);
+    assert_eq!(quarantine(&sandbox, &["remove", "shop.Till"]).code, 2);
     assert_eq!(quarantine(&sandbox, &["remove", "shop.Cart.adds"]).code, 0);
     assert_eq!(sandbox.read(LIST), "# ours\r\n");
 

@@ -88,10 +88,10 @@ fn repeats_give_proof_and_leave_the_rate_to_real_runs() {
     let shop = Shop::scripted(EVERY_FOURTH);
     (0..3).for_each(|_| assert_eq!(shop.stress("--runs 9 --no-experiments").code, 1));
     assert_eq!(judge_a_change(&shop, 60)["action"], "ignore");
-    // One in three is too flaky to hide, however many repeats passed.
+    // One in three is not rare, however many repeats passed.
     let shop = Shop::scripted("[ $n != 2 ] || adds='Address already in use'");
-    shop.stress("--runs 80 --no-experiments");
-    assert_eq!(judge_a_change(&shop, 2)["action"], "ask");
+    shop.stress("--runs 120 --no-experiments");
+    assert_eq!(judge_a_change(&shop, 2)["action"], "quarantine");
 }
 
 #[test]

@@ -76,12 +76,21 @@ impl Repository {
         let body = statement.children(&mut statement.walk()).find(|child| BLOCKS.contains(&child.kind()));
         let end =
             body.filter(|body| body.end_position().row > row).map_or(statement.end_byte(), |body| body.start_byte());
-        let source = text.get(statement.start_byte()..end)?;
+        let start = condition_of(statement).unwrap_or(statement).start_byte();
+        let source = text.get(start..end)?;
         let function = upward(statement).find(|node| FUNCTIONS.contains(&node.kind())).unwrap_or(statement);
-        let earlier = text.get(function.start_byte()..statement.start_byte())?.matches(source).count();
+        let earlier = text.get(function.start_byte().min(start)..start)?.matches(source).count();
         let source = clip(&source.split_whitespace().join(" "), MAX_LEN);
         Some(if earlier == 0 { source } else { format!("{source} #{}", earlier + 1) })
     }
+}
+
+/// The `if` whose first statement this is: a `t.Fatal(err)` or a `fail()` says nothing without it.
+fn condition_of(statement: Node) -> Option<Node> {
+    let around = upward(statement).skip(1).find(|node| !BLOCKS.contains(&node.kind()))?;
+    let is_guarded = around.child_by_field_name("consequence")?.byte_range().contains(&statement.start_byte());
+    let is_first = statement.prev_named_sibling().is_none();
+    (is_guarded && is_first).then_some(around)
 }
 
 fn upward(node: Node) -> impl Iterator<Item = Node> {

@@ -165,13 +165,13 @@ pub fn a_broken_base_has_one_issue_that_names_the_first_bad_commit_and_reopens()
 
 #[test]
 fn an_owner_is_asked_once() {
-    let shop = Shop::settled(&[]);
+    let shop = Shop::settled(&[(".flakeward/policy.toml", "[confidence]\nact = 1.0\nfix = 1.0")]);
     let pull = shop.open_pull("change", &[]);
     assert_eq!(rule(&shop.test("change", Job::flakes())), "only-this-change");
     assert_has(&shop.verdict_on(pull), &["@owner @left @acme/cart: is this failure a flake"]);
     assert!(shop.issues().is_empty());
     for _ in 0..2 {
-        assert_eq!(rule(&shop.on_main(Job::flakes())), "too-flaky");
+        assert_eq!(rule(&shop.on_main(Job::flakes())), "unsure-cause");
     }
     let (issue, body) = shop.the_issue();
     assert_has(&body, &["what should happen to this failure?"]);

@@ -32,7 +32,7 @@ fn parallel_jobs_make_and_share_one_file() {
     let start = |shard: usize| {
         let name = format!("{shard}.xml");
         sandbox.write(&name, report(&[(&format!("shop.Shard{shard}.t"), CLASH)]));
-        sandbox.command(&["ingest", &name, "--run", "now"]).stdout(Stdio::null()).spawn().unwrap()
+        sandbox.command(&["ingest", &name, "--run", "now", "--branch", "mine"]).stdout(Stdio::null()).spawn().unwrap()
     };
     let jobs = (0..8).map(start).collect_vec();
     assert!(jobs.into_iter().all(|mut job| job.wait().unwrap().success()));
