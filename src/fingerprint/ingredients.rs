@@ -46,23 +46,27 @@ pub fn without_callers(trace: &Trace) -> Vec<String> {
     let place = trace.error.telling_frames().next().filter(|_| could_be_any_line(trace));
     let place =
         place.map(|frame| [&frame.name, &frame.code, trace.statement.lines().next().unwrap_or_default()].join(" "));
-    let mut lines = common(trace, without_run_details);
+    let mut lines = common(&without_lambda_addresses(trace), without_run_details);
     lines.retain(|line| !line.starts_with("frame "));
     lines.into_iter().chain(place).collect()
 }
 
 /// Version 2's with as much of the statement as is known, then with less; and version 1's.
 pub(super) fn of_each_version(trace: &Trace) -> (Vec<Vec<String>>, Vec<String>) {
-    let (after_frames, code) = (1 + trace.error.telling_frames().take(TOP_FRAMES).count(), trace.code());
-    let with = |mut lines: Vec<String>, line: Option<String>| {
+    let with = |trace: &Trace, mut lines: Vec<String>, line: Option<String>| {
+        let after_frames = 1 + trace.error.telling_frames().take(TOP_FRAMES).count();
         lines.splice(after_frames..after_frames, line);
         lines
     };
-    let first = common(trace, |message| message.into());
-    let has_details = trace.links().any(|link| matches!(without_run_details(&link.message), Cow::Owned(_)));
-    let plain = if has_details { common(trace, without_run_details) } else { first.clone() };
-    let plain =
-        with(plain, code.filter(|(_, is_always_shown)| *is_always_shown).map(|(code, _)| format!("code {code}")));
+    let (first, code, calm) = (common(trace, |message| message.into()), trace.code(), without_lambda_addresses(trace));
+    let has_details = matches!(calm, Cow::Owned(_))
+        || trace.links().any(|link| matches!(without_run_details(&link.message), Cow::Owned(_)));
+    let plain = if has_details { common(&calm, without_run_details) } else { first.clone() };
+    let plain = with(
+        &calm,
+        plain,
+        code.filter(|(_, is_always_shown)| *is_always_shown).map(|(code, _)| format!("code {code}")),
+    );
     let excerpt =
         code.filter(|(_, is_always_shown)| !is_always_shown && could_be_any_line(trace)).map(|(code, _)| code);
     let statements = [Some(trace.statement.as_str()).filter(|text| !text.is_empty()), excerpt].into_iter().flatten();
@@ -70,10 +74,22 @@ pub(super) fn of_each_version(trace: &Trace) -> (Vec<Vec<String>>, Vec<String>) 
     let bare = |statement: &str| {
         statement.lines().map(|line| line.split_whitespace().join("").trim_end_matches(';').to_owned()).join(" < ")
     };
-    let mut versions =
-        statements.map(|statement| with(plain.clone(), Some(format!("statement {}", bare(statement))))).collect_vec();
+    let mut versions = statements
+        .map(|statement| with(&calm, plain.clone(), Some(format!("statement {}", bare(statement)))))
+        .collect_vec();
     versions.push(plain);
-    (versions, with(first, code.map(|(code, _)| format!("code {code}"))))
+    (versions, with(trace, first, code.map(|(code, _)| format!("code {code}"))))
+}
+
+/// Java 8 names a lambda's own frame by a number that changes from run to run. Version 1 kept it.
+fn without_lambda_addresses(trace: &Trace) -> Cow<'_, Trace> {
+    let is_address = |frame: &Frame| frame.path.is_empty() && frame.name.starts_with(|c: char| c.is_ascii_digit());
+    let mut calm = Cow::Borrowed(trace);
+    if trace.links().flat_map(|link| &link.frames).any(is_address) {
+        let Trace { error, causes, .. } = calm.to_mut();
+        causes.iter_mut().chain([error]).for_each(|link| link.frames.retain(|frame| !is_address(frame)));
+    }
+    calm
 }
 
 fn common(trace: &Trace, prepare: fn(&str) -> Cow<'_, str>) -> Vec<String> {

@@ -135,6 +135,7 @@ fn noise_is_left_out_even_beside_values() {
     for text in [
         "    a_test.go:9: got 1\n2026/03/01 10:15:3§ starting",
         "    a_test.go:9: dial tcp 172.17.0.§:5432, 2.00341§s gone, goroutine §, TestA (9m5§s)",
+        "shop.Timeout: test timed out\n\tat shop.T$$Lambda$39§/211290013§.apply(Unknown Source)\n\tat shop.T.run(T.java:9)",
         "shop.WaitException: Expected condition failed, Session ID: 9f§ in shop.T$$Lambda$41§/0x0008",
         "shop.ApiException: x\n\tat shop.Cart$MockitoMock$Ab§kQ.get(Unknown Source)",
         "OSError: cannot open /tmp/cart-aB§xQz",
