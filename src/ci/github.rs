@@ -89,6 +89,13 @@ pub fn annotation(severity: &str, file: &str, line: usize, title: &str, message:
     format!("::{severity} file={file},line={line},title={title}::{}", data(message))
 }
 
+/// The id and message of each commit in the push that ended at `head`, the latest first.
+pub fn pushed_commits(head: &str) -> Vec<(String, String)> {
+    let event = event().filter(|event| event["after"] == head).unwrap_or_default();
+    let commit = |it: &Value| Some((it["id"].as_str()?.into(), it["message"].as_str()?.into()));
+    event["commits"].as_array().into_iter().flatten().rev().filter_map(commit).collect()
+}
+
 /// The comment that started this workflow.
 pub fn comment() -> Option<u64> {
     event()?["comment"]["id"].as_u64()

@@ -1,6 +1,6 @@
 //! Jenkins.
 
-use super::{Job, System, first_of, pull_request, variable};
+use super::{Job, System, first_of, pull_request, tag, variable};
 
 pub(super) struct Jenkins;
 
@@ -9,7 +9,7 @@ impl System for Jenkins {
         Job {
             run: variable("BUILD_TAG"),
             commit: variable("GIT_COMMIT"),
-            branch: first_of(&["CHANGE_BRANCH", "BRANCH_NAME", "GIT_BRANCH"]),
+            branch: tag("TAG_NAME").or_else(|| first_of(&["CHANGE_BRANCH", "BRANCH_NAME", "GIT_BRANCH"])),
             base: variable("CHANGE_TARGET"),
             pull_request: pull_request("CHANGE_ID"),
             fork: variable("CHANGE_FORK"),

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::model::ModelOptions;
 use super::output::Output;
 use super::places::WorkspaceArgs;
 use super::run_args::RunArgs;
@@ -34,6 +35,8 @@ pub struct Args {
     #[command(flatten)]
     suite: SuiteArgs,
     #[command(flatten)]
+    model: ModelOptions,
+    #[command(flatten)]
     run: RunArgs,
     #[command(flatten)]
     workspace: WorkspaceArgs,
@@ -43,11 +46,19 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self) -> Result<ExitCode> {
-        let Self { runs, time, test, cell, save, suite, run, workspace, output } = self;
-        let (summary, series) =
-            Stress { workspace: workspace.get(), suite: suite.get(), run: run.get(), cell, runs, time, test }
-                .run()
-                .await?;
+        let Self { runs, time, test, cell, save, suite, model, run, workspace, output } = self;
+        let (summary, series) = Stress {
+            workspace: workspace.get(),
+            suite: suite.get(),
+            model: model.get(),
+            run: run.get(),
+            cell,
+            runs,
+            time,
+            test,
+        }
+        .run()
+        .await?;
         output.answer(&summary, |most| summary.page(most))?;
         if let Some(path) = save {
             saved::write(&path, &StoredSeries::from(series))?;

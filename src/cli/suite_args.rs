@@ -15,7 +15,7 @@ pub struct SuiteArgs {
     /// The longest that one run may take
     #[arg(long, value_name = "TIME", default_value = "30m", value_parser = duration)]
     timeout: Duration,
-    /// Run under this condition, and try no other: tz=ZONE, locale=NAME, cpu or order=SEED
+    /// Run under this condition, and try no other: tz=ZONE, locale=NAME, cpu, twice, concurrent, order=SEED, hash=SEED or random=SEED
     #[arg(long, value_name = "CONDITION")]
     pub under: Option<Condition>,
     /// What experiments may vary [default: all]

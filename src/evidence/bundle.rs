@@ -14,6 +14,12 @@ pub struct Evidence {
     pub trace: String,
     /// The test's last outcomes, one a line, oldest first.
     pub history: String,
+    /// When and where it failed in this way before those, in any cell.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub past_failures: String,
+    /// The tests just before it in its report, one a line.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub earlier_tests: String,
     /// Whether the test passed in the run and cell where it failed.
     pub passed_on_retry: Option<bool>,
     /// Whether history proves that this failure comes and goes.
@@ -27,7 +33,10 @@ pub struct Evidence {
     pub fixture: String,
     /// The static or module state that it can touch.
     pub state: String,
-    /// What the change did to the files that the trace names.
+    /// The functions under test that the trace or the test names.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub product: String,
+    /// What the change did to those functions, and to the test.
     pub diff: String,
 }
 
@@ -53,11 +62,14 @@ impl Evidence {
             ("Passed on retry", answer(self.passed_on_retry)),
             ("Seen to come and go before", answer(self.known_flake)),
             ("Recent outcomes", &self.history),
+            ("Other times that it failed like this", &self.past_failures),
+            ("Tests that ran just before", &self.earlier_tests),
             ("Reproduced by experiment", &self.reproduction),
             ("Test body", code),
             ("Set-up and fixtures", &self.fixture),
             ("Shared state", &self.state),
-            ("This change to the files in the trace", &self.diff),
+            ("Code under test", &self.product),
+            ("What this change did to that code", &self.diff),
         ];
         sections.into_iter().filter(|(_, body)| !body.is_empty()).map(|(title, body)| (title, body.trim_end()))
     }

@@ -1,8 +1,8 @@
-//! Builds a failure's bundle, within a budget of about 3,000 tokens.
+//! Builds a failure's bundle, within a budget of about 4,000 tokens.
 
 use itertools::Itertools;
 
-use super::source::Repository;
+use super::source::{ProductCode, Repository};
 use super::{Evidence, useful_lines};
 use crate::fingerprint::trace::Trace;
 use crate::history::{FailureHistory, FailurePattern, Mark};
@@ -19,6 +19,8 @@ const REPRODUCTION: usize = 800;
 const CODE: usize = 3_000;
 const FIXTURE: usize = 2_000;
 const STATE: usize = 800;
+const PRODUCT: usize = 3_500;
+const ONE_FUNCTION: usize = 1_400;
 const DIFF: usize = 2_000;
 
 /// Without a repository, the bundle has no source.
@@ -35,6 +37,8 @@ pub fn gather(
         message: clip(&failure.text.message, MESSAGE),
         trace: useful_lines(&failure.text.trace, &trace),
         history: history.recent.iter().map(outcome_line).join("\n"),
+        past_failures: history.earlier_failures.iter().map(outcome_line).join("\n"),
+        earlier_tests: failure.text.earlier_tests.lines().map(|id| clip(id, NAME)).join("\n"),
         reproduction: history.reproduction.as_ref().map(|it| clip(&it.to_string(), REPRODUCTION)).unwrap_or_default(),
         passed_on_retry: if failure.outcome == Outcome::Flaky {
             Some(true)
@@ -50,15 +54,29 @@ pub fn gather(
     };
     let frames = trace.links().flat_map(|link| link.telling_frames());
     let paths = frames.map(|frame| frame.path.as_str()).filter(|path| !path.is_empty()).unique().collect_vec();
-    if let Some(source) = repository.and_then(|repository| repository.test_source(&failure.test, &paths)) {
+    let Some(repository) = repository else { return evidence };
+    let mut product = repository.product_in_trace(&failure.text, &trace);
+    let mut changed = Vec::new();
+    if let Some(source) = repository.test_source(&failure.test, &paths) {
         evidence.language = source.language.to_string();
         evidence.code = clip_middle(&masker.mask(&source.body), CODE);
         evidence.fixture = clip(&masker.mask(&source.fixtures), FIXTURE);
         evidence.state = clip(&masker.mask(&source.state), STATE);
+        changed.push((source.path, source.line..source.line + source.body.lines().count()));
+        product.extend(source.product);
     }
-    if let Some(repository) = repository {
-        evidence.diff = clip(&masker.mask(&repository.diff_of(&paths)), DIFF);
-    }
+    let product =
+        product.into_iter().filter(|_| repository.shows_product).unique_by(ProductCode::heading).collect_vec();
+    changed.splice(..0, product.iter().map(|code| (code.path.clone(), code.lines.clone())));
+    let patch = |(path, lines): &(String, _)| {
+        Some(repository.change_to(path, lines))
+            .filter(|patch| !patch.is_empty())
+            .map(|patch| format!("--- {path}\n{patch}"))
+    };
+    evidence.diff = clip(&masker.mask(&changed.iter().filter_map(patch).join("\n")), DIFF);
+    let snippet =
+        |code: &ProductCode| format!("{}\n{}", code.heading(), clip_middle(&masker.mask(&code.text), ONE_FUNCTION));
+    evidence.product = clip(&product.iter().filter(|code| !code.is_state).map(snippet).join("\n\n"), PRODUCT);
     evidence
 }
 

@@ -90,7 +90,10 @@ impl Ended {
 }
 
 struct Group {
+    #[cfg(windows)]
     leader: tokio::process::Child,
+    #[cfg(unix)]
+    leader: Box<dyn process_wrap::tokio::ChildWrapper>,
     #[cfg(unix)]
     id: Option<rustix::process::Pid>,
 }
@@ -98,7 +101,10 @@ struct Group {
 #[cfg(unix)]
 impl Group {
     fn spawn(command: Command) -> io::Result<Self> {
-        let leader = tokio::process::Command::from(command).process_group(0).spawn()?;
+        use process_wrap::tokio::{CommandWrap, ProcessSession};
+        // In a mere background group, a command that touches the terminal is stopped. In a session it has none.
+        let leader =
+            CommandWrap::from(tokio::process::Command::from(command)).wrap(ProcessSession).spawn()?.into_inner();
         let id = leader.id().and_then(|id| rustix::process::Pid::from_raw(id.try_into().ok()?));
         Ok(Self { leader, id })
     }

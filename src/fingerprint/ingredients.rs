@@ -30,10 +30,6 @@ pub fn ingredients(trace: &Trace) -> Vec<String> {
 /// Whether two statements of one function could fail in these very words.
 pub fn could_be_any_line(trace: &Trace) -> bool {
     let (error, root) = (&trace.error, trace.root());
-    // Playwright names the element, and shows the statement only for the last try.
-    if error.message.lines().any(|line| line.starts_with("Locator:")) {
-        return false;
-    }
     let is_nameless = error.telling_frames().next().is_some_and(Frame::is_nameless);
     is_nameless
         || Values::in_error(&error.kind, &error.message) == Values::Asserted
@@ -67,18 +63,24 @@ pub(super) fn of_each_version(trace: &Trace) -> (Vec<Vec<String>>, Vec<String>) 
         plain,
         code.filter(|(_, is_always_shown)| *is_always_shown).map(|(code, _)| format!("code {code}")),
     );
+    // Playwright quotes the statement only for the last try.
+    let is_quoted_by_chance = trace.error.message.lines().any(|line| line.starts_with("Locator:"));
     let excerpt =
-        code.filter(|(_, is_always_shown)| !is_always_shown && could_be_any_line(trace)).map(|(code, _)| code);
+        code.filter(|(_, is_always_shown)| !is_always_shown && !is_quoted_by_chance && could_be_any_line(trace));
+    let excerpt = excerpt.map(|(code, _)| code);
     let statements = [Some(trace.statement.as_str()).filter(|text| !text.is_empty()), excerpt].into_iter().flatten();
-    // However a formatter wraps it.
-    let bare = |statement: &str| {
-        statement.lines().map(|line| line.split_whitespace().join("").trim_end_matches(';').to_owned()).join(" < ")
-    };
+    let bare = |statement: &str| statement.lines().map(without_layout).join(" < ");
     let mut versions = statements
         .map(|statement| with(&calm, plain.clone(), Some(format!("statement {}", bare(statement)))))
         .collect_vec();
     versions.push(plain);
     (versions, with(trace, first, code.map(|(code, _)| format!("code {code}"))))
+}
+
+/// A statement, however a formatter wraps it.
+pub fn without_layout(statement: &str) -> String {
+    static TRAILING: LazyLock<Regex> = LazyLock::new(|| pattern(r",([)\]}])|;$"));
+    TRAILING.replace_all(&statement.split_whitespace().join(""), "$1").into()
 }
 
 /// Java 8 names a lambda's own frame by a number that changes from run to run. Version 1 kept it.

@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 
 use crate::report::Failure;
 pub use denoise::{Values, denoise};
-pub use ingredients::{TOP_FRAMES, could_be_any_line, ingredients, without_callers};
+pub use ingredients::{TOP_FRAMES, could_be_any_line, ingredients, without_callers, without_layout};
 use trace::{Link, Trace};
 
 /// Raise this whenever a failure could get another fingerprint, and keep the last one among the aliases.

@@ -13,7 +13,7 @@ use serde::Deserialize;
 
 use super::guard::Guard;
 use crate::evidence::Evidence;
-use crate::evidence::source::Repository;
+use crate::evidence::source::{Repository, is_test_path};
 use crate::exec::{Exit, Process, unattended};
 use crate::fingerprint::trace::Trace;
 use crate::mask::Masker;
@@ -93,7 +93,9 @@ impl Brief {
                 .iter()
                 .position(|&holds| holds)
         };
-        let ranked = source.source_files().filter_map(|(path, _)| Some((rank(path)?, path.to_owned())));
+        let may_be_shown = |(path, _): &(&str, _)| source.shows_product || is_test_path(path);
+        let ranked =
+            source.source_files().filter(may_be_shown).filter_map(|(path, _)| Some((rank(path)?, path.to_owned())));
         self.files = ranked.sorted().map(|(_, path)| path).collect();
         self
     }

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail};
 use itertools::Itertools;
 
 use super::agent::Brief;
+use super::canary::Canaries;
 use super::guard::{Guard, MAX_FILES};
 use super::patch::Patch;
 use super::proof::{Proof, passes_needed};
@@ -24,7 +25,7 @@ use crate::report::Test;
 use crate::results::{RunInfo, TestFailure, TestKey};
 use crate::store::Store;
 use crate::stress::{Budget, Kind, Repeater, Setting, Suite, Tally};
-use crate::verdict::{Cause, Classifier, Reuse, Verdict};
+use crate::verdict::{Cause, Classifier, Reuse, Source, Verdict};
 
 /// The causes whose fix a run of passes can prove. A race that is only made rarer passes as well as one that is gone.
 pub const FIXABLE: [Cause; 3] = [Cause::SharedTestState, Cause::TimeZoneOrClock, Cause::ResourceCollision];
@@ -32,6 +33,9 @@ pub const FIXABLE: [Cause; 3] = [Cause::SharedTestState, Cause::TimeZoneOrClock,
 /// The commonest so many ways in which the test failed get a verdict.
 const MAX_VERDICTS: usize = 3;
 const MAX_REFUSALS_SHOWN: usize = 5;
+const NO_CANARY: &str = "Not attempted: no canary was found. The test caught no small bug in the code that it names, so \
+    nothing could show that it can still fail after a patch. If that code is installed from your checkout, install it \
+    again in --setup.";
 
 #[derive(Debug, Clone, Copy)]
 pub struct Limits {
@@ -64,6 +68,7 @@ pub struct Attempt<'a> {
 struct Case {
     test: Test,
     before: Before,
+    canaries: Canaries,
     brief: Brief,
     /// Without its files and passes, as yet.
     proposal: Proposal,
@@ -139,17 +144,28 @@ impl<'a> Attempt<'a> {
             return Ok(Err(format!("Not a flake: it failed {count}, and was never seen to pass.")));
         }
 
-        let source = Repository::open(&scratch.root);
+        let source = Repository::open(&scratch.root).showing_product(self.project.source.shows_product);
         let bundle = |failure: &&TestFailure| self.evidence(failure, &history, before.reproduction.as_ref(), &source);
         let evidence = modes.iter().take(MAX_VERDICTS).map(bundle).collect_vec();
         let verdicts = self.classifier.classify(&evidence, self.store, Reuse::Any).await.verdicts;
-        let threshold = self.project.trust(&self.classifier.identity(), &verdicts).fix;
-        let objection = verdicts.iter().find_map(|verdict| Some((verdict, why_not(verdict, threshold)?)));
+        let earned = self.project.trust(&self.classifier.identity(), &verdicts).fix;
+        let verdicts = verdicts.into_iter().map(|verdict| verdict.or_shown(before.reproduction.as_ref())).collect_vec();
+        let threshold =
+            |it: &Verdict| if it.source == Source::Experiment { self.project.policy.confidence.fix } else { earned };
+        let objection = verdicts.iter().find_map(|verdict| Some((verdict, why_not(verdict, threshold(verdict))?)));
         let verdict = objection.as_ref().map(|(verdict, _)| *verdict).or(verdicts.first()).context("no verdict")?;
         let fix_pattern = self.project.policy.fix_pattern(verdict.cause);
         (outcome.verdict, outcome.fix_pattern) = (Some(verdict.into()), Some(fix_pattern.into()));
         if let Some((_, reason)) = objection {
             return Ok(Err(reason));
+        }
+
+        repeater.say("looking for canaries: small bugs in the code under test that this test catches");
+        let about_the_clock = verdict.cause == Cause::TimeZoneOrClock;
+        let canaries = Canaries::find(commonest, &test, about_the_clock, &repeater.suite, &scratch.root).await?;
+        outcome.canaries = canaries.described().iter().map(|canary| self.project.masker.mask(canary)).collect();
+        if outcome.canaries.is_empty() {
+            return Ok(Err(NO_CANARY.into()));
         }
 
         let brief = Brief::new(&evidence[0], verdict, fix_pattern, &command).with_files(commonest, &source);
@@ -164,7 +180,7 @@ impl<'a> Attempt<'a> {
             before: count,
             passes: 0,
         };
-        Ok(Ok(Case { test, before, brief, proposal }))
+        Ok(Ok(Case { test, before, canaries, brief, proposal }))
     }
 
     /// The test's past, and the latest condition that `stress` found for it.
@@ -259,10 +275,14 @@ impl<'a> Attempt<'a> {
 
     /// In a tree of its own, so that nothing but the patch comes along from the agent's.
     async fn prove(&self, case: &Case, patch: &Patch, passes_needed: u32, passes: &mut u32) -> Result<Option<String>> {
-        let (_scratch, mut repeater) = match self.prepare(&self.checkout.commit(&patch.tree, "Try a patch")?).await? {
+        let (scratch, mut repeater) = match self.prepare(&self.checkout.commit(&patch.tree, "Try a patch")?).await? {
             Ok(prepared) => prepared,
             Err(objection) => return Ok(Some(objection)),
         };
+        repeater.say("checking that the test still catches its canaries");
+        if let Some(objection) = case.canaries.missed(&repeater.suite, &scratch.root).await? {
+            return Ok(Some(objection));
+        }
         repeater.begin(format!("proving the patch: {passes_needed} passes {}", case.before.setting), Budget::default());
         let is_quarantined = |failure: &TestFailure| {
             let covers = |entry: &crate::quarantine::Entry| {

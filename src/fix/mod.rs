@@ -1,9 +1,10 @@
 //! Has an agent fix a flaky test, and trusts nothing about the result.
 //!
-//! `attempt` takes the steps in order: `reproduce`, a verdict, then rounds of `agent`, `guard` and `proof`.
+//! `attempt` takes the steps in order: `reproduce`, a verdict, `canary`, then rounds of `agent`, `guard` and `proof`.
 
 mod agent;
 mod attempt;
+mod canary;
 mod command;
 pub mod guard;
 mod outcome;

@@ -27,6 +27,8 @@ pub struct Outcome {
     pub command: Option<String>,
     pub verdict: Option<json::Verdict>,
     pub fix_pattern: Option<String>,
+    /// The breakages that the unpatched test caught.
+    pub canaries: Vec<String>,
     /// Why each patch was refused.
     pub refused: Vec<String>,
     pub diff: Option<String>,
@@ -105,6 +107,9 @@ impl Outcome {
         page = self.fix_pattern.iter().filter(|_| !self.fixed).fold(page, Page::sentence);
         if let Some((before, command)) = self.before.zip(self.command.as_ref()).filter(|(it, _)| it.failures > 0) {
             page = page.sentence(format!("Without a patch it failed {before} of:")).code(command);
+        }
+        if self.fixed {
+            page = page.sentence("It still catches each of these bugs:").code(self.canaries.join("\n"));
         }
         for (round, reason) in (1..).zip(&self.refused) {
             page = page.sentence(format!("Patch {round} was refused:")).code(reason);

@@ -100,7 +100,8 @@ impl Search<'_> {
         let design =
             Design { kinds: self.kinds, trials: self.trials, base, baseline: ordinary, focus: Some(self.test) };
         experiments.run(repeater, &design).await?;
-        Ok(experiments.triggers.pop().and_then(|trigger| {
+        let trigger = experiments.triggers().next().cloned();
+        Ok(trigger.and_then(|trigger| {
             let (tally, reproduction) =
                 (experiments.tallies.remove(&trigger.setting)?, trigger.reproduction(self.as_typed));
             Some((trigger.setting, tally, Some(reproduction)))
@@ -119,6 +120,8 @@ impl Search<'_> {
                     alone: before.setting.alone.is_some(),
                     sentence: format!("It failed {} {}, and passed {other}.", before.tally.count(key), before.setting),
                     command: self.as_typed.line(&before.setting),
+                    cause: None,
+                    polluter: None,
                 });
                 break;
             }

@@ -7,15 +7,20 @@ use regex::Regex;
 
 use crate::text::pattern;
 
-/// GitHub's credentials, the files through which a step commands its job, flakeward's own secrets, and whatever would
+/// The credentials of forges, CI systems and trackers, the files through which a step commands its job, flakeward's own secrets, and whatever would
 /// point git at the user's repository.
 static FROM_EVERYONE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?ix) ^(?: \w*(?:GITHUB|GH|ACTIONS)_\w*(?:TOKEN|PAT|KEY|SECRET)\w* | GITHUB_(?:ENV|PATH|OUTPUT|STATE|STEP_SUMMARY)
+        r"(?ix) ^(?: \w*(?:GITHUB|GH_|ACTIONS_|GITLAB|GLAB_|GITEA|FORGEJO|BITBUCKET|JIRA|ATLASSIAN|SLACK|DEVOPS|BUILDKITE|JENKINS)
+                \w*(?:TOKEN|PAT(?:\b|_)|KEY|SECRET|PASSWORD|WEBHOOK|AUTHORIZATION)\w*
+        | (?:CI|GL|CIRCLE|SYSTEM|VSS|AZP|ADO|LINEAR)_\w*(?:TOKEN|JWT|PASSWORD|PAT\b|API_KEY)\w* | GITHUB_(?:ENV|PATH|OUTPUT|STATE|STEP_SUMMARY)
         | FLAKEWARD_\w*(?:TOKEN|KEY|SECRET|DB)\w* | GIT_(?:DIR|WORK_TREE|INDEX_FILE|ASKPASS|CONFIG_(?:COUNT|PARAMETERS|(?:KEY|VALUE)_\d+)) )$",
     )
 });
-static GITHUB_TOKEN: LazyLock<Regex> = LazyLock::new(|| pattern(r"gh[pousr]_[\w.-]{20,}|github_pat_\w{20,}"));
+/// GitHub's, GitLab's and Atlassian's, under whatever name.
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"gh[pousr]_[\w.-]{20,}|github_pat_\w{20,}|\bgl(?:pat|cbt|dt|rt|ptt|oas)-[\w.-]{20,}|\bAT[AC]TT[\w=-]{20,}")
+});
 static MODEL_KEY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?ix) (?:OPENAI|ANTHROPIC|CLAUDE|CODEX|CURSOR|GEMINI|GOOGLE_API|MISTRAL|GROQ|OPENROUTER|DEEPSEEK|XAI|COHERE|BEDROCK|LLM|AGENT)
@@ -38,7 +43,7 @@ impl Withheld {
         #[cfg(target_os = "linux")]
         let _ = rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable);
 
-        let from_agent = with_copies(|name, value| FROM_EVERYONE.is_match(name) || GITHUB_TOKEN.is_match(value));
+        let from_agent = with_copies(|name, value| FROM_EVERYONE.is_match(name) || TOKEN.is_match(value));
         let keys = with_copies(|name, _| MODEL_KEY.is_match(name) || also.iter().any(|listed| listed == name));
         Self { from_tests: [&from_agent[..], &keys].concat(), from_agent }
     }

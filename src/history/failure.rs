@@ -18,6 +18,7 @@ const RECENT_OUTCOMES: usize = 20;
 const ENOUGH_CHANGES: usize = 50;
 /// What the base branch is doing now, against which a change's pushes are held as well.
 const LATEST_BASE_RUNS: usize = 10;
+const EARLIER_FAILURES: usize = 10;
 
 /// A known flake stops being proof when its repeats are less likely than this, or its blame is higher than that.
 const UNEXPLAINED: f64 = 0.05;
@@ -42,6 +43,8 @@ pub struct FailureHistory {
     pub came_back: bool,
     /// The test's last outcomes in this cell, on the base branch and in this change, oldest first.
     pub recent: Vec<Mark>,
+    /// The last times that it had this failure, in any cell, where `recent` does not show them.
+    pub earlier_failures: Vec<Mark>,
     /// The cells that have had this failure before.
     pub failing_cells: Vec<String>,
     pub reproduction: Option<Reproduction>,
@@ -136,8 +139,11 @@ impl FailureHistory {
         let base = view.base_line(&failure.cell);
         let (pattern, blame) = view.weigh(&base, other_cells);
         let recent = base.runs.iter().copied().merge_by(view.own_here(), |a, b| a.run.at <= b.run.at);
+        let recent = recent.tail(RECENT_OUTCOMES).collect_vec();
+        let earlier = view.failures_outside().filter(|seen| !recent.iter().any(|shown| std::ptr::eq(*shown, *seen)));
         Self {
             pattern,
+            earlier_failures: earlier.tail(EARLIER_FAILURES).map(Mark::of).collect(),
             seen_outside_change: view.failures_outside().any(|seen| !seen.is_outage)
                 || !base.open_streak().is_empty()
                 || view.under_stress.is_some(),
@@ -146,7 +152,7 @@ impl FailureHistory {
             is_steady_here: !run.is_on_base() && view.is_steady_here(&base),
             blame,
             came_back: came_back(&base.failed()),
-            recent: recent.tail(RECENT_OUTCOMES).map(Mark::of).collect(),
+            recent: recent.into_iter().map(Mark::of).collect(),
             failing_cells: view.failures_outside().map(|seen| seen.cell).unique().map(String::from).collect(),
             reproduction: stressed.reproduction.cloned(),
         }
@@ -239,7 +245,13 @@ impl<'a> Timeline<'a> {
     }
 
     fn is_steady_here(&self, base: &BaseLine) -> bool {
-        let in_a_row = 1 + trailing(&self.own_here().collect_vec(), |seen| seen.outcome == Outcome::Failed);
+        let pushes = self.own_here().collect_vec();
+        // A failure whose values differ every time has a new fingerprint every time. Another that repeats is another bug.
+        let repeated = pushes.iter().flat_map(|seen| seen.fingerprints.iter().unique()).duplicates().collect_vec();
+        let is_alike = |seen: &Observation| {
+            seen.shows(&self.failure.fingerprint) || !seen.fingerprints.iter().any(|it| repeated.contains(&it))
+        };
+        let in_a_row = 1 + trailing(&pushes, |seen| seen.outcome == Outcome::Failed && is_alike(seen));
         let gap = |latest| {
             let on_base = Count::of(base.runs.iter().rev().take(latest).map(|seen| seen.outcome == Outcome::Failed));
             chance_of_gap(Count::of(vec![true; in_a_row]), on_base)

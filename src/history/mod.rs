@@ -10,7 +10,7 @@ mod timeline;
 
 pub use failure::{FailureHistory, FailurePattern, Mark, Rate, Windows};
 pub use sentence::BlameLevel;
-pub use series::{Reproduction, Series, SeriesFailure, StressEvidence};
+pub use series::{Reproduction, Series, SeriesFailure, ShownCause, StressEvidence};
 pub use streaks::{STEADY, came_back, flaky_failures};
 pub use timeline::{History, OUTAGE_TESTS, Observation, RecordedFailure, RecordedPart};
 

@@ -6,7 +6,7 @@
 use std::fmt;
 
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::fingerprint::Fingerprint;
 use crate::report::{Failure, Test};
@@ -47,6 +47,20 @@ pub struct Reproduction {
     pub alone: bool,
     pub sentence: String,
     pub command: String,
+    pub cause: Option<ShownCause>,
+    /// The id of the test that breaks this one.
+    pub polluter: Option<String>,
+}
+
+/// The causes that an experiment can show. None shows that the product is right.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+pub enum ShownCause {
+    SharedTestState,
+    OrderDependentFixture,
+    ResourceCollision,
+    TimeZoneOrClock,
+    AsyncTiming,
+    NondeterministicData,
 }
 
 /// What the series that a run may rely on say of one of its failures.

@@ -51,6 +51,7 @@ pub async fn record_and_judge(
     let project = workspace.project()?;
     let parts = inputs.parts(&workspace.config()?, &project.masker, run.source(&workspace.root))?;
     let run = run.info(&workspace.root, || inputs.content_id());
+    project.source.set_change(&run.commit, &run.base);
     let store = workspace.open().await?;
     let judgement = triage::triage(&store, &run, &parts, &project, &model.for_run(&project.prompt)).await?;
     store.close().await;

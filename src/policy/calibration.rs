@@ -92,7 +92,7 @@ impl Calibrations {
         match source {
             Source::BuiltIn => self.built_in = Some(calibration),
             Source::Model => self.model = Some(calibration),
-            Source::Person => {}
+            Source::Experiment | Source::Person => {}
         }
         self
     }
@@ -103,7 +103,7 @@ impl Calibrations {
         let slot = match classifier.source {
             Source::BuiltIn => &self.built_in,
             Source::Model => &self.model,
-            Source::Person => &None,
+            Source::Experiment | Source::Person => &None,
         };
         let Some(fitted) = slot else {
             return Trust {

@@ -68,6 +68,7 @@ pub fn decide(case: &Case, policy: &Policy) -> Rule {
     let is_cleared = proof == Some(Proof::Cleared);
     let is_rare = history.rate.share() < policy.rate.ignore_under;
     let is_label = verdict.source == Source::Person;
+    let is_guess = matches!(verdict.source, Source::BuiltIn | Source::Model);
     let is_bug = verdict.cause == Cause::ProductBug || case.called_a_bug_before && !is_label;
     let is_overdue = history.cleared_for_days >= Some(policy.trial.answer_days.into()) && !is_rare && !is_label;
     let is_new = proof.is_none() && matches!(history.pattern, FailurePattern::New { .. });
@@ -75,7 +76,7 @@ pub fn decide(case: &Case, policy: &Policy) -> Rule {
     // A cleared failure is judged by its repeats on the change, which the failure that began them does not swell.
     let rate = trial.filter(|_| is_cleared).map(|trial| trial.change.share());
     let rate = rate.or(history.rate.is_telling().then(|| history.rate.share()));
-    let is_unsure = verdict.cause == Cause::Unknown || !is_label && verdict.confidence.get() < policy.confidence.act;
+    let is_unsure = verdict.cause == Cause::Unknown || is_guess && verdict.confidence.get() < policy.confidence.act;
     let is_base_broken = matches!(history.pattern, FailurePattern::BrokenOnBase { .. });
     let listed = match by_list(failure, listing) {
         Rule::Unsettled if is_base_broken => Rule::Listed,

@@ -59,6 +59,7 @@ impl Facts {
         let unlisted = if self.lapsed { Listing::Lapsed(entry.expires) } else { Listing::Absent };
         let confidence = Confidence::try_from(self.confidence).unwrap();
         let history = FailureHistory {
+            earlier_failures: Vec::new(),
             reproduction: None,
             cleared_for_days: self.cleared_for_days,
             pattern: self.pattern.clone(),

@@ -25,6 +25,7 @@ pub struct Config {
     #[serde(deserialize_with = "line_patterns")]
     pub harmless_log_lines: RegexSet,
     pub runner: RunnerConfig,
+    pub evidence: EvidenceConfig,
     #[serde(rename = "github")]
     pub worker: WorkerConfig,
 }
@@ -46,6 +47,19 @@ pub struct WorkerConfig {
 #[serde(default, deny_unknown_fields)]
 pub struct RunnerConfig {
     pub summary: Option<SummaryPattern>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct EvidenceConfig {
+    /// Whether a classifier is shown the code under test, and what a change did to it.
+    pub product_code: bool,
+}
+
+impl Default for EvidenceConfig {
+    fn default() -> Self {
+        Self { product_code: true }
+    }
 }
 
 impl Default for WorkerConfig {

@@ -45,7 +45,7 @@ impl Project {
             list: load_list(root, list)?,
             accepted: Vec::new(),
             known: setting(&root.join(".flakeward/known-failures.toml"), |text| toml::from_str(text))?,
-            source: Repository::open(root),
+            source: Repository::open(root).showing_product(Config::load(root)?.evidence.product_code),
             masker: Masker::from_env(),
         })
     }

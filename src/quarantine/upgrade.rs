@@ -3,7 +3,8 @@
 use itertools::Itertools;
 
 use super::{Entry, Failures, Pattern};
-use crate::fingerprint::Fingerprint;
+use crate::fingerprint::trace::Trace;
+use crate::fingerprint::{Fingerprint, could_be_any_line};
 use crate::report::Test;
 use crate::results::FailureRecord;
 
@@ -17,18 +18,33 @@ impl Entry {
         self.is_outdated() && self.test == Pattern::exact(&format!("test.{}", test.name()))
     }
 
-    /// An old fingerprint stays where `seen` does not show it, or shows that it stood for several failures.
+    /// An old fingerprint stays unless `seen` shows which failure it was made for. It may stand for several
+    /// statements, and the one that failed last may be a bug.
     pub fn upgraded(&self, seen: &[FailureRecord]) -> Self {
+        self.replaced(seen, |it| {
+            !could_be_any_line(&Trace::parse(&it.text)) || it.recovered && !it.text.statement.is_empty()
+        })
+    }
+
+    /// What it would become if the one statement that was seen to fail is the flake.
+    pub fn offered(&self, seen: &[FailureRecord]) -> Option<Self> {
+        Some(self.replaced(seen, |_| true)).filter(|offer| offer != self)
+    }
+
+    fn replaced(&self, seen: &[FailureRecord], is_sure: impl Fn(&FailureRecord) -> bool) -> Self {
         let Failures::Fingerprints(listed) = &self.failures else { return self.clone() };
         let upgrade = |old: &String| {
             let old = Fingerprint::from(old.clone());
             let own = || seen.iter().filter(|failure| old.is_outdated() && self.names(&failure.test));
             let mut current =
-                own().filter(|it| it.aliases.contains(&old)).map(|it| it.fingerprint.clone()).collect_vec();
+                own().filter(|it| it.aliases.contains(&old)).map(|it| (it.fingerprint.clone(), it)).collect_vec();
             if current.is_empty() {
-                current.extend(own().filter(|it| it.fingerprint == old).find_map(|it| old.successor(&it.text)));
+                current.extend(
+                    own().filter(|it| it.fingerprint == old).find_map(|it| Some((old.successor(&it.text)?, it))),
+                );
             }
-            current.into_iter().all_equal_value().unwrap_or(old).to_string()
+            let agreed = current.iter().map(|(fingerprint, _)| fingerprint).all_equal_value().ok();
+            agreed.filter(|_| current.iter().any(|(_, it)| is_sure(it))).unwrap_or(&old).to_string()
         };
         Self { failures: Failures::Fingerprints(listed.iter().map(upgrade).unique().collect()), ..self.clone() }
     }

@@ -17,13 +17,15 @@ pub async fn explain(workspace: &Workspace, test: &str, run: Option<&str>) -> Re
             let (key, info) = match run {
                 Some(id) => session.run_named(id).await?.with_context(|| format!("the history has no run {id}"))?,
                 None => session
-                    .last_run_failing(&test)
+                    .runs_failing(&test, 1)
                     .await?
+                    .pop()
                     .with_context(|| format!("the history has no failure of {test}"))?,
             };
             let recorded = RecordedRun::load(&mut session, key, info).await?;
             drop(session);
             let (run, mut explanations) = (&recorded.info, Vec::new());
+            project.source.set_change(&run.commit, &run.base);
             let judged = judge(store, &recorded, run, &project, VerdictSource::Recorded).await?;
             for incident in judged.judgement.incidents() {
                 let failures = incident.failures.iter().filter(|failure| failure.test == test);

@@ -18,9 +18,11 @@ const MAX_STRIP_LEN: usize = 80;
 pub fn with_repeats(page: Page, repeats: &[Repeats], most: usize) -> Page {
     let rows = repeats.iter().rev().map(|it| {
         let command = it.reproduction.map_or("", |found| &found.command);
-        [&minute(it.at), &it.count.to_string(), it.branch, short_commit(it.commit), it.cell, command].map(String::from)
+        let cause = it.reproduction.and_then(|found| found.cause).map(|cause| cause.to_string()).unwrap_or_default();
+        [&minute(it.at), &it.count.to_string(), it.branch, short_commit(it.commit), it.cell, &cause, command]
+            .map(String::from)
     });
-    page.table(["under stress", "failed", "branch", "commit", "cell", "reproduced by"], rows, most)
+    page.table(["under stress", "failed", "branch", "commit", "cell", "cause", "reproduced by"], rows, most)
 }
 
 pub fn test_history(namesakes: &[TestHistory], days: u16, most: usize) -> Page {

@@ -79,6 +79,7 @@ impl Explanation {
             message: failure.message.clone(),
             trace: failure.trace.clone(),
             statement: failure.statement.clone(),
+            ..Failure::default()
         };
         let made_of =
             ingredients(&Trace::parse(&text)).iter().map(|line| format!("\n{:15}{}", "", clip(line, 200))).join("");

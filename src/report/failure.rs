@@ -46,7 +46,7 @@ impl Failure {
             kind,
             message: clip_middle(&message, MESSAGE_BYTES),
             trace: clip_middle(body, TRACE_BYTES),
-            statement: String::new(),
+            ..Self::default()
         }
     }
 

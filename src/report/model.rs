@@ -62,6 +62,9 @@ pub struct Failure {
     /// The source of the statements that were running, innermost first, where the words could come from any line.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub statement: String,
+    /// The ids of the tests just before this one in its report, one a line.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub earlier_tests: String,
 }
 
 /// A test's name and home. Suite and file keep namesakes from sharing a history, so readers leave out of them

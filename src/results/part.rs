@@ -15,6 +15,8 @@ use jiff::Timestamp;
 
 const MAX_MESSAGE_LEN: usize = 2_000;
 const MAX_TRACE_LEN: usize = 16_000;
+const MAX_NAME_LEN: usize = 200;
+const EARLIER_TESTS: usize = 3;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Part {
@@ -60,9 +62,12 @@ impl Part {
         let sorted: Vec<Sorted> = reports.par_iter().map(Sorted::of).collect();
         let mut namesakes = FxHashMap::<TestKey, u32>::default();
         let mut number = |key| *namesakes.entry(key).and_modify(|seen| *seen += 1).or_default();
-        let failing: Vec<_> =
-            sorted.iter().flat_map(|s| &s.failing).map(|&(key, result)| (key, number(key), result)).collect();
-        let record = |&(key, namesake, result): &(_, _, &TestResult)| records(key, namesake, result, masker);
+        let failing: Vec<_> = sorted
+            .iter()
+            .flat_map(|s| &s.failing)
+            .map(|&(key, result, earlier)| (key, number(key), result, earlier))
+            .collect();
+        let record = |&(key, namesake, result, earlier): &(_, _, _, _)| records(key, namesake, result, earlier, masker);
         let problems = reports.iter().flat_map(|report| report.problems.iter().cloned()).chain(problems);
         Self {
             slot,
@@ -88,7 +93,8 @@ impl FailureRecord {
 struct Sorted<'a> {
     ran: Vec<TestKey>,
     skipped: Vec<TestKey>,
-    failing: Vec<(TestKey, &'a TestResult)>,
+    /// Each with the results before it.
+    failing: Vec<(TestKey, &'a TestResult, &'a [TestResult])>,
 }
 
 impl<'a> Sorted<'a> {
@@ -106,7 +112,8 @@ impl<'a> Sorted<'a> {
                     Outcome::Passed => sorted.ran.push(key),
                     Outcome::Failed | Outcome::Flaky => {
                         sorted.ran.push(key);
-                        sorted.failing.push((key, result));
+                        let place = report.results.element_offset(result).unwrap_or_default();
+                        sorted.failing.push((key, result, &report.results[..place]));
                     }
                 }
             }
@@ -118,7 +125,17 @@ impl<'a> Sorted<'a> {
     }
 }
 
-fn records(key: TestKey, namesake: u32, result: &TestResult, masker: &Masker) -> Vec<FailureRecord> {
+fn records(
+    key: TestKey,
+    namesake: u32,
+    result: &TestResult,
+    earlier: &[TestResult],
+    masker: &Masker,
+) -> Vec<FailureRecord> {
+    let earlier = earlier[earlier.len().saturating_sub(EARLIER_TESTS)..]
+        .iter()
+        .filter(|result| result.outcome != Outcome::Skipped);
+    let earlier_tests = earlier.map(|result| clip(&masker.mask_name(result.test.id()), MAX_NAME_LEN)).join("\n");
     let test = &result.test;
     let file = test.file.as_deref().map(|file| masker.mask(file).into());
     let test = Test::new(
@@ -142,6 +159,7 @@ fn records(key: TestKey, namesake: u32, result: &TestResult, masker: &Masker) ->
             message: clip(&masked.message, MAX_MESSAGE_LEN),
             trace: clip_middle(&masked.trace, MAX_TRACE_LEN),
             statement: masked.statement,
+            earlier_tests: earlier_tests.clone(),
         };
         let recovered = result.outcome == Outcome::Flaky;
         records.push(FailureRecord {
@@ -158,12 +176,13 @@ fn records(key: TestKey, namesake: u32, result: &TestResult, masker: &Masker) ->
     records
 }
 
-pub fn masked(Failure { kind, message, trace, statement }: &Failure, masker: &Masker) -> Failure {
+pub fn masked(Failure { kind, message, trace, statement, earlier_tests }: &Failure, masker: &Masker) -> Failure {
     Failure {
         kind: masker.mask(kind),
         message: masker.mask(message),
         trace: masker.mask(trace),
         statement: masker.mask(statement),
+        earlier_tests: masker.mask(earlier_tests),
     }
 }
 

@@ -62,6 +62,10 @@ impl Runner for Go {
         with_flag(call, &run_flag(call, tests)?)
     }
 
+    fn twice(&self, call: &Call) -> Option<Addition> {
+        with_flag(call, "-count=2").filter(|_| !call.has_flag(&["-count", "--count"]))
+    }
+
     fn shuffled(&self, call: &Call, seed: u32) -> Option<Addition> {
         Some(with_flag_or_variable(call, &format!("-shuffle={seed}")))
     }
@@ -125,6 +129,10 @@ impl Runner for Gotestsum {
 
     fn only_failed(&self, call: &Call, tests: &[Selected]) -> Option<Addition> {
         Go.only_failed(call, tests)
+    }
+
+    fn twice(&self, call: &Call) -> Option<Addition> {
+        Go.twice(call)
     }
 
     fn shuffled(&self, call: &Call, seed: u32) -> Option<Addition> {

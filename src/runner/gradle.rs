@@ -75,9 +75,14 @@ impl Runner for Gradle {
         Some(Addition { needs_support: true, ..Addition::arguments(["--init-script", script.to_str()?, &names]) })
     }
 
-    fn alone(&self, call: &Call, test: Selected) -> Option<Addition> {
-        let name = format!("{}.{}", test.class, function(&test)?);
-        (!call.arguments.contains(&"--tests")).then(|| Addition::arguments(["--tests", &name]))
+    fn alone(&self, call: &Call, tests: &[Selected]) -> Option<Addition> {
+        let flag = |test: &Selected| Some(["--tests".into(), format!("{}.{}", test.class, function(test)?)]);
+        let flags: Vec<_> = tests.iter().map(flag).collect::<Option<_>>()?;
+        (!call.arguments.contains(&"--tests")).then(|| Addition::arguments(flags.concat()))
+    }
+
+    fn with_hash_seed(&self, seed: u32) -> Option<Addition> {
+        jvm::with_hash_seed(seed)
     }
 
     /// Gradle hands no property of its command line on to the tests.

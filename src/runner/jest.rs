@@ -49,6 +49,10 @@ impl Runner for Jest {
         Some(Addition::arguments(["--randomize", &format!("--seed={seed}")]))
     }
 
+    fn with_random_seed(&self, call: &Call, seed: u32) -> Option<Addition> {
+        javascript::with_random_seed(call, seed)
+    }
+
     fn suggestion(&self) -> Option<Suggestion> {
         Some(Suggestion {
             rank: 70,

@@ -90,6 +90,10 @@ LineRule::broken(r"\[ERROR\] Failed to execute goal ", "a Maven goal failed outs
         Some(Addition::arguments(classes.into_iter().chain(jvm::jupiter_order(seed))))
     }
 
+    fn with_hash_seed(&self, seed: u32) -> Option<Addition> {
+        jvm::with_hash_seed(seed)
+    }
+
     fn in_locale(&self, locale: &str) -> Addition {
         jvm::in_locale(locale)
     }

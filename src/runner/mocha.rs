@@ -1,6 +1,7 @@
 //! Mocha. Its report is written at its end and its status counts its failures, so it needs no log.
 
 use super::common::filter::joined;
+use super::common::javascript;
 use super::{
     Addition, Call, Counting, FailureStatus, InReport, LinePattern, LineRule, Runner, Selected, Settings, Suggestion,
     Unit,
@@ -64,6 +65,10 @@ impl Runner for Mocha {
         let titles =
             joined(tests.iter().map(title), "|").filter(|_| !call.has_flag(&["-g", "--grep", "-f", "--fgrep"]))?;
         Some(Addition::arguments([format!(r"--grep=^\s*(?:{titles})\s*$")]))
+    }
+
+    fn with_random_seed(&self, call: &Call, seed: u32) -> Option<Addition> {
+        javascript::with_random_seed(call, seed)
     }
 
     fn suggestion(&self) -> Option<Suggestion> {

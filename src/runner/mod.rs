@@ -154,9 +154,29 @@ pub trait Runner: Sync {
         Addition::default()
     }
 
-    /// Runs only this test, in a command that a user can paste.
-    fn alone(&self, call: &Call, test: Selected) -> Option<Addition> {
-        self.only_failed(call, &[test])
+    /// Runs only these tests, for an experiment.
+    fn alone(&self, call: &Call, tests: &[Selected]) -> Option<Addition> {
+        self.only_failed(call, tests)
+    }
+
+    /// Like [`Self::alone`], in a command that a user can paste.
+    fn alone_by_hand(&self, call: &Call, tests: &[Selected]) -> Option<Addition> {
+        self.alone(call, tests)
+    }
+
+    /// Runs each test twice in one process.
+    fn twice(&self, _call: &Call) -> Option<Addition> {
+        None
+    }
+
+    /// Has `seed` decide the order of hash tables.
+    fn with_hash_seed(&self, _seed: u32) -> Option<Addition> {
+        None
+    }
+
+    /// Has `seed` decide what the language's own random generator gives.
+    fn with_random_seed(&self, _call: &Call, _seed: u32) -> Option<Addition> {
+        None
     }
 
     /// Runs the tests in an order that only `seed` decides.

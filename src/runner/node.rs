@@ -1,5 +1,6 @@
 //! Node's own runner, `node --test`.
 
+use super::common::javascript;
 use super::{Addition, Call, Counting, LineRule, Runner, Selected, Suggestion, Unit};
 use itertools::Itertools;
 
@@ -51,6 +52,14 @@ impl Runner for Node {
             tests.iter().flat_map(|test| test.class.split(" > ").chain([test.name])).filter(|name| !name.is_empty());
         let filter = format!("--test-name-pattern=^(?:{})$", names.unique().map(regex::escape).join("|"));
         Some(Addition::arguments([filter]).following(call.arguments.iter().position(|&word| word == "--test")?))
+    }
+
+    fn with_random_seed(&self, call: &Call, seed: u32) -> Option<Addition> {
+        javascript::with_random_seed(call, seed)
+    }
+
+    fn support_file(&self) -> Option<(&'static str, &'static str)> {
+        Some(javascript::SEED_SCRIPT)
     }
 
     fn suggestion(&self) -> Option<Suggestion> {

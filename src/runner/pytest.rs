@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::common::filter::{function, identifier};
+use super::common::filter::{function, identifier, joined};
 use super::{Addition, Call, Counting, LinePattern, LineRule, Runner, Selected, Suggestion, Unit, Variable};
 
 /// Under what Windows allows one variable.
@@ -74,12 +74,33 @@ impl Runner for Pytest {
         (!clashes).then(|| Addition::arguments(["--last-failed"]))
     }
 
-    fn alone(&self, call: &Call, test: Selected) -> Option<Addition> {
+    /// `-k` matches parts of names, and so would bring other tests along.
+    fn alone(&self, call: &Call, tests: &[Selected]) -> Option<Addition> {
+        self.selecting(call, tests).filter(|_| tests.iter().all(|test| !test.is_whole_class))
+    }
+
+    fn alone_by_hand(&self, call: &Call, tests: &[Selected]) -> Option<Addition> {
         if call.arguments.iter().any(|argument| argument.starts_with("-k")) {
             return None;
         }
-        let home = test.class.rsplit('.').next().and_then(|home| identifier(home, ""));
-        Some(Addition::arguments(["-k".into(), home.into_iter().chain([function(&test)?]).join(" and ")]))
+        let words = |test: &Selected| {
+            let home = test.class.rsplit('.').next().and_then(|home| identifier(home, ""));
+            Some(home.into_iter().chain([function(test)?]).join(" and "))
+        };
+        Some(Addition::arguments(["-k".into(), joined(tests.iter().map(words), " or ")?]))
+    }
+
+    fn twice(&self, call: &Call) -> Option<Addition> {
+        with_plugin(call, "FLAKEWARD_TWICE", "1".into())
+    }
+
+    fn with_hash_seed(&self, seed: u32) -> Option<Addition> {
+        let variable = Variable { name: "PYTHONHASHSEED", value: seed.to_string(), separator: None };
+        Some(Addition { variables: vec![variable], ..Addition::default() })
+    }
+
+    fn with_random_seed(&self, call: &Call, seed: u32) -> Option<Addition> {
+        with_plugin(call, "FLAKEWARD_RANDOM", seed.to_string())
     }
 
     fn selecting(&self, call: &Call, tests: &[Selected]) -> Option<Addition> {

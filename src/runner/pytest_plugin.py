@@ -1,4 +1,4 @@
-"""What pytest cannot do by itself: shuffle, select tests by their ids in a report, and say which code it loaded.
+"""What pytest cannot do by itself: shuffle, repeat, seed, select tests by their ids, and say which code it loaded.
 
 Each part is off unless flakeward sets its variable.
 """
@@ -9,15 +9,19 @@ import hashlib
 import itertools
 import json
 import os
+import random
 import shutil
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import pytest
+from _pytest.runner import runtestprotocol
 
 SEED = os.environ.get("FLAKEWARD_SEED")
 SELECTED: frozenset[str] = frozenset(json.loads(os.environ.get("FLAKEWARD_TESTS", "[]")))
+TWICE = "FLAKEWARD_TWICE" in os.environ
+RANDOM_SEED = os.environ.get("FLAKEWARD_RANDOM")
 MODULES_FOLDER = os.environ.get("FLAKEWARD_MODULES")
 PYTHONPATH = os.environ.get("PYTHONPATH", "")
 
@@ -53,6 +57,15 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
         items.sort(key=place)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_protocol(item: pytest.Item) -> None:
+    if RANDOM_SEED:
+        random.seed(f"{RANDOM_SEED}:{item.nodeid}")
+    if TWICE:
+        # Only the run after this one is reported. With the parent as the next test, wider fixtures stay set up.
+        runtestprotocol(item, log=False, nextitem=cast(pytest.Item, item.parent))
+
+
 def note_child(event: str, arguments: tuple[Any, ...]) -> None:
     """A Python child that does not get PYTHONPATH imports whatever is installed, so the places for that are listed."""
     if event != "subprocess.Popen" or not MODULES_FOLDER:
@@ -69,6 +82,8 @@ def note_child(event: str, arguments: tuple[Any, ...]) -> None:
         Path(MODULES_FOLDER, f"{os.getpid()}.child").write_text(lines, encoding="utf-8", errors="replace")
 
 
+if RANDOM_SEED:
+    random.seed(RANDOM_SEED)
 if MODULES_FOLDER:
     sys.addaudithook(note_child)
 

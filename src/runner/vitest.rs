@@ -50,6 +50,10 @@ impl Runner for Vitest {
         Some(Addition::arguments(["--sequence.shuffle", &format!("--sequence.seed={seed}")]))
     }
 
+    fn with_random_seed(&self, call: &Call, seed: u32) -> Option<Addition> {
+        javascript::with_random_seed(call, seed)
+    }
+
     fn suggestion(&self) -> Option<Suggestion> {
         Some(Suggestion {
             rank: 60,

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::fingerprint::Fingerprint;
-use crate::history::{Reproduction, Series, SeriesFailure};
+use crate::history::{Reproduction, Series, SeriesFailure, ShownCause};
 use crate::policy::Acceptance;
 use crate::report::{Failure, Test};
 use crate::results::{Lineage, RunInfo};
@@ -63,6 +63,10 @@ struct StoredReproduction {
     alone: bool,
     sentence: String,
     command: String,
+    #[serde(default)]
+    cause: Option<ShownCause>,
+    #[serde(default)]
+    polluter: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -99,7 +103,7 @@ stores! {
         test, key, fingerprint, text, repeats, recovered;
         reproduction => reproduction.map(Into::into)
     }
-    StoredReproduction: Reproduction { under, alone, sentence, command }
+    StoredReproduction: Reproduction { under, alone, sentence, command, cause, polluter }
     StoredAcceptance: Acceptance { test, fingerprint, by, reason }
 }
 

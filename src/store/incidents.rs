@@ -29,7 +29,7 @@ pub(super) fn signature_of((fingerprint, incident, kind, message, trace, stateme
     StoredSignature {
         fingerprint: fingerprint.into(),
         incident: incident.into(),
-        text: Failure { kind, message, trace, statement },
+        text: Failure { kind, message, trace, statement, ..Failure::default() },
     }
 }
 

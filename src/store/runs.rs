@@ -8,6 +8,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::Session;
 use super::columns::{small, time};
 use super::sql::{execute, insert, query};
+use crate::fingerprint::Fingerprint;
 use crate::report::{Failure, Test};
 use crate::results::{FailureRecord, Lineage, Part, RunInfo, Slot, TestKey, Trial};
 
@@ -72,25 +73,25 @@ impl Session {
     async fn add_part(&mut self, run: RunKey, at: Timestamp, part: &Part) -> Result<()> {
         let (ran, skipped) = (self.save_test_set(&part.ran).await?, self.save_test_set(&part.skipped).await?);
         let Slot { cell, attempt, retry, job, runner } = &part.slot;
-        let failed = part.failures.iter().map(|f| (f.key.0, f.namesake, &f.fingerprint, f.recovered, f.tries));
-        let content = (
-            cell,
-            attempt,
-            retry,
-            job,
-            ran,
-            skipped,
-            part.has_exit_and_log,
-            &part.problems,
-            failed.sorted().collect_vec(),
-        );
         let trials: Vec<_> = part
             .trials
             .iter()
             .map(|trial| serde_json::to_string(trial).map(|json| (TestKey(trial.key), json)))
             .try_collect()?;
-        let content = [serde_json::to_string(&content)?, trials.iter().map(|(_, json)| json).join("")].concat();
-        let digest = xxh3_64(content.as_bytes()).cast_signed();
+        let digest_by = |name: fn(&FailureRecord) -> &Fingerprint| {
+            let failed = part.failures.iter().map(|f| (f.key.0, f.namesake, name(f), f.recovered, f.tries));
+            let failed = failed.sorted().collect_vec();
+            let content = (cell, attempt, retry, job, ran, skipped, part.has_exit_and_log, &part.problems, failed);
+            let content = [serde_json::to_string(&content)?, trials.iter().map(|(_, json)| json).join("")].concat();
+            anyhow::Ok(xxh3_64(content.as_bytes()).cast_signed())
+        };
+        // The oldest fingerprint is the same whatever release read the report, and whatever the source was by then.
+        let mut digest = digest_by(|it| it.aliases.last().unwrap_or(&it.fingerprint))?;
+        let select = "SELECT trace FROM failures JOIN parts p ON p.id = part_id WHERE run_id = $1 AND digest = $2";
+        let stored: Vec<String> = query!(self, query_scalar, fetch_all, select, run, digest)?;
+        if !stored.is_empty() && !stored.iter().sorted().eq(part.failures.iter().map(|it| &it.text.trace).sorted()) {
+            digest = digest_by(|it| &it.fingerprint)?;
+        }
 
         let insert = "INSERT INTO parts (run_id, digest, at, cell, attempt, retry, job, runner, ran, skipped, witnessed, problems)
                       VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT DO NOTHING RETURNING id";
@@ -117,7 +118,7 @@ impl Session {
         insert!(self, "INSERT INTO trials", "ON CONFLICT DO NOTHING", trials, |(test, json)| [id, *test, json]);
 
         self.add_tests(&part.failures.iter().map(|failure| (failure.key, &failure.test)).collect_vec()).await?;
-        let insert = "INSERT INTO failures (part_id, test_key, namesake, fingerprint, recovered, tries, kind, message, trace, statement, aliases)";
+        let insert = "INSERT INTO failures (part_id, test_key, namesake, fingerprint, recovered, tries, kind, message, trace, statement, earlier_tests, aliases)";
         let rows = part.failures.iter().map(|failure| (failure, failure.aliases.iter().join(" "))).collect_vec();
         insert!(self, insert, "", rows, |(
             FailureRecord { key, namesake, fingerprint, text, tries, recovered, .. },
@@ -133,6 +134,7 @@ impl Session {
             &text.message,
             &text.trace,
             &text.statement,
+            &text.earlier_tests,
             aliases
         ]);
         Ok(())
@@ -154,13 +156,13 @@ impl Session {
         query!(self, query_as, fetch_optional, select, name)?.map(run_of).transpose()
     }
 
-    /// The latest run in which a test with this id failed.
-    pub async fn last_run_failing(&mut self, test_id: &str) -> Result<Option<(RunKey, RunInfo)>> {
+    /// The latest runs in which a test with this id failed, the last first.
+    pub async fn runs_failing(&mut self, test_id: &str, most: u32) -> Result<Vec<(RunKey, RunInfo)>> {
         let select = format!(
-            "SELECT {RUN} FROM tests t JOIN failures f USING (test_key) JOIN parts p ON p.id = f.part_id
-             JOIN runs r ON r.id = p.run_id WHERE t.id = $1 ORDER BY r.at DESC, r.id DESC LIMIT 1"
+            "SELECT DISTINCT {RUN} FROM tests t JOIN failures f USING (test_key) JOIN parts p ON p.id = f.part_id
+             JOIN runs r ON r.id = p.run_id WHERE t.id = $1 ORDER BY r.at DESC, r.id DESC LIMIT $2"
         );
-        query!(self, query_as, fetch_optional, select, test_id)?.map(run_of).transpose()
+        query!(self, query_as, fetch_all, select, test_id, most)?.into_iter().map(run_of).collect()
     }
 
     /// Every test that has ever failed.
@@ -203,7 +205,7 @@ impl Session {
 
     async fn failures_where(&mut self, condition: &str, value: i64) -> Result<Vec<FailureRecord>> {
         let select = format!(
-            "SELECT {TEST}, namesake, fingerprint, kind, message, trace, tries, recovered, statement, aliases
+            "SELECT {TEST}, namesake, fingerprint, kind, message, trace, tries, recovered, statement, earlier_tests, aliases
              FROM failures f JOIN tests t USING (test_key) WHERE {condition}"
         );
         let record = |(
@@ -220,6 +222,7 @@ impl Session {
             tries,
             recovered,
             statement,
+            earlier_tests,
             aliases,
         )| {
             let (key, test) = test_of((key, id, class, suite, file));
@@ -229,7 +232,7 @@ impl Session {
                 namesake: small(namesake)?,
                 fingerprint: String::into(fingerprint),
                 aliases: String::as_str(&aliases).split_whitespace().map(|alias| alias.to_owned().into()).collect(),
-                text: Failure { kind, message, trace, statement },
+                text: Failure { kind, message, trace, statement, earlier_tests },
                 tries: small(tries)?,
                 recovered: small(recovered)? != 0,
             })

@@ -11,6 +11,7 @@ use crate::exec::Signals;
 use crate::history::Series;
 use crate::mask::Masker;
 use crate::project::{Config, has_edits};
+use crate::verdict::{Classifier, ModelChoice};
 use crate::workspace::Workspace;
 use crate::workspace::run::GivenRun;
 
@@ -40,6 +41,7 @@ pub struct Stress {
     pub workspace: Workspace,
     pub suite: SuiteOptions,
     pub run: GivenRun,
+    pub model: ModelChoice,
     pub cell: String,
     pub runs: Option<u32>,
     pub time: Option<Duration>,
@@ -72,9 +74,11 @@ impl Stress {
         stress_run.save(&plan, &store).await?;
         let interrupted = ended.transpose()?.is_none();
         stress_run.find_correlates(&store, &project.policy).await?;
+        let classifier = if interrupted { Classifier::default() } else { self.model.for_run(&project.prompt) };
+        let diagnoses = stress_run.diagnose(&project, &classifier, &store).await;
         store.close().await;
 
-        Ok((stress_run.summary(interrupted), stress_run.series))
+        Ok((stress_run.summary(interrupted, &diagnoses), stress_run.series))
     }
 
     fn series(&self, is_committed: bool) -> Series {

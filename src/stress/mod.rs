@@ -5,20 +5,25 @@
 
 mod command;
 mod correlate;
+mod diagnosis;
 mod experiment;
+mod polluter;
 mod repeater;
+mod second_copy;
 mod setting;
 pub mod statistics;
 mod stress_run;
 mod suite;
 mod summary;
 mod tally;
+mod trigger;
 
 pub use command::{Stress, SuiteOptions};
-pub use experiment::{Design, Experiments, Trigger};
+pub use experiment::{Design, Experiments};
 pub use repeater::{Budget, Repeater};
 pub use setting::{Condition, Kind, Setting};
 pub use stress_run::{Plan, StressRun};
 pub use suite::{Repeat, Suite};
 pub use summary::StressSummary;
 pub use tally::{FailureMode, Tally};
+pub use trigger::Trigger;

@@ -6,9 +6,10 @@ use anyhow::{Result, bail};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::{Repeat, Setting, Suite, Tally};
+use super::second_copy::SecondCopy;
+use super::{Condition, Repeat, Setting, Suite, Tally};
 use crate::render::escape;
-use crate::report::Test;
+use crate::report::{Problem, Test};
 use crate::results::TestKey;
 use crate::text::{clip, count};
 
@@ -34,6 +35,7 @@ pub struct Repeater<'a> {
     last_message: Instant,
     seen_to_fail: FxHashSet<TestKey>,
     showed_output: bool,
+    second_copy: Option<SecondCopy>,
 }
 
 impl<'a> Repeater<'a> {
@@ -47,6 +49,7 @@ impl<'a> Repeater<'a> {
             last_message: Instant::now(),
             seen_to_fail: FxHashSet::default(),
             showed_output: false,
+            second_copy: None,
         }
     }
 
@@ -61,11 +64,27 @@ impl<'a> Repeater<'a> {
         if runs.is_some_and(|runs| self.runs >= runs) || until.is_some_and(|until| Instant::now() >= until) {
             return Ok(None);
         }
-        let repeat = self.suite.run(setting).await?;
+        let repeat = match setting.condition {
+            Some(Condition::Concurrent) => self.run_two_copies(setting).await?,
+            _ => self.suite.run(setting).await?,
+        };
         self.runs += 1;
         self.failed_runs += u32::from(!repeat.failures.is_empty() || !repeat.is_sound());
         self.report(&repeat, setting);
         Ok(Some(repeat))
+    }
+
+    async fn run_two_copies(&mut self, setting: &Setting) -> Result<Repeat> {
+        let copy = match self.second_copy.take().map_or_else(|| SecondCopy::of(&self.suite.folder), Ok) {
+            Ok(copy) => self.second_copy.insert(copy),
+            Err(why) => {
+                let problems = vec![Problem::broken_run(format!("no second copy could be made: {why:#}"))];
+                return Ok(Repeat { problems, ..Repeat::default() });
+            }
+        };
+        let second = self.suite.moved(&copy.original, copy.root.path(), &copy.folder);
+        let (first, second) = tokio::try_join!(self.suite.run(setting), second.run(setting))?;
+        Ok(first.with_failures_of(second))
     }
 
     /// Adds one run to `tally`, and says whether the budget had room for it.

@@ -106,6 +106,10 @@ impl<'a> StressRun<'a> {
         Ok(())
     }
 
+    pub(super) fn is_of_interest(&self, test: TestKey) -> bool {
+        self.focus.as_ref().is_none_or(|focus| TestKey::of(focus) == test)
+    }
+
     async fn focus_on(&mut self, name: &str) -> Result<()> {
         self.repeater.begin(format!("looking for {name} in the suite"), Budget::default());
         let test = self.repeater.find_test(name, &mut Tally::default()).await?;
@@ -134,13 +138,15 @@ impl<'a> StressRun<'a> {
 
     /// Every way of failing that the repeats showed, or that an experiment explained.
     fn findings(&self) -> Vec<SeriesFailure> {
-        let Experiments { tallies, triggers } = &self.experiments;
+        let tallies = &self.experiments.tallies;
         let shown_by = |trigger: &Trigger| {
             tallies.get(&trigger.setting).into_iter().flat_map(|tally| tally.modes_of(trigger.test)).collect_vec()
         };
         let name = |mode: &FailureMode| (mode.failure.key, mode.failure.fingerprint.clone());
-        let explained =
-            triggers.iter().flat_map(|trigger| shown_by(trigger).into_iter().map(move |mode| (mode, trigger)));
+        let explained = self
+            .experiments
+            .triggers()
+            .flat_map(|trigger| shown_by(trigger).into_iter().map(move |mode| (mode, trigger)));
         let explained: BTreeMap<_, _> = explained.map(|(mode, trigger)| (name(mode), (mode, trigger))).collect();
         let finding = |mode: &FailureMode| {
             let ordinary = self.tally.modes.get(&name(mode)).filter(|_| self.base.is_ordinary());

@@ -17,7 +17,7 @@ use crate::mask::Masker;
 use crate::project::Config;
 use crate::report::{Outcome, Problem, Test};
 use crate::results::{Part, Run, Slot, TestFailure, TestKey, TestSet};
-use crate::runner::{self, CommandLine, Log, quote};
+use crate::runner::{self, CommandLine, Invocation, Log, quote};
 
 /// However long a run takes, the machine is loaded no longer than this.
 const MAX_PRESSURE_TIME: Duration = Duration::from_secs(120);
@@ -67,17 +67,23 @@ impl Suite<'_> {
     }
 
     pub fn can_run(&self, setting: &Setting) -> bool {
-        setting.applied_to(&self.command, &self.folder).is_some()
+        let can_be_shown = setting.beside.len() > 1 || setting.by_hand(&self.command).is_some();
+        can_be_shown && setting.applied_to(&self.command, &self.folder).is_some()
+    }
+
+    pub fn runs_in_order(&self) -> bool {
+        Invocation::new(&self.command).runs_in_order()
     }
 
     /// The shell command that runs the tests in this setting, masked.
     pub fn line(&self, setting: &Setting) -> String {
-        let invocation = |setting: &Setting| setting.applied_to(&self.command, &self.folder).unwrap_or_default();
-        let (whole, is_pressure) = (invocation(setting), setting.condition == Some(Condition::CpuPressure));
+        let invocation = |setting: &Setting| setting.by_hand(&self.command).unwrap_or_default();
+        let (whole, is_by_chance) =
+            (invocation(setting), matches!(setting.condition, Some(Condition::CpuPressure | Condition::Concurrent)));
         let line = match &setting.condition {
-            // flakeward has to be there, to load the CPU or to bring its support file.
-            Some(condition) if is_pressure || whole.needs_support => {
-                let runs = if is_pressure { 20 } else { 1 };
+            // flakeward has to be there, to load the CPU, start a second copy or bring its support file.
+            Some(condition) if is_by_chance || whole.needs_support => {
+                let runs = if is_by_chance { 20 } else { 1 };
                 let reports = self.reports.iter().map(|path| quote(&path.to_string_lossy())).join(" ");
                 let tests = invocation(&Setting { condition: None, ..setting.clone() });
                 let env = if tests.sets_variables() { "env " } else { "" };
@@ -136,6 +142,14 @@ impl Suite<'_> {
 }
 
 impl Repeat {
+    /// With the failures of another copy that ran at the same time. A collision strikes whichever comes second.
+    pub fn with_failures_of(mut self, other: Self) -> Self {
+        if other.is_sound() {
+            self.failures.extend(other.failures);
+        }
+        self
+    }
+
     pub fn is_sound(&self) -> bool {
         self.problems.is_empty()
     }

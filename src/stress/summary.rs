@@ -1,11 +1,13 @@
 //! What a stress run found, as JSON and as a page.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use serde::Serialize;
 
 use super::correlate::Correlate;
+use super::diagnosis::Diagnosis;
 use super::statistics::undiscovered;
 use super::{FailureMode, StressRun};
 use crate::fingerprint::trace::Trace;
@@ -13,11 +15,12 @@ use crate::history::Reproduction;
 use crate::incident::{IncidentId, title};
 use crate::insight::Estimate;
 use crate::judgement::Status;
-use crate::render::Page;
-use crate::report::ProblemKind;
+use crate::render::{Page, json};
+use crate::report::{ProblemKind, Test};
 use crate::results::Count;
 use crate::results::TestKey;
 use crate::text::{count, percent};
+use crate::verdict::{Cause, Source};
 
 #[derive(Debug, Serialize)]
 pub struct StressSummary {
@@ -57,6 +60,12 @@ struct TestRate {
     test: String,
     #[serde(flatten)]
     rate: Rate,
+    /// These four are null for a test that never failed.
+    cause: Option<Cause>,
+    polluter: Option<String>,
+    verdict: Option<json::Verdict>,
+    /// What shows the failure.
+    command: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -102,15 +111,16 @@ impl Rate {
 }
 
 impl StressRun<'_> {
-    pub fn summary(&self, interrupted: bool) -> StressSummary {
+    pub fn summary(&self, interrupted: bool, diagnoses: &BTreeMap<TestKey, Diagnosis>) -> StressSummary {
         let (tally, experiments) = (&self.tally, &self.experiments);
         let (incidents, conditions, unexplained) = (self.incident_rates(), self.explained(), self.unexplained());
         let sightings = incidents.iter().map(|incident| incident.rate.failures as usize).collect_vec();
         let any_failure = !incidents.is_empty() || !conditions.is_empty() || !unexplained.is_empty();
         let is_unreadable = tally.problems.keys().any(|problem| problem.kind == ProblemKind::Unreadable);
+        let has_outcomes = tally.tests.keys().any(|&test| self.is_of_interest(test));
         let status = match (tally.runs - tally.broken, any_failure) {
             (0, false) if is_unreadable || tally.runs == 0 => Status::CouldNotJudge,
-            (_, false) if tally.broken == 0 && interrupted => Status::CouldNotJudge,
+            (_, false) if tally.broken == 0 && (interrupted || !has_outcomes) => Status::CouldNotJudge,
             (_, false) if tally.broken == 0 => Status::Green,
             _ => Status::Red,
         };
@@ -125,7 +135,7 @@ impl StressRun<'_> {
             experiment_runs: experiments.tallies.values().map(|tally| tally.runs).sum(),
             setting: self.base.to_string(),
             interrupted,
-            tests: self.test_rates(),
+            tests: self.test_rates(diagnoses),
             undiscovered: undiscovered(&sightings, tally.runs),
             correlates: self.correlates.clone(),
             problems: problems.map(|(it, &runs)| format!("{}: {}", count(runs as usize, "run"), it.text)).collect(),
@@ -148,23 +158,30 @@ impl StressRun<'_> {
         Some(format!("These repeats are no proof of a flake for any other run, since {why}."))
     }
 
-    fn is_of_interest(&self, test: TestKey) -> bool {
-        self.focus.as_ref().is_none_or(|focus| TestKey::of(focus) == test)
-    }
-
     fn name(&self, test: TestKey) -> String {
-        let mut tallies = [&self.tally].into_iter().chain(self.experiments.tallies.values());
-        self.repeater.suite.masker.mask(tallies.find_map(|tally| tally.tests.get(&test)).map_or("", |test| test.id()))
+        self.repeater.suite.masker.mask(self.experiments.test(&self.tally, test).map_or("", Test::id))
     }
 
-    fn test_rates(&self) -> Vec<TestRate> {
+    fn test_rates(&self, diagnoses: &BTreeMap<TestKey, Diagnosis>) -> Vec<TestRate> {
         let tests = self.tally.tests.keys().copied().filter(|&test| self.is_of_interest(test));
         // An interval is slow to work out, and nearly all tests have the same counts.
         let by_count = tests.into_group_map_by(|&test| self.tally.count(test));
         let rates = by_count.into_iter().flat_map(|(count, tests)| {
             let Rate { rate, low, high, .. } = count.into();
             let rate = move || Rate { runs: count.runs, failures: count.failures, rate, low, high };
-            tests.into_iter().map(move |test| TestRate { test: self.name(test), rate: rate() })
+            tests.into_iter().map(move |test| {
+                let diagnosis = diagnoses.get(&test);
+                let found = diagnosis.and_then(|it| it.reproduction.as_ref());
+                TestRate {
+                    test: self.name(test),
+                    rate: rate(),
+                    cause: diagnosis.map(|it| it.verdict.cause),
+                    polluter: found.and_then(|it| it.polluter.clone()),
+                    verdict: diagnosis.map(|it| (&it.verdict).into()),
+                    command: diagnosis
+                        .map(|_| found.map_or_else(|| self.repeater.suite.line(&self.base), |it| it.command.clone())),
+                }
+            })
         });
         rates.sorted_by(|a, b| b.rate.rate.total_cmp(&a.rate.rate).then_with(|| a.test.cmp(&b.test))).collect()
     }
@@ -192,7 +209,7 @@ impl StressRun<'_> {
     }
 
     fn explained(&self) -> Vec<Explained> {
-        let explained = self.experiments.triggers.iter().map(|trigger| Explained {
+        let explained = self.experiments.triggers().map(|trigger| Explained {
             test: self.name(trigger.test),
             reproduction: trigger.reproduction(&self.repeater.suite),
             with: trigger.count,
@@ -203,9 +220,8 @@ impl StressRun<'_> {
     }
 
     fn unexplained(&self) -> Vec<Unexplained> {
-        let is_known = |test| {
-            self.tally.count(test).failures > 0 || self.experiments.triggers.iter().any(|trigger| trigger.test == test)
-        };
+        let explained = self.experiments.triggers().map(|trigger| trigger.test).collect_vec();
+        let is_known = |test| self.tally.count(test).failures > 0 || explained.contains(&test);
         let failed = self
             .experiments
             .tallies
@@ -221,7 +237,7 @@ impl StressSummary {
     /// Shows at most `most` rows of each table.
     pub fn page(&self, most: usize) -> Page {
         let failing = self.tests.iter().filter(|test| test.rate.failures > 0).collect_vec();
-        let tests = failing.iter().map(|TestRate { test, rate }| {
+        let tests = failing.iter().map(|TestRate { test, rate, .. }| {
             let [failed, rate] = rate.cells();
             [test.clone(), failed, rate]
         });
@@ -234,21 +250,43 @@ impl StressSummary {
             [it.test.clone(), format!("{} {}", it.factor, it.value), it.with.to_string(), it.without.to_string()]
         });
 
-        let mut page = Page::default().sentence(self.headline(failing.len()));
+        let mut page = self.findings(most).sentence(self.headline(failing.len()));
         page = page.table(["test", "failed", "rate (95% interval)"], tests, most);
         page = page.table(["incident", "found in", "failed", "rate (95% interval)", "failure"], incidents, most);
         page = self.discovery().into_iter().fold(page, Page::sentence);
-        for Explained { test, reproduction, .. } in self.conditions.iter().take(most) {
-            page = page
-                .sentence(format!("{test}: {} To reproduce it:", reproduction.sentence))
-                .code(&reproduction.command);
-        }
-        if self.conditions.len() > most {
-            page = page.sentence(format!("and {} more (--all shows them)", self.conditions.len() - most));
-        }
         page = page.table(["failed only in experiments, cause not shown", "failed", "where"], unexplained, most);
         page = page.table(["in the history", "goes with", "failed with it", "without"], correlates, most);
         self.problems.iter().take(most).chain(&self.notes).fold(page, Page::sentence)
+    }
+
+    /// Which test, how often, why, and the command.
+    fn findings(&self, most: usize) -> Page {
+        let found = self
+            .tests
+            .iter()
+            .filter_map(|it| Some((it, it.cause?, it.verdict.as_ref()?, it.command.as_ref()?)))
+            .collect_vec();
+        let shown: BTreeMap<_, _> = self.conditions.iter().map(|it| (&it.test, &it.reproduction.sentence)).collect();
+        let mut page = Page::default();
+        for (TestRate { test, rate, .. }, cause, json::Verdict { evidence, source, .. }, command) in
+            found.iter().take(most)
+        {
+            let how_often = match rate.failures {
+                0 => format!("passed all {}, but failed an experiment", count(rate.runs as usize, "repeat")),
+                failures => format!("failed {failures} of {}", count(rate.runs as usize, "repeat")),
+            };
+            let why = match cause {
+                _ if *source == Source::Experiment.to_string() => {
+                    format!("Cause, by experiment: {cause} ({}).", cause.meaning())
+                }
+                Cause::Unknown => "Its cause is not known.".into(),
+                _ => format!("Likely cause, from its text: {cause}. {evidence}"),
+            };
+            let why = [why].into_iter().chain(shown.get(test).map(|&sentence| sentence.clone())).join(" ");
+            page = page.sentence(format!("{test} {how_often}. {why} To reproduce it:")).code(*command);
+        }
+        let more = found.len().checked_sub(most).filter(|&more| more > 0);
+        more.map(|more| format!("and {more} more (--all shows them)")).into_iter().fold(page, Page::sentence)
     }
 
     fn headline(&self, failing: usize) -> String {
@@ -258,7 +296,7 @@ impl StressSummary {
         let bound = self.tests.iter().map(|test| test.rate.high).min_by(f64::total_cmp).filter(|&high| high < 1.0);
         let result = match (failing, bound) {
             (0, Some(high)) => format!("no test failed, so a flake here fails under {} of runs", percent(high)),
-            (0, None) => "no test has an outcome".into(),
+            (0, None) => "no test passed or failed, so nothing was shown".into(),
             _ => format!("{failing} of {} failed", count(self.tests.len(), "test")),
         };
         let experiments = match self.experiment_runs {

@@ -101,6 +101,8 @@ impl<'a> Facts<'a> {
                     alike.iter().filter(is_stuck_alike).filter(|other| other.cell != failure.cell).count();
                 let stress = StressEvidence::of(failure, run, &series);
                 let history = FailureHistory::of(failure, other_cells as u32, run, &timeline, stress, policy.windows);
+                // What an experiment showed holds for this failure alone.
+                let shown = history.reproduction.as_ref().and_then(|it| it.cause).map(|_| (failure.key, fingerprint));
                 FailureFacts {
                     failure,
                     proof: Proof::of(failure, &history),
@@ -111,7 +113,7 @@ impl<'a> Facts<'a> {
                         .find_map(|it| labels.get(it.as_str()))
                         .map(|case| Verdict::label(case.label, &case.labelled_by)),
                     called_a_bug_before: heeds_earlier_verdicts && failure.fingerprints().any(|it| bugs.contains(it)),
-                    likeness: FxBuildHasher.hash_one(without_callers(&Trace::parse(&failure.text))),
+                    likeness: FxBuildHasher.hash_one((without_callers(&Trace::parse(&failure.text)), shown)),
                     seen: recorded.incidents.get(fingerprint).and_then(|incident| seen.get(incident)).cloned(),
                 }
             };

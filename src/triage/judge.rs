@@ -63,7 +63,10 @@ pub(super) async fn judge_by<'a>(
     let (incidents, subjects): (Vec<_>, Vec<_>) =
         facts.groups.iter().flat_map(|group| group.asked().map(|asked| (&group.id, asked))).unzip();
     let keys = || incidents.iter().copied().zip(subjects.iter().map(|subject| subject.likeness));
-    let keyed = |verdicts: Vec<Verdict>| -> Verdicts { keys().zip(verdicts).collect() };
+    let keyed = |verdicts: Vec<Verdict>| -> Verdicts {
+        let outranked = |(verdict, it): (Verdict, &&FailureFacts)| verdict.or_shown(it.history.reproduction.as_ref());
+        keys().zip(verdicts.into_iter().zip(&subjects).map(outranked)).collect()
+    };
     let as_trusted = |verdicts: Vec<Verdict>| {
         let trust = project.trust(&Identity::behind(&verdicts, &project.prompt), &verdicts);
         let mut judgement = decide(&facts, &keyed(verdicts), &trust.applied_to(&project.policy));

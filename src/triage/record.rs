@@ -74,13 +74,18 @@ impl RecordedRun {
 /// A pass on another commit is a fix, and must not be taken for a retry. Nor may a branch add to a run of the base.
 pub async fn refuse_another_commit(session: &mut Session, info: &RunInfo) -> Result<()> {
     // Such an id stands for the reports themselves, which are on record already.
-    let Some((_, stored)) =
-        session.run_named(&info.id).await?.filter(|_| !info.id.starts_with(RunInfo::CONTENT_PREFIX))
-    else {
+    let is_of_content = info
+        .id
+        .strip_prefix(RunInfo::CONTENT_PREFIX)
+        .is_some_and(|hash| hex::decode(hash).is_ok_and(|it| it.len() == 8));
+    let Some((_, stored)) = session.run_named(&info.id).await?.filter(|_| !is_of_content) else {
         return Ok(());
     };
     let (id, way_out) = (&info.id, "give each commit a --run of its own");
-    if stored.commit.is_empty() || info.commit.is_empty() {
+    if stored.commit.is_empty()
+        || info.commit.is_empty()
+        || stored.commit == info.commit && stored.is_on_base() != info.is_on_base()
+    {
         ensure!(
             stored.branch == info.branch,
             "run {id} tested {}, so {} cannot add to it: {way_out}",

@@ -108,6 +108,7 @@ impl Confirm {
         let Some(project) = &job.project else { return Ok(self.job.finish(job, executions)) };
         let paths = record.iter().map(|record| record.path()).collect();
         let run = self.run.info(&self.job.workspace.root, || Inputs { paths, ..Inputs::default() }.content_id());
+        project.source.set_change(&run.commit, &run.base);
         let (parts, classifier) =
             (executions.iter().map(|it| it.part(&job.masker)).collect_vec(), self.model.for_run(&project.prompt));
         let judged =

@@ -94,7 +94,7 @@ impl Identity {
 
     /// Whoever gave these stored verdicts, taking the prompt to be today's.
     pub fn behind(verdicts: &[Verdict], prompt: &Prompt) -> Self {
-        if verdicts.iter().all(|verdict| verdict.source == Source::BuiltIn) {
+        if verdicts.iter().all(|verdict| verdict.source != Source::Model) {
             return Self::built_in();
         }
         let name = verdicts.iter().find_map(|verdict| verdict.model.clone()).unwrap_or_default();

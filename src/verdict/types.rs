@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::history::{Reproduction, ShownCause};
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Verdict {
     pub cause: Cause,
@@ -19,6 +21,19 @@ pub struct Verdict {
 impl Verdict {
     pub fn label(cause: Cause, by: &str) -> Self {
         Self { cause, confidence: Confidence(1.0), ..Self::unknown(Source::Person, format!("Labelled by {by}.")) }
+    }
+
+    /// An experiment outranks a guess, but a race or a date bug in the product passes one for a flake.
+    pub fn or_shown(self, found: Option<&Reproduction>) -> Self {
+        match found.filter(|_| self.cause != Cause::ProductBug).and_then(|found| Some((found, found.cause?))) {
+            Some((found, cause)) => Self {
+                cause: cause.into(),
+                confidence: Confidence::OF_EXPERIMENT,
+                quote: found.sentence.clone(),
+                ..Self::unknown(Source::Experiment, &found.sentence)
+            },
+            None => self,
+        }
     }
 
     pub fn unknown(source: Source, reason: impl Into<String>) -> Self {
@@ -63,6 +78,19 @@ pub enum Cause {
     Unknown,
 }
 
+impl From<ShownCause> for Cause {
+    fn from(shown: ShownCause) -> Self {
+        match shown {
+            ShownCause::SharedTestState => Self::SharedTestState,
+            ShownCause::OrderDependentFixture => Self::OrderDependentFixture,
+            ShownCause::ResourceCollision => Self::ResourceCollision,
+            ShownCause::TimeZoneOrClock => Self::TimeZoneOrClock,
+            ShownCause::AsyncTiming => Self::AsyncTiming,
+            ShownCause::NondeterministicData => Self::NondeterministicData,
+        }
+    }
+}
+
 impl Cause {
     /// For whoever gives it as a label.
     pub fn meaning(self) -> &'static str {
@@ -86,7 +114,9 @@ impl Cause {
 pub enum Source {
     BuiltIn,
     Model,
-    /// A label, which replaces either.
+    /// What `stress` showed, which replaces either.
+    Experiment,
+    /// A label, which replaces any.
     Person,
 }
 
@@ -97,6 +127,8 @@ pub struct Confidence(f64);
 
 impl Confidence {
     pub const NONE: Self = Self(0.0);
+    /// Chance explains at most one finding in twenty.
+    const OF_EXPERIMENT: Self = Self(0.95);
 
     pub fn get(self) -> f64 {
         self.0

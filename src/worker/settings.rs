@@ -55,7 +55,8 @@ impl Settings {
         let wanted = files.iter().filter(|(path, _)| is_wanted(path)).take(MAX_SOURCE_FILES).collect_vec();
         let root = self.folder.path().join("source");
         export(git, &wanted, MAX_FILE_BYTES, &root).await?;
-        self.project.source = source::Repository::open(&root).with_diffs(diffs);
+        self.project.source =
+            source::Repository::open(&root).with_diffs(diffs).showing_product(self.config.evidence.product_code);
         Ok(())
     }
 }

@@ -22,6 +22,9 @@ impl GivenRun {
     /// `content_id` is asked only when nothing else names the run.
     pub fn info(&self, repo: &Path, content_id: impl FnOnce() -> String) -> RunInfo {
         let (given, job) = (self.job.clone(), ci::job());
+        let cis_commit = job.commit.as_ref().filter(|_| given.commit.is_none() && given.branch.is_none());
+        let is_elsewhere =
+            cis_commit.is_some_and(|named| working_copy::commit(repo).is_some_and(|head| !head.starts_with(named)));
         let commit = given.commit.or(job.commit).or_else(|| working_copy::commit(repo)).unwrap_or_default();
         let base = given.base.or(job.base).or_else(ci::default_branch).or_else(|| working_copy::default_branch(repo));
         let base = base.map_or("main".into(), |base| branch_name(&base));
@@ -31,6 +34,8 @@ impl GivenRun {
         let branch = named.unwrap_or_else(|| local_branch(repo, &commit, &base));
         // Whoever names the branch knows better than a guess, but not than a fork.
         let doubt = job.fork.filter(|_| is_the_cis_branch).or(job.guessed_under.filter(|_| self.job.branch.is_none()));
+        // A job of the base branch may have checked out anything.
+        let doubt = doubt.or((is_elsewhere && branch == base).then(|| "checkout".into()));
         RunInfo {
             id: given.run.or(job.run).unwrap_or_else(content_id),
             at: self.at.unwrap_or_else(Timestamp::now),
@@ -68,7 +73,11 @@ fn local_branch(repo: &Path, commit: &str, base: &str) -> String {
 pub fn lineage(repo: &Path, commit: &str) -> Lineage {
     let commits = working_copy::latest_commits(repo, commit);
     let tree = commits.first().map_or("", |[_, tree, _]| tree);
-    Lineage::new(tree, commits.iter().map(|[id, _, message]| (id.as_str(), message.as_str())))
+    // A shallow clone lacks the push's other commits.
+    let pushed = ci::github::pushed_commits(commit);
+    let messages =
+        commits.iter().map(|[id, _, message]| (id, message)).chain(pushed.iter().map(|(id, message)| (id, message)));
+    Lineage::new(tree, messages.map(|(id, message)| (id.as_str(), message.as_str())))
 }
 
 pub fn slot(cell: &str, given: Job) -> Slot {

@@ -12,8 +12,12 @@ pub const SOURCE: &str = "import shop\n\n\ndef test_adds():\n    rows = list(sho
 
 /// The script knows its run's number as `$n`. It makes a test fail by setting `adds` or `pays` to a message, and leaves
 /// one out by setting it to `gone`.
-const HARNESS: &str = r#"echo >> "$OUTSIDE/runs"; n=$(($(wc -l < "$OUTSIDE/runs"))); adds=; pays=; status=0
+/// A run in which the shop is broken on purpose has no number.
+const HARNESS: &str = r#"adds=; pays=; status=0
+if grep -qF 'ROWS = [0]' shop.py; then adds='assert [0] == []'; else
+echo >> "$OUTSIDE/runs"; n=$(($(wc -l < "$OUTSIDE/runs")))
 SCRIPT
+fi
 case_of() {
   [ "$2" = gone ] && return
   printf '<testcase classname="test_cart" name="test_%s">' "$1"
@@ -35,6 +39,7 @@ impl Shop {
         Self::with(|sandbox| {
             sandbox.write("tests.sh", HARNESS.replace("SCRIPT", script));
             sandbox.write("test_cart.py", SOURCE);
+            sandbox.write("shop.py", "ROWS = []\n\n\ndef reset():\n    ROWS.clear()\n");
         })
     }
 

@@ -19,6 +19,8 @@ pub struct Addition {
     pub test: String,
     /// Reports or evidence in which it failed. Without any, the latest evidence and then the history are searched.
     pub from: Vec<PathBuf>,
+    /// The commit that those reports tested, where it is not the working copy.
+    pub commit: Option<String>,
     pub ticket: String,
     /// In place of those that the reports suggest.
     pub cells: Option<String>,
@@ -27,7 +29,8 @@ pub struct Addition {
 }
 
 impl Addition {
-    pub async fn write(&self, workspace: &Workspace) -> Result<Entry> {
+    /// Gives the entry, and the statements whose failures it covers.
+    pub async fn write(&self, workspace: &Workspace) -> Result<(Entry, Vec<String>)> {
         let project = Project::load(&workspace.root, None)?;
         let (test, run) = self.find(workspace).await?;
         let (entry, cells) = (self.entry(test, &run, &project)?, workspace.config()?.cells);
@@ -48,14 +51,19 @@ impl Addition {
             }
             None => Ok(list.with(&entry)),
         })?;
-        Ok(entry)
+        let covered = run.failures.iter().filter(|it| entry.names(&it.test));
+        let statements = covered.filter_map(|it| it.text.statement.lines().next()).unique().map(String::from).collect();
+        Ok((entry, statements))
     }
 
     /// The pattern to list, and a run with at least one failure that it names.
     async fn find(&self, workspace: &Workspace) -> Result<(Pattern, Run)> {
         let is_given = !self.from.is_empty();
-        let run =
-            Run::fold(&if is_given { seen::in_reports(workspace, &self.from) } else { seen::in_evidence(workspace) });
+        let run = Run::fold(&if is_given {
+            seen::in_reports(workspace, &self.from, self.commit.as_deref())?
+        } else {
+            seen::in_evidence(workspace)?
+        });
         let failed = run.failures.iter().map(|failure| &failure.test).collect_vec();
         if let Some(pattern) = self.pattern(&failed)? {
             return Ok((pattern, run));
@@ -67,7 +75,7 @@ impl Addition {
                 let mut all = Run::default();
                 for id in tests.iter().filter(|test| pattern.names(test)).map(Test::id).dedup() {
                     let Run { failures, cells, .. } = seen::in_history(store, id).await?;
-                    all.failures.extend(failures.into_iter().filter(|failure| failure.test.id() == id));
+                    all.failures.extend(failures);
                     all.cells.extend(cells);
                 }
                 Ok((!all.failures.is_empty()).then_some((pattern, all)))
@@ -79,7 +87,7 @@ impl Addition {
         let (test, others) = (&self.test, failed.iter().map(|test| test.id()).dedup().take(SUGGESTIONS).join("\n  "));
         match run.problems.first() {
             _ if !is_given => bail!(
-                "no test like {test} failed in the latest evidence or in the history; give its report with --from"
+                "no test like {test} failed in the latest evidence, or flaked in the history; give its report with --from"
             ),
             _ if !others.is_empty() => bail!("{test} did not fail in these reports. These did:\n  {others}"),
             Some(problem) => bail!("{}", problem.text),

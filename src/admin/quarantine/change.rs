@@ -27,8 +27,8 @@ impl Selection {
         Ok(removed)
     }
 
-    /// Gives the lines as they now are.
-    pub async fn renew(&self, expiry: Expiry) -> Result<Vec<String>> {
+    /// Gives the lines as they now are, and lines that could replace those with old fingerprints.
+    pub async fn renew(&self, expiry: Expiry) -> Result<(Vec<String>, Vec<Entry>)> {
         let (date, mut lines) = (expiry.date(&self.workspace.project()?)?, Vec::new());
         let seen = seen::under_outdated(&self.workspace, self.workspace.load_list()?.entries()).await?;
         let list = file::edit(&self.workspace.list_path(), |list| {
@@ -45,7 +45,8 @@ impl Selection {
             let outdated = renewed.entries().iter().filter(|entry| lines.contains(&entry.line) && entry.is_outdated());
             Ok(outdated.fold(renewed.clone(), |list, entry| list.with_failures_of(&entry.upgraded(&seen))))
         })?;
-        Ok(texts(&list, &lines))
+        let offers = list.entries().iter().filter(|it| lines.contains(&it.line)).filter_map(|it| it.offered(&seen));
+        Ok((texts(&list, &lines), offers.collect()))
     }
 
     fn lines(&self, list: &List) -> Result<Vec<usize>> {

@@ -17,6 +17,9 @@ pub struct Args {
     /// Reports or evidence in which it failed [default: the latest evidence, or else the history]
     #[arg(long, value_name = "REPORT")]
     from: Vec<PathBuf>,
+    /// The commit that those reports tested [default: the working copy]
+    #[arg(long, value_name = "SHA", requires = "from")]
+    commit: Option<String>,
     /// The ticket for fixing it, such as SHOP-412, #97 or a link
     #[arg(long)]
     ticket: String,
@@ -34,9 +37,11 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self) -> Result<()> {
-        let Self { test, from, ticket, cells, reason, expiry, repo } = self;
+        let Self { test, from, commit, ticket, cells, reason, expiry, repo } = self;
         let workspace = repo.get();
-        let entry = Addition { test, from, ticket, cells, reason, expiry: expiry.get() }.write(&workspace).await?;
-        print(&escape::printable(&format!("Added to {}:\n{entry}\n", workspace.list_path().display())))
+        let (entry, statements) =
+            Addition { test, from, commit, ticket, cells, reason, expiry: expiry.get() }.write(&workspace).await?;
+        let covered: String = statements.iter().map(|it| format!("It covers the failure of: {it}\n")).collect();
+        print(&escape::printable(&format!("Added to {}:\n{entry}\n{covered}", workspace.list_path().display())))
     }
 }

@@ -39,7 +39,14 @@ impl Selection {
 
 impl Renewal {
     pub async fn run(self) -> Result<()> {
-        show("Renewed", &self.selection.get().renew(self.expiry.get()).await?)
+        let (lines, offers) = self.selection.get().renew(self.expiry.get()).await?;
+        show("Renewed", &lines)?;
+        let offers: Vec<_> = offers.iter().map(ToString::to_string).collect();
+        if offers.is_empty() {
+            Ok(())
+        } else {
+            show("If the test's latest failure was the flake, this newer line can take its place", &offers)
+        }
     }
 }
 

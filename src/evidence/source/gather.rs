@@ -11,6 +11,7 @@ use super::language::Family;
 use super::locate::Found;
 use super::modules::is_test_code;
 use super::outline::{Decl, Role, segments};
+use super::product::{ProductCode, is_function};
 use super::resolve::Resolver;
 
 /// How many calls away from the test or its set-up a declaration may be.
@@ -19,7 +20,7 @@ const MAX_HOPS: usize = 3;
 /// Far more than fits in the evidence.
 const MAX_DECLARATIONS: usize = 200;
 
-pub fn gather<'r>(resolver: &Resolver<'r>, found: Found<'r>) -> TestSource {
+pub fn gather<'r>(resolver: &Resolver<'r>, found: Found<'r>, shows_product: bool) -> TestSource {
     let Found { test, home } = found;
     // .NET's runners do not set up the class around a nested one.
     let applies = |scope: &Decl| *scope == home || scope.family() != Family::DotNet;
@@ -35,8 +36,10 @@ pub fn gather<'r>(resolver: &Resolver<'r>, found: Found<'r>) -> TestSource {
         fixtures: Vec::new(),
         headers: Vec::new(),
         state: Vec::new(),
+        product: Vec::new(),
     };
     walk.run();
+    walk.state.retain(|&decl| shows_product || is_test_code(decl));
     let body = if test.role == Role::Scope { header(test) } else { test.range.clone() };
     TestSource {
         language: test.file.language,
@@ -45,6 +48,7 @@ pub fn gather<'r>(resolver: &Resolver<'r>, found: Found<'r>) -> TestSource {
         body: excerpt(test, &[body]),
         fixtures: snippets(&walk.fixtures),
         state: snippets(&walk.state),
+        product: walk.product.into_iter().map(|(decl, hops)| ProductCode::of(decl, hops)).collect(),
     }
 }
 
@@ -60,6 +64,8 @@ struct Walk<'a, 'r> {
     fixtures: Vec<Decl<'r>>,
     headers: Vec<Decl<'r>>,
     state: Vec<Decl<'r>>,
+    /// The code under test, and how many hops away each part is.
+    product: Vec<(Decl<'r>, usize)>,
 }
 
 impl<'r> Walk<'_, 'r> {
@@ -168,6 +174,14 @@ impl<'r> Walk<'_, 'r> {
         };
         let mentions = decl.mentions(&ranges);
         for path in &mentions {
+            if let (Family::Go, [_, .., method]) = (decl.family(), &path[..]) {
+                // A value's type is seldom written out, so any of the package's methods with that name may be meant.
+                for method in self.resolver.go_declarations(decl, method).filter(|it| it.owner.is_some()) {
+                    if is_function(&method) && !is_test_code(method) {
+                        self.add_mentioned(method, hops + 1);
+                    }
+                }
+            }
             for target in self.meaning(decl, path) {
                 let is_local =
                     target.outwards().skip(1).any(|outer| outer.role != Role::Scope && self.seen.contains(&outer));
@@ -226,6 +240,9 @@ impl<'r> Walk<'_, 'r> {
             _ if self.is_shown(decl) => self.fixtures.push(decl),
             _ => {}
         }
+        if !self.is_shown(decl) && decl.role != Role::Field {
+            self.product.push((decl, hops));
+        }
         if hops < MAX_HOPS {
             self.pending.push_back((decl, hops));
         }
@@ -263,7 +280,7 @@ fn snippets(decls: &[Decl]) -> String {
 }
 
 /// These parts of a declaration, moved to the left margin.
-fn excerpt(decl: Decl, ranges: &[Range<usize>]) -> String {
+pub(super) fn excerpt(decl: Decl, ranges: &[Range<usize>]) -> String {
     let text = &decl.file.text;
     let line = text.get(..decl.range.start).unwrap_or_default().rsplit('\n').next().unwrap_or_default();
     let indent = &line[..line.len() - line.trim_start().len()];

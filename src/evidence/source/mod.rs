@@ -4,6 +4,7 @@
 //! declaration that a report names, and `gather` follows what it uses, with `resolve` and `modules` to say what a
 //! name refers to. Every byte comes through `files`, which decides what may be read.
 
+mod change;
 mod files;
 mod gather;
 mod index;
@@ -12,6 +13,7 @@ mod locate;
 mod modules;
 mod outline;
 mod parse;
+mod product;
 mod resolve;
 mod statement;
 mod title;
@@ -20,16 +22,17 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use itertools::Itertools;
-
 pub use files::{MANIFESTS, MAX_FILE_BYTES, is_test_path};
 pub use language::Language;
 pub use parse::syntax_tree;
+pub use product::ProductCode;
 
+use self::change::Change;
 use self::files::{Files, SourceFile};
 use self::resolve::Resolver;
 use crate::exec::git::working_copy;
-use crate::report::Test;
+use crate::fingerprint::trace::Trace;
+use crate::report::{Failure, Test};
 
 /// What the repository holds about one test, neither masked nor clipped.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -45,20 +48,30 @@ pub struct TestSource {
     pub fixtures: String,
     /// Static and module state, in the same form.
     pub state: String,
+    /// What it reaches of the code under test, the nearest first.
+    pub product: Vec<ProductCode>,
 }
 
 /// The source files under one folder. Files are listed, and each is parsed, at most once and only when needed.
 pub struct Repository {
     root: PathBuf,
     files: OnceLock<Files>,
-    diffs: BTreeMap<String, String>,
+    change: Change,
+    /// Whether the code under test may be shown to a classifier.
+    pub shows_product: bool,
     /// The commit that was tested, where its statements are not to be read from the files.
     commit: Option<String>,
 }
 
 impl Repository {
     pub fn open(root: &Path) -> Self {
-        Self { root: root.to_owned(), files: OnceLock::new(), diffs: BTreeMap::new(), commit: None }
+        Self {
+            root: root.to_owned(),
+            files: OnceLock::new(),
+            change: Change::default(),
+            shows_product: true,
+            commit: None,
+        }
     }
 
     /// All of the checkout that `folder` is in, so that a failure's statement is the same from any folder.
@@ -82,17 +95,30 @@ impl Repository {
 
     /// With the patch that the change being judged made to each file, by path.
     pub fn with_diffs(self, diffs: BTreeMap<String, String>) -> Self {
-        Self { diffs, ..self }
+        Self { change: Change::of_patches(diffs), ..self }
     }
 
-    /// The change's patches to the files that a trace names, in the trace's order.
-    pub fn diff_of(&self, paths_in_trace: &[&str]) -> String {
-        if self.diffs.is_empty() {
-            return String::new();
-        }
-        let files = paths_in_trace.iter().flat_map(|path| self.files().meant_by(path));
-        let patches = files.filter_map(|file| self.diffs.get_key_value(&file.path)).unique();
-        patches.map(|(path, patch)| format!("--- {path}\n{patch}")).join("\n")
+    /// Has git say what the change did, provided that the working copy is of `commit`.
+    pub fn set_change(&self, commit: &str, base: &str) {
+        self.change.tested.get_or_init(|| (commit.into(), base.into()));
+    }
+
+    pub fn showing_product(self, shows_product: bool) -> Self {
+        Self { shows_product, ..self }
+    }
+
+    /// What the change did to these lines of a file, as part of a patch. Empty when it did nothing.
+    pub fn change_to(&self, path: &str, lines: &std::ops::Range<usize>) -> String {
+        self.change.within(&self.root, path, lines)
+    }
+
+    /// The product's functions that were running, the innermost first.
+    pub fn product_in_trace(&self, failure: &Failure, trace: &Trace) -> Vec<ProductCode> {
+        product::in_trace(self.files(), failure, trace)
+    }
+
+    pub fn product_in_file(&self, path: &str) -> Vec<ProductCode> {
+        product::in_file(self.files(), path)
     }
 
     /// The source of `test`, unless it is missing or could be one of several.
@@ -104,7 +130,7 @@ impl Repository {
             return None;
         }
         let found = locate::locate(&Resolver::new(files), test, paths_in_trace)?;
-        Some(gather::gather(&Resolver::new(files), found))
+        Some(gather::gather(&Resolver::new(files), found, self.shows_product))
     }
 
     /// The relative path and language of every source file, in order of path.

@@ -1,16 +1,21 @@
 //! The text of the statements that were running when a test failed. Unlike a line's number, it survives other edits.
 
+use std::ops::Range;
+use std::sync::LazyLock;
+use std::time::SystemTime;
+
 use itertools::Itertools;
 use rayon::prelude::*;
+use regex::Regex;
 use tree_sitter::{Node, Point};
 
 use super::Repository;
 use super::files::{Files, SourceFile, ends_with_path, folder};
 use super::parse::syntax_tree;
 use crate::fingerprint::trace::{Frame, Origin, Trace};
-use crate::fingerprint::{TOP_FRAMES, could_be_any_line};
+use crate::fingerprint::{TOP_FRAMES, could_be_any_line, without_layout};
 use crate::report::{Failure, Report, Test, TestResult};
-use crate::text::clip;
+use crate::text::{clip, pattern};
 
 const MAX_LEN: usize = 400;
 /// The nodes whose children are statements.
@@ -77,19 +82,60 @@ impl Repository {
         let end =
             body.filter(|body| body.end_position().row > row).map_or(statement.end_byte(), |body| body.start_byte());
         let start = condition_of(statement).unwrap_or(statement).start_byte();
-        let source = text.get(start..end)?;
-        let function = upward(statement).find(|node| FUNCTIONS.contains(&node.kind())).unwrap_or(statement);
-        let earlier = text.get(function.start_byte().min(start)..start)?.matches(source).count();
+        let source = without_comments(tree.root_node(), text, start..end)?;
+        let scope = upward(statement).find(|&node| numbers_its_statements(node, text)).unwrap_or(statement);
+        let bare = without_layout(&source);
+        let count = |bytes| Some(without_layout(&without_comments(scope, text, bytes)?).matches(&bare).count());
+        let (earlier, later) = (count(scope.start_byte().min(start)..start)?, count(end..scope.end_byte().max(end))?);
         let source = clip(&source.split_whitespace().join(" "), MAX_LEN);
-        Some(if earlier == 0 { source } else { format!("{source} #{}", earlier + 1) })
+        // With the total, an equal statement that is added above cannot take over this one's number.
+        Some(if earlier + later == 0 {
+            source
+        } else {
+            format!("{source} #{} of {}", earlier + 1, earlier + later + 1)
+        })
     }
+
+    /// One of the files that statements were read from, if it was changed after `time`.
+    pub fn edited_after(&self, time: SystemTime) -> Option<&str> {
+        let read = self.files.get()?.all().iter().filter(|file| file.syntax.get().is_some() && self.commit.is_none());
+        let is_newer =
+            |path: &&str| self.root.join(path).metadata().and_then(|it| it.modified()).is_ok_and(|at| at > time);
+        read.map(|file| file.path.as_str()).find(is_newer)
+    }
+}
+
+/// A function with a name, or a test's or hook's own. A callback inside one is part of it.
+fn numbers_its_statements(node: Node, text: &str) -> bool {
+    static DECLARES: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:[fx]?it|test|specify|before\w*|after\w*)\b"));
+    let receiver =
+        node.parent().filter(|it| it.kind() == "arguments").and_then(|it| text.get(it.parent()?.byte_range()));
+    FUNCTIONS.contains(&node.kind())
+        && receiver.is_none_or(|call| DECLARES.is_match(call) && !call.starts_with("test.step"))
+}
+
+fn without_comments(root: Node, text: &str, bytes: Range<usize>) -> Option<String> {
+    let (mut kept, mut from, mut pending) = (String::new(), bytes.start, vec![root]);
+    while let Some(node) = pending.pop() {
+        if node.end_byte() <= from || bytes.end <= node.start_byte() {
+            continue;
+        }
+        if node.kind().contains("comment") {
+            kept += text.get(from..node.start_byte().max(from))?;
+            from = node.end_byte().min(bytes.end);
+        } else {
+            pending.extend(node.children(&mut node.walk()).collect_vec().into_iter().rev());
+        }
+    }
+    Some(kept + text.get(from..bytes.end)?)
 }
 
 /// The `if` whose first statement this is: a `t.Fatal(err)` or a `fail()` says nothing without it.
 fn condition_of(statement: Node) -> Option<Node> {
     let around = upward(statement).skip(1).find(|node| !BLOCKS.contains(&node.kind()))?;
     let is_guarded = around.child_by_field_name("consequence")?.byte_range().contains(&statement.start_byte());
-    let is_first = statement.prev_named_sibling().is_none();
+    let is_first = std::iter::successors(statement.prev_named_sibling(), Node::prev_named_sibling)
+        .all(|it| it.kind().contains("comment"));
     (is_guarded && is_first).then_some(around)
 }
 

@@ -54,6 +54,27 @@ pub fn text_at(repo: &Path, commit: &str, path: &str) -> Option<String> {
     Some(crate::text::decode(&bytes))
 }
 
+/// The commit that the working copy's change is built on, provided that its head is `tested`. Nothing is fetched for it.
+pub fn start_of_change(repo: &Path, tested: &str, base: &str) -> Option<String> {
+    let head = commit(repo)?;
+    // A CI's merge commit has the base as its first parent, and what it calls the commit as its second.
+    let merged = resolve(repo, "HEAD^2");
+    resolve(repo, tested).filter(|tested| *tested == head || Some(tested) == merged.as_ref())?;
+    let tip = [&format!("refs/remotes/origin/{base}"), base].into_iter().find_map(|name| resolve(repo, name));
+    match tip.and_then(|tip| ask(repo, &["merge-base", "HEAD", &tip])) {
+        Some(start) if start != head || has_edits(repo, |_| false) => Some(start),
+        // On the base branch each commit is a change.
+        Some(_) => resolve(repo, "HEAD^1"),
+        None => merged.and(resolve(repo, "HEAD^1")),
+    }
+}
+
+/// How the file at `path`, from `repo`, differs from what `commit` has.
+pub fn patch(repo: &Path, commit: &str, path: &str) -> Option<String> {
+    let flags = ["--no-optional-locks", "--literal-pathspecs", "diff", "--no-ext-diff", "--no-textconv", "--no-color"];
+    ask(repo, &[&flags[..], &[commit, "--", path]].concat())
+}
+
 /// The id, the tree and the message of `commit` and of the few before it, the latest first.
 pub fn latest_commits(repo: &Path, commit: &str) -> Vec<[String; 3]> {
     let log = ask(

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use tree_sitter::Node;
 
 use super::syntax::{Found, Role, Syntax, above, is_block, is_comment, is_word, leaves};
-use super::vocabulary::{ASSERTS, PINS_THE_CLOCK};
+use super::vocabulary::{ASSERTS, PINS_THE_CLOCK, READS_THE_CLOCK, SPELLS_A_TIME};
 use super::{Offence, Sign};
 
 const CONDITIONAL: [Role; 3] = [Role::Branch, Role::Loop, Role::Closure];
@@ -44,7 +44,9 @@ pub fn compare<'a>(before: &Syntax<'a>, after: &Syntax<'a>) -> Vec<Sign> {
     let mut unmatched = new.iter().into_group_map_by(|assertion| &assertion.home);
     for old in &old {
         let rivals = unmatched.entry(&old.home).or_default();
-        let same = rivals.iter().positions(|new| says_the_same(&old.tokens, &new.tokens));
+        let same = rivals.iter().positions(|new| {
+            says_the_same(&old.tokens, &new.tokens) || freezes_the_clock(&old.spelled(), &new.spelled())
+        });
         match same.min_by_key(|&at| old.offence_in(rivals[at]).is_some()).map(|at| rivals.remove(at)) {
             Some(new) => signs.extend(old.offence_in(new).map(|offence| Sign::at(offence, after, new.node))),
             None => signs.push(Sign::at(Offence::ChangesAssertion, before, old.node)),
@@ -193,7 +195,27 @@ fn says_the_same(old: &[(&str, bool)], new: &[(&str, bool)]) -> bool {
     rest.is_empty()
 }
 
+/// Whether the only difference is that a reading of the clock has become a time that is written out.
+fn freezes_the_clock(old: &[&str], new: &[&str]) -> bool {
+    let start = old.iter().zip(new).take_while(|(old, new)| old == new).count();
+    let end = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(|(old, new)| old == new).count();
+    let (was, is) = (&old[start..old.len() - end], &new[start..new.len() - end]);
+    let has_digit = is.iter().any(|token| token.contains(|c: char| c.is_ascii_digit()));
+    let is_one_value =
+        !was.iter().any(|token| matches!(*token, "==" | "!=" | "===" | "<" | ">" | "<=" | ">=" | "and" | "&&"));
+    // `new Date()` only gains arguments.
+    let reading = old[start.saturating_sub(2)..(old.len() - end + 1).min(old.len())].join(" ");
+    READS_THE_CLOCK.is_match(&reading)
+        && is_one_value
+        && has_digit
+        && is.iter().all(|token| SPELLS_A_TIME.is_match(token))
+}
+
 impl Assertion<'_> {
+    fn spelled(&self) -> Vec<&str> {
+        self.tokens.iter().map(|(token, _)| *token).collect()
+    }
+
     /// What is wrong with `new`, which says the same as this one.
     fn offence_in(&self, new: &Self) -> Option<Offence> {
         let had = self.conditions.iter().counts();
@@ -216,10 +238,13 @@ impl Assertion<'_> {
         if new.local_values > old.local_values.max(1) {
             return true;
         }
+        if freezes_the_clock(&old.tokens, &new.tokens) {
+            return false;
+        }
         // Another number in the same call may be a free port. Otherwise, with no new name, nothing new is done.
         let is_same_call = !new.words.is_empty() && new.words == old.words && new.tokens.len() == old.tokens.len();
         let is_hollow = new.words.is_subset(&old.words) && !is_same_call;
-        let own = self.tokens.iter().map(|(token, _)| *token).collect_vec();
+        let own = self.spelled();
         let others = self.inputs.iter().filter(|(other, _)| **other != name).filter_map(|(_, input)| input.as_ref());
         let copies = own
             .windows(new.tokens.len().max(1))

@@ -19,6 +19,7 @@ use regex::Regex;
 use tree_sitter::Node;
 
 use self::syntax::Syntax;
+pub(super) use self::vocabulary::READS_THE_CLOCK;
 use crate::evidence::source::{Language, syntax_tree};
 use crate::mask::Masker;
 use crate::text::{clip, pattern};

@@ -29,6 +29,17 @@ pub static DECLARES_A_TEST: LazyLock<Regex> = LazyLock::new(|| {
 pub static PINS_THE_CLOCK: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)utc|gmt|zone|^tz|clock|locale|culture|^now$"));
 
+pub static READS_THE_CLOCK: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)\b(?:(?:utc)?now|today|currentTimeMillis|localtime|gmtime)\b|\btime\s*\.\s*time\b|\bDate\s*\(\s*\)")
+});
+
+/// A token of a date or time that is written out, as `LocalDate.of(2024, 5, 1)` is.
+pub static SPELLS_A_TIME: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?ix) ^(?: [(),.] | \d[\w.]* | ["'][^"']*\d[^"']*["'] | new | of | parse | utc | \w*(?:date|time|instant|zone)\w* | (?:from|to)?iso\w* )$"#,
+    )
+});
+
 /// What the use of a name amounts to, anywhere.
 const ANYWHERE: [(Offence, &str); 5] = [
     (Offence::Sleep, r"(?i)sleep|^(?:delay|pause|park_?nanos|setInterval|setImmediate)$"),

@@ -110,8 +110,24 @@ impl Invocation {
         self.clone().adding(Path::new(""), |runner, _| Some(runner.unpublished())).unwrap_or(self)
     }
 
-    pub fn alone(self, test: Selected, support: &Path) -> Option<Self> {
-        self.adding(support, |runner, call| runner.alone(call, test).filter(fits_a_command_line))
+    pub fn alone(self, tests: &[Selected], support: &Path) -> Option<Self> {
+        self.adding(support, |runner, call| runner.alone(call, tests).filter(fits_a_command_line))
+    }
+
+    pub fn alone_by_hand(self, tests: &[Selected]) -> Option<Self> {
+        self.adding(Path::new(""), |runner, call| runner.alone_by_hand(call, tests).filter(fits_a_command_line))
+    }
+
+    pub fn twice(self, support: &Path) -> Option<Self> {
+        self.adding(support, |runner, call| runner.twice(call))
+    }
+
+    pub fn with_hash_seed(self, seed: u32) -> Option<Self> {
+        self.adding(Path::new(""), |runner, _| runner.with_hash_seed(seed))
+    }
+
+    pub fn with_random_seed(self, seed: u32, support: &Path) -> Option<Self> {
+        self.adding(support, |runner, call| runner.with_random_seed(call, seed))
     }
 
     pub fn shuffled(self, seed: u32, support: &Path) -> Option<Self> {

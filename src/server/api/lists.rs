@@ -67,7 +67,7 @@ pub async fn is_new(
     }
     app.run(async move |app| {
         let (repository, failure) =
-            (app.repository(&name).await?, crate::report::Failure { kind, message, trace, statement: String::new() });
+            (app.repository(&name).await?, crate::report::Failure { kind, message, trace, ..Default::default() });
         let mut session = repository.store.read().await?;
         let project = repository.settings(&mut session, None).await?.project;
         let found = match_failure(&mut session, &failure, &project.known, &project.masker, Timestamp::now()).await?;

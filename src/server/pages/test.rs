@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::frame::{Frame, Moment, Number, PageRequest, Short, encoded};
 use super::html;
-use crate::history::History;
+use crate::history::{History, Reproduction};
 use crate::report::Outcome;
 use crate::results::{RunInfo, TestKey};
 use crate::server::api::QueryResult;
@@ -37,6 +37,8 @@ struct Page<'a> {
     earlier: Option<String>,
     is_latest: bool,
     incidents: Vec<&'a IncidentView>,
+    /// The latest that `stress` found.
+    reproduction: Option<Reproduction>,
     /// Each with the link that moves the grid to it.
     failures: Vec<(&'a RunInfo, String)>,
 }
@@ -64,6 +66,8 @@ pub async fn show(request: PageRequest, wanted: QueryResult<Wanted>) -> Reply {
             let (shown, older) = times.split_at(times.len().min(RUNS_IN_GRID as usize));
             let history = session.history(&details.keys, shown.last().copied().unwrap_or(end)..=end, None).await?;
             let runs = &history.runs[history.runs.len().saturating_sub(RUNS_IN_GRID as usize)..];
+            let series = session.series(&details.keys, &(Timestamp::UNIX_EPOCH..=end)).await?;
+            let findings = series.into_iter().flat_map(|series| series.findings);
             let link =
                 |at: Timestamp| frame.link(&format!("/test?id={}&until={}", encoded(&id), encoded(&at.to_string())));
             html(&Page {
@@ -78,6 +82,7 @@ pub async fn show(request: PageRequest, wanted: QueryResult<Wanted>) -> Reply {
                 runs,
                 earlier: older.first().map(|&at| link(at)),
                 is_latest: until.is_none(),
+                reproduction: findings.filter_map(|finding| finding.reproduction).next_back(),
                 incidents: test.incidents.iter().take(20).filter_map(|id| overview.incident(id)).collect(),
                 failures: details.latest_runs.iter().map(|run| (run, link(run.at))).collect(),
             })

@@ -47,12 +47,43 @@ pub fn content<T: DeserializeOwned>(completion: &Value) -> Result<T, String> {
         return Err(format!("The model refused: {refusal}"));
     }
     match choice["finish_reason"].as_str() {
+        Some("length") if has_thought(completion) => {
+            return Err("The model used up the token limit on thinking, and its answer was cut off. Lower its reasoning effort.".into());
+        }
         Some("length") => return Err("The model's answer was cut off at the token limit.".into()),
         Some("content_filter") => return Err("A content filter stopped the model's answer.".into()),
         _ => {}
     }
     let content = choice["message"]["content"].as_str().ok_or("The model's reply holds no answer.")?;
-    serde_json::from_str(content).map_err(|error| format!("The model's answer breaks the schema: {error}."))
+    serde_json::from_str(unwrapped(content)).map_err(|error| format!("The model's answer breaks the schema: {error}."))
+}
+
+pub fn is_cut_off(completion: &Value) -> bool {
+    completion["choices"][0]["finish_reason"] == "length"
+}
+
+/// Servers put a model's thinking in a field of its own, in the content, or only in the count of tokens.
+fn has_thought(completion: &Value) -> bool {
+    let message = &completion["choices"][0]["message"];
+    let text = |field: &str| message[field].as_str().unwrap_or_default().trim();
+    let counted = completion["usage"]["completion_tokens_details"]["reasoning_tokens"].as_u64();
+    !text("reasoning_content").is_empty()
+        || !text("reasoning").is_empty()
+        || text("content").starts_with("<think>")
+        || counted > Some(0)
+}
+
+/// Without the thinking before it, or the code fence around it, which a server that ignores the schema lets through.
+fn unwrapped(content: &str) -> &str {
+    let content = content.trim();
+    if content.starts_with('{') {
+        return content;
+    }
+    let answer = content.split_once("</think>").map_or(content, |(_, answer)| answer.trim());
+    let fenced = || {
+        answer.split_once("```")?.1.rsplit_once("```").map(|(inside, _)| inside.trim_start_matches(char::is_alphabetic))
+    };
+    fenced().filter(|_| !answer.starts_with('{')).unwrap_or(answer)
 }
 
 pub fn verdict(completion: &Value, evidence: &str) -> Result<Verdict, String> {

@@ -27,7 +27,7 @@ const ANSWER_TOKENS: u32 = 400;
 /// Reasoning counts against the limit too.
 const REASONING_TOKENS: u32 = 8000;
 /// Twice what flakeward's own bundles take; golden cases may come from anywhere.
-const MAX_EVIDENCE_BYTES: usize = 28_000;
+const MAX_EVIDENCE_BYTES: usize = 40_000;
 const MAX_TEXT_LEN: usize = 400;
 
 /// How a question ended. Anything but `Answered` comes with an `Unknown` that gives the reason.
@@ -83,6 +83,8 @@ pub struct Model {
     masker: Masker,
     /// Set once the server has turned down `temperature` or `max_tokens`, as reasoning models do.
     reasons: AtomicBool,
+    /// Set once an answer has been cut off. Not from the start, since a small model's context has no room for more.
+    needs_room: AtomicBool,
 }
 
 impl Model {
@@ -90,7 +92,16 @@ impl Model {
         let masker = Masker::from_env();
         let (endpoint, prompt_hash, prompt) = (Endpoint::from_env(name), prompt.hash(), masker.mask(prompt.text()));
         let form = ResponseFormat { name: "verdict", instructions: prompt, schema: schema(), tokens: ANSWER_TOKENS };
-        Self { name: name.to_owned(), prompt_hash, endpoint, form, timeout, masker, reasons: AtomicBool::new(false) }
+        Self {
+            name: name.to_owned(),
+            prompt_hash,
+            endpoint,
+            form,
+            timeout,
+            masker,
+            reasons: AtomicBool::new(false),
+            needs_room: AtomicBool::new(false),
+        }
     }
 
     pub fn address(&self) -> Option<&str> {
@@ -172,7 +183,13 @@ impl Model {
     async fn complete(&self, endpoint: &Endpoint, form: &ResponseFormat, question: &str) -> Result<Value, ModelError> {
         if !self.reasons.load(Relaxed) {
             let names_parameter = |said: &str| said.contains("temperature") || said.contains("max_tokens");
-            match endpoint.complete(&self.request(form, question, false)).await {
+            let had_room = self.needs_room.load(Relaxed);
+            let mut reply = endpoint.complete(&self.request(form, question, false)).await;
+            if !had_room && reply.as_ref().is_ok_and(answer::is_cut_off) {
+                self.needs_room.store(true, Relaxed);
+                reply = endpoint.complete(&self.request(form, question, false)).await;
+            }
+            match reply {
                 Err(fault) if fault.objection().is_some_and(names_parameter) => self.reasons.store(true, Relaxed),
                 other => return other,
             }
@@ -189,11 +206,12 @@ impl Model {
                 "json_schema": { "name": form.name, "strict": true, "schema": form.schema },
             },
         });
+        let room = REASONING_TOKENS.max(4 * form.tokens);
         if reasons {
-            request["max_completion_tokens"] = REASONING_TOKENS.max(4 * form.tokens).into();
+            request["max_completion_tokens"] = room.into();
         } else {
             request["temperature"] = 0.into();
-            request["max_tokens"] = form.tokens.into();
+            request["max_tokens"] = if self.needs_room.load(Relaxed) { room } else { form.tokens }.into();
         }
         request
     }

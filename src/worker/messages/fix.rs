@@ -14,10 +14,11 @@ const MAX_TEXT_LEN: usize = 4_000;
 
 pub fn reproduced(test: &str, found: &Reproduction, sha: &str, repository: &Repository) -> String {
     format!(
-        "{} can be reproduced at {}. {}\n\n{}",
+        "{} can be reproduced at {}. {}{}\n\n{}",
         code(&clip(test, MAX_NAME_LEN)),
         commit(sha, repository),
         markdown(&clip(&found.sentence, MAX_TEXT_LEN)),
+        found.cause.map(|cause| format!(" That shows its cause to be {cause}.")).unwrap_or_default(),
         code_block(&clip(&found.command, MAX_TEXT_LEN))
     )
 }

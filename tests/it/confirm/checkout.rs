@@ -105,7 +105,9 @@ fn files_that_are_saved_during_a_trial_keep_their_last_content() {
 #[test]
 fn large_files_stop_a_trial_only_when_the_tests_change_them_and_then_a_listed_failure_is_red() {
     let repository = Repository::with("", "0", "");
-    (0..9).for_each(|n| drop(repository.sandbox.write(&format!(".cache/{n}"), vec![0; 4 << 20])));
+    for n in 0..9 {
+        repository.sandbox.write(&format!(".cache/{n}"), vec![0; 4 << 20]);
+    }
     repository.sandbox.write("junit.xml", "old");
     assert_eq!(repository.confirm(&[]).code, 0);
 

@@ -57,7 +57,7 @@ fn a_proven_fix_leaves_a_branch_without_its_quarantine_entry() {
     let json = fix(&mut shop, &agent, &[]).json();
     assert_eq!(
         (&json["passes"], &json["before"], shop.runs()),
-        (&json!(25), &json!({ "failures": 5, "runs": 20 }), 45)
+        (&json!(25), &json!({ "failures": 5, "runs": 20 }), 51)
     );
     let branch = json["branch"].as_str().unwrap();
     assert_eq!(shop.git(&format!("diff --name-only main {branch}")), format!("{LIST}\ntest_cart.py\n"));
@@ -92,10 +92,10 @@ fn only_a_reproduced_flake_with_a_sure_and_fixable_cause_reaches_the_agent() {
 #[test]
 fn a_patch_must_hold_in_every_run_and_harm_no_other_test() {
     for (once_patched, reason) in [
-        ("[ $n != 45 ] || adds='stale row'", "run 25 of 25 in the suite, the test still failed"),
+        ("[ $n != 51 ] || adds='stale row'", "run 25 of 25 in the suite, the test still failed"),
         ("adds=gone", "the test did not run"),
-        ("[ $n != 30 ] || status=137", "the run broke"),
-        ("[ $n != 30 ] || pays='no rows'", "test_pays broke"),
+        ("[ $n != 36 ] || status=137", "the run broke"),
+        ("[ $n != 36 ] || pays='no rows'", "test_pays broke"),
         ("pays=gone", "1 test no longer ran"),
     ] {
         let script = format!("{FLAKE}\nif grep -q reset test_cart.py; then {once_patched}; fi");

@@ -13,6 +13,9 @@ ALTER TABLE failures ADD COLUMN statement TEXT NOT NULL DEFAULT '';
 ALTER TABLE signatures ADD COLUMN statement TEXT NOT NULL DEFAULT '';
 ALTER TABLE failures ADD COLUMN aliases TEXT NOT NULL DEFAULT '';
 
+-- The tests just before the failing one, for a classifier.
+ALTER TABLE failures ADD COLUMN earlier_tests TEXT NOT NULL DEFAULT '';
+
 -- What tells a reverted bug from a flake.
 ALTER TABLE runs ADD COLUMN tree TEXT NOT NULL DEFAULT '';
 ALTER TABLE runs ADD COLUMN last_revert TEXT NOT NULL DEFAULT '';
