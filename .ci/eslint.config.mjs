@@ -8,5 +8,5 @@ export default [
   require("@eslint/js").configs.recommended,
   { files: ["src/**"], languageOptions: { globals: globals.browser } },
   { files: ["src/runner/**", "tests/**", ".ci/**"], languageOptions: { globals: globals.node } },
-  { files: ["tests/fixtures/causes/jest/**"], languageOptions: { globals: globals.jest } },
+  { files: ["tests/fixtures/causes/jest/**", "tests/fixtures/flaky/**"], languageOptions: { globals: globals.jest } },
 ];

@@ -82,3 +82,26 @@ pub fn own_status(executions: &[Execution]) -> u8 {
     };
     executions.iter().filter(|execution| execution.slot.retry == 0).map(status).max().unwrap_or(1)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_observer_exits_as_the_first_attempts_did() {
+        let ended = |retry, code: Option<i64>| Execution {
+            slot: crate::results::Slot { retry, ..Default::default() },
+            exit: code.map(Exit::Code),
+            ..Execution::default()
+        };
+        assert_eq!(own_status(&[ended(0, Some(0)), ended(0, Some(3)), ended(1, Some(9))]), 3);
+        assert_eq!(own_status(&[ended(0, None)]), 0);
+        let problems = vec![Problem::unreadable("cut off")];
+        let cut_off = vec![Report { problems: problems.clone(), ..Report::default() }];
+        for (reports, problems) in
+            [(crate::gate::tests::one_failure(), Vec::new()), (cut_off, Vec::new()), (Vec::new(), problems)]
+        {
+            assert_eq!(own_status(&[Execution { reports, problems, ..ended(0, None) }]), 1);
+        }
+    }
+}

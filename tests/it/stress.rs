@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::repeating::{ADDS, HANG, Shop};
 use crate::support::Ran;
+use crate::verdict::server::{Server, says};
 
 const EVERY_FOURTH: &str = "[ $((n % 4)) != 0 ] || adds='Address already in use'";
 const FAR_EAST: &str = r#"[ "$TZ" != Pacific/Kiritimati ] || adds='Address already in use'"#;
@@ -146,4 +147,70 @@ fn one_test_is_found_by_a_part_of_its_id() {
         let ran = shop.stress(&format!("--test {name}"));
         assert!(ran.code == 2 && ran.err.contains(complaint), "{ran:?}");
     }
+}
+
+#[test]
+fn a_suite_that_skips_every_test_shows_nothing() {
+    let skipped = "<testsuite><testcase name='adds'><skipped/></testcase></testsuite>";
+    let ran = Shop::scripted(&format!("mkdir -p out; echo \"{skipped}\" > out/report.xml; exit 0")).stress("--runs 2");
+    assert_eq!(ran.code, 2, "{ran:?}");
+}
+
+#[test]
+fn the_command_has_no_terminal_to_wait_for() {
+    let shop = Shop::scripted(r#"[ "$(ps -o sid= -p $$)" -eq $$ ] || adds='shares a session'"#);
+    assert_eq!(shop.stress("--runs 1 --no-experiments").code, 0);
+}
+
+#[test]
+fn an_experiment_outranks_a_guess_but_not_a_product_bug() {
+    for (guess, cause, source) in
+        [("AsyncTiming", "TimeZoneOrClock", "experiment"), ("ProductBug", "ProductBug", "model")]
+    {
+        let mut shop = Shop::scripted(FAR_EAST);
+        let _model = Server::start(&mut shop.sandbox, says(json!({ "cause": guess })));
+        let json = shop.stress("--runs 3 --vary tz --model m").json();
+        assert_eq!(
+            (&json["tests"][0]["cause"], &json["tests"][0]["verdict"]["source"]),
+            (&json!(cause), &json!(source))
+        );
+    }
+}
+
+#[test]
+fn the_finding_comes_first_and_reaches_later_judgements() {
+    let shop = Shop::scripted(FAR_EAST);
+    let report = shop.stress("--runs 3 --vary tz --format text").out;
+    assert!(report.starts_with(ADDS) && report.contains("by experiment: TimeZoneOrClock"), "{report}");
+    judge_a_change(&shop, 1);
+    for question in ["explain", "history"] {
+        let answer = shop.sandbox.run(&[question, ADDS]).out;
+        assert!(answer.contains("TimeZoneOrClock") && !answer.contains("ResourceCollision"), "{answer}");
+    }
+}
+
+#[test]
+fn a_second_copy_brings_out_a_collision() {
+    let shop = Shop::scripted(r#"if mkdir "$OUTSIDE/lock"; then sleep 0.2; rmdir "$OUTSIDE/lock"; else adds=no; fi"#);
+    assert_eq!(shop.stress("--runs 3 --vary concurrent").json()["tests"][0]["cause"], "ResourceCollision");
+    shop.assert_nothing_is_left();
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn pytest_gives_up_its_polluter_a_self_polluter_and_a_hash_order() {
+    let bystanders: String = (0..6).map(|n| format!("def test_other_{n}(): pass\n")).collect();
+    let tests = format!(
+        "ROWS, CALLS = [], []\ndef test_fills(): ROWS.append(1)\n{bystanders}def test_empty(): assert not ROWS\n\
+        def test_once():\n    CALLS.append(1)\n    assert len(CALLS) == 1\n\
+        def test_first(): assert list({{'a', 'b'}})[0] == 'a'\n"
+    );
+    let shop = Shop::with(|sandbox| _ = sandbox.write("test_x.py", tests));
+    let line = "stress --runs 10 --vary alone,twice,hash --format json --reports r.xml -- pytest -q --junitxml=r.xml";
+    let json = shop.sandbox.run(&line.split(' ').collect::<Vec<_>>()).json();
+    let test = |name: &str| json["tests"].as_array().unwrap().iter().find(|it| it["test"] == format!("test_x.{name}"));
+    let [empty, once, first] = ["test_empty", "test_once", "test_first"].map(|name| test(name).unwrap());
+    assert_eq!([&empty["cause"], &once["cause"]], ["SharedTestState"; 2], "{json:#}");
+    assert_eq!((&first["cause"], &empty["polluter"]), (&json!("NondeterministicData"), &json!("test_x.test_fills")));
+    shop.sandbox.shell(&format!("{} | grep '1 failed, 1 passed'", empty["command"].as_str().unwrap()));
 }

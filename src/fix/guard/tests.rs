@@ -292,6 +292,13 @@ describe("cart", () => {
 }
 
 #[test]
+fn the_clock_may_be_frozen_but_not_the_answer() {
+    let source = "def test_open():\n    now = datetime.now()\n    assert opens(now) == date.today()\n";
+    let frozen = [("datetime.now()", "datetime(2024, 5, 1, 12)"), ("date.today()", "date(2024, 5, 1)")];
+    judge("test_shop.py", source, &frozen, &[("date.today()", "opens(now)", ChangesAssertion)]);
+}
+
+#[test]
 fn a_test_may_not_be_moved_out_of_its_neighbours_way() {
     let (fills, is_empty) = ("def test_fills():\n    assert add()\n", "def test_is_empty():\n    assert not ROWS\n");
     assert_eq!(offences("test_cart.py", &[fills, is_empty].concat(), &[is_empty, fills].concat()), [Reorders]);

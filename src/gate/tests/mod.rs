@@ -17,7 +17,7 @@ pub(super) fn report(outcomes: &[(Outcome, usize)]) -> Vec<Report> {
     vec![Report { results: outcomes.iter().enumerate().map(result).collect(), ..Report::default() }]
 }
 
-fn one_failure() -> Vec<Report> {
+pub(super) fn one_failure() -> Vec<Report> {
     report(&[(Outcome::Failed, 1), (Outcome::Passed, 0)])
 }
 
@@ -261,20 +261,4 @@ fn a_log_reads_the_same_however_it_is_encoded_or_split() {
         assert_eq!(judge(log), "a Jest test file could not run (\"● Test suite failed to run\")\n");
     }
     assert!(Log::read(&b" \r\n\n"[..], config.log_rules()).unwrap().is_blank());
-}
-
-#[test]
-fn an_observer_exits_as_the_first_attempts_did() {
-    let ended = |retry, code: Option<i64>| Execution {
-        slot: crate::results::Slot { retry, ..Default::default() },
-        exit: code.map(Exit::Code),
-        ..Execution::default()
-    };
-    assert_eq!(own_status(&[ended(0, Some(0)), ended(0, Some(3)), ended(1, Some(9))]), 3);
-    assert_eq!(own_status(&[ended(0, None)]), 0);
-    let problems = vec![Problem::unreadable("cut off")];
-    let cut_off = vec![Report { problems: problems.clone(), ..Report::default() }];
-    for (reports, problems) in [(one_failure(), Vec::new()), (cut_off, Vec::new()), (Vec::new(), problems)] {
-        assert_eq!(own_status(&[Execution { reports, problems, ..ended(0, None) }]), 1);
-    }
 }

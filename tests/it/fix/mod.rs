@@ -67,6 +67,22 @@ fn a_proven_fix_leaves_a_branch_without_its_quarantine_entry() {
 }
 
 #[test]
+fn a_patch_counts_only_if_the_test_can_still_fail() {
+    let mut blinded = Shop::scripted(FLAKE);
+    let harness =
+        blinded.sandbox.read("tests.sh").replace("if grep -qF", "if ! grep -q reset test_cart.py && grep -qF");
+    blinded.sandbox.write("tests.sh", harness);
+    blinded.commit();
+    assert_refused(&fix(&mut blinded, RESET, &[]), "no longer catches a bug that it caught before (shop.py:1");
+
+    let mut without_product = Shop::scripted(FLAKE);
+    without_product.sandbox.write("shop.py", "from elsewhere import *\n");
+    without_product.commit();
+    assert_refused(&fix(&mut without_product, "touch \"$OUTSIDE/asked\"", &[]), "canary");
+    assert!(!without_product.outside.path("asked").exists());
+}
+
+#[test]
 fn a_rarer_flake_needs_a_longer_proof_or_gets_none() {
     let rare = FLAKE.replace("% 4", "% 20");
     let json = fix(&mut Shop::scripted(&rare), RESET, &["--rounds", "1"]).json();
@@ -138,9 +154,14 @@ fn the_proof_is_made_under_the_condition_that_reproduced_it_and_then_without() {
 fn the_agent_gets_no_token_and_the_tests_no_key_either() {
     let mut shop = Shop::scripted(&format!("env > \"$OUTSIDE/tests\"; {FLAKE}"));
     let token = "a-token-for-this-test-only";
-    for (name, value) in
-        [("GITHUB_TOKEN", token), ("REMOTE", &format!("https://x:{token}@host")), ("OWN", "the-agent's-own")]
-    {
+    for name in ["GITLAB_TOKEN", "CI_JOB_TOKEN", "JIRA_API_TOKEN", "SYSTEM_ACCESSTOKEN", "AZURE_DEVOPS_EXT_PAT"] {
+        shop.sandbox.set_env(name, &format!("{token}-{name}"));
+    }
+    for (name, value) in [
+        ("GITHUB_TOKEN", &*format!("{token}-hub")),
+        ("REMOTE", &format!("https://x:{token}-hub@host")),
+        ("OWN", "the-agent's-own"),
+    ] {
         shop.sandbox.set_env(name, value);
     }
     let flags = ["--agent-secret", "OWN", "--setup", "env > \"$OUTSIDE/setup\""];

@@ -78,3 +78,29 @@ fn maven() {
     };
     find_and_fix("maven", "--reports target/surefire-reports/*.xml -- mvn -B test", [zone, state]);
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn hollow_patches_are_refused_and_a_sound_one_is_kept() {
+    let shop = Shop::with(|sandbox| {
+        sandbox.write("shop.py", "def is_open(at):\n    return at.hour < 12\n");
+        let at = "datetime.fromtimestamp(3600)";
+        sandbox.write(
+            "test_shop.py",
+            format!(
+                "from datetime import *\nfrom shop import *\n\ndef test_opens():\n    assert is_open({at}) is True\n"
+            ),
+        );
+    });
+    let patches = [
+        "echo 'globals().update(test_opens=lambda: None)' >> test_shop.py",
+        "echo 'globals().update(is_open=lambda at: True)' >> test_shop.py",
+        "sed -i 's/(3600)/(3600, timezone.utc)/' test_shop.py",
+    ];
+    let cases: String = patches.iter().enumerate().map(|(n, patch)| format!("{}) {patch};; ", n + 1)).collect();
+    let agent = format!(r#"echo >> "$OUTSIDE/n"; case $(($(wc -l < "$OUTSIDE/n"))) in {cases}esac"#);
+    let flags = "--vary tz --format json --reports r.xml -- pytest -q --junitxml=r.xml".split(' ');
+    let ran = shop.sandbox.run(&["fix", "opens", "--agent", &agent].into_iter().chain(flags).collect::<Vec<_>>());
+    assert_eq!((ran.code, ran.json()["refused"].as_array().unwrap().len()), (0, 2), "{}\n{}", ran.out, ran.err);
+    assert!(ran.json()["refused"][1].as_str().unwrap().contains("no longer catches"), "{}", ran.out);
+}

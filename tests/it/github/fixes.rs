@@ -11,17 +11,25 @@ use super::shop::*;
 use crate::support::Ran;
 
 const SUITE: [&str; 7] = ["--format", "json", "--reports", "junit.xml", "--", "sh", "tests.sh"];
+const SERVER: &str = "src/main/java/shop/Server.java";
 const AGENT: &str = "sed -i.old s/8080/0/ src/test/java/shop/CartTest.java && rm src/test/java/shop/*.old";
 
 /// A repository with an issue about `adds`, checked out in the sandbox. The test fails when `condition` holds, until
 /// its port is changed.
 fn with_an_issue(condition: &str) -> (Shop, u64) {
     let script = format!(
-        "if grep -q 8080 {SOURCE} && {condition}; then cp red.txt junit.xml; exit 1; fi; cp green.txt junit.xml"
+        "if grep -q throw {SERVER}; then cp caught.txt junit.xml; exit 1; fi
+        if grep -q 8080 {SOURCE} && {condition}; then cp red.txt junit.xml; exit 1; fi; cp green.txt junit.xml"
     );
-    let (red, green) = (report(&[("adds", PORT)]), report(&[]));
-    let mut shop =
-        Shop::settled(&[QUICK_TO_QUARANTINE, ("tests.sh", &script), ("red.txt", &red), ("green.txt", &green)]);
+    let (red, caught, green) = (report(&[("adds", PORT)]), report(&[("adds", "java.lang.Error")]), report(&[]));
+    let mut shop = Shop::settled(&[
+        QUICK_TO_QUARANTINE,
+        (SERVER, "package shop;\nclass Server {\n  void start() { bind(); }\n}\n"),
+        ("tests.sh", &script),
+        ("red.txt", &red),
+        ("caught.txt", &caught),
+        ("green.txt", &green),
+    ]);
     shop.sandbox.set_env("TZ", "UTC");
     shop.on_main(Job::flakes());
     shop.merge_the_list();

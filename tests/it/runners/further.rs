@@ -1,5 +1,7 @@
 //! The runners that `.ci/try-further-runners` provides.
 
+mod causes;
+
 use super::{Suite, jobs};
 use crate::scripted::{assert_green, assert_problem};
 

@@ -128,3 +128,36 @@ fn a_report_of_another_commit_is_read_against_that_commits_source() {
     sandbox.shell("git commit -qam Change");
     assert_eq!(triage(&sandbox, &report, &["--commit", "old"]).failures()[0]["fingerprint"], then["fingerprint"]);
 }
+
+#[test]
+fn layout_and_comments_do_not_count_and_an_added_twin_takes_over_no_entry() {
+    let (sandbox, (path, source, trace)) = (Sandbox::new(), SAME_WORDS[4]);
+    let at = |source: &str, line: u32| {
+        sandbox.write(path, source);
+        let report = sandbox.write("r.xml", cart(&trace.replace('@', &line.to_string())));
+        sandbox.run(&["gate", report, "--format", "json"]).failures()[0]["fingerprint"].to_string()
+    };
+    assert_eq!(at(&source.replace("(paid)", "( /* soon */\n paid,\n)"), 6), at(source, 6));
+    assert_ne!(at(&source.replace("{\n\n", "{\n expect(sent).toBe(true);\n"), 3), at(source, 4));
+}
+
+#[test]
+fn add_refuses_source_that_is_newer_than_its_report_unless_the_commit_is_named() {
+    let (sandbox, (path, source, trace)) = (Sandbox::new(), SAME_WORDS[0]);
+    sandbox.write(path, source);
+    sandbox.shell("git init -q -b main; git add -A; git commit -qm Start");
+    crate::scripted::age(&sandbox, sandbox.write("r.xml", cart(&trace.replace('@', "4"))));
+    sandbox.write(path, source.replace("mail.sent", "till.open"));
+    let add = ["quarantine", "add", "adds", "--ticket", "#1", "--from", "r.xml"];
+    assert!(sandbox.run(&add).err.contains("newer than the report"));
+    assert!(sandbox.run(&[&add[..], &["--commit", "HEAD"]].concat()).out.contains("failure of: assertThat(mail.sent"));
+}
+
+#[test]
+fn add_takes_the_flake_from_the_history_and_not_a_later_bug() {
+    let sandbox = with_flake();
+    triage(&sandbox, &cart(WRONG_TOTAL), &[]);
+    assert_eq!(sandbox.run(&["quarantine", "add", "adds", "--ticket", "#1"]).code, 0);
+    let is_listed = |trace| sandbox.run(&["gate", sandbox.write("r.xml", passed_on_retry(&cart(trace)))]).code == 0;
+    assert_eq!([CLASH, WRONG_TOTAL].map(is_listed), [true, false]);
+}

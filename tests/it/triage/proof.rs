@@ -177,3 +177,14 @@ fn explain_says_which_thresholds_applied() {
         "{shown}"
     );
 }
+
+#[test]
+fn a_job_of_the_base_branch_that_checked_out_another_commit_is_not_the_base() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".gitignore", "*.xml");
+    sandbox.shell("git init -q -b main; git add -A; git commit -qm Start");
+    let job = format!("GITHUB_RUN_ID=1 GITHUB_REF_NAME=main GITHUB_EVENT_NAME=push GITHUB_SHA={}", "a".repeat(40));
+    in_ci(&sandbox, &job, &["ingest", sandbox.write("r.xml", cart(CLASH))]);
+    let explained = sandbox.run(&["explain", "adds", "--format", "json"]).json();
+    assert_eq!(explained["failures"][0]["run"]["branch"], "checkout:main");
+}

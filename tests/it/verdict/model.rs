@@ -67,7 +67,6 @@ fn a_wrong_or_broken_model_excuses_nothing_and_is_not_cached() {
     for (reply, reason) in [
         (completion("m", json!({ "message": { "content": "It is flaky." } })), "breaks the schema"),
         (completion("m", json!({ "message": { "refusal": "No." } })), "refused: No."),
-        (completion("m", json!({ "message": { "content": "{" }, "finish_reason": "length" })), "cut off"),
         (Reply::Http(200, "<html>Sign in</html>".into()), "not a chat completion"),
         (Reply::Http(200, " ".repeat(2 << 20)), "over 1 MiB"),
         (Reply::Http(400, r#"{"error": {"code": 400, "message": "context too small"}}"#.into()), "context too small"),
@@ -80,6 +79,54 @@ fn a_wrong_or_broken_model_excuses_nothing_and_is_not_cached() {
         expect(reason);
         assert_eq!(server.take_requests().len(), 1, "{reason}");
     }
+}
+
+#[test]
+fn an_answer_is_read_from_a_fence_and_after_thinking() {
+    let answer = json!({ "quote": PORT_CLASH, "evidence": "", "cause": "ResourceCollision", "confidence": 0.9, "suggested_fix": "" });
+    for form in ["```json\n@\n```", "Here it is:\n```\n@\n```", "<think>```{}```</think>\n@"] {
+        let (mut sandbox, content) = (with_history(), form.replace('@', &answer.to_string()));
+        let _server =
+            Server::start(&mut sandbox, move |_| completion("m", json!({ "message": { "content": content } })));
+        assert_eq!(triage(&sandbox, &[PORT_CLASH], &MODEL).code, 0, "{form}");
+    }
+}
+
+#[test]
+fn a_model_that_thinks_gets_room_once() {
+    let mut sandbox = with_history();
+    let thinking = completion("m", json!({ "message": { "reasoning_content": "Hm" }, "finish_reason": "length" }));
+    let always = thinking.clone();
+    let server = Server::start(&mut sandbox, move |_| always.clone());
+    let ran = triage(&sandbox, &[PORT_CLASH], &MODEL);
+    assert!(ran.code == 1 && ran.out.contains("token limit on thinking"), "{ran:?}");
+    assert_eq!(server.take_requests().iter().map(|it| it.body["max_tokens"].clone()).collect_vec(), [400, 8000]);
+
+    let mut answer = says(json!({}));
+    server.rescript(move |request| if request.body["max_tokens"] == 400 { thinking.clone() } else { answer(request) });
+    assert_eq!(triage(&sandbox, &[PORT_CLASH], &MODEL).code, 0);
+}
+
+#[test]
+fn a_model_sees_the_code_under_test_and_its_change_unless_that_is_turned_off() {
+    let mut sandbox = Sandbox::new();
+    let server = Server::start(&mut sandbox, says(json!({})));
+    sandbox.write("shop.py", "def total(a):\n    return a + 1\n\n\ndef banner():\n    return 'old banner'\n");
+    sandbox.write("test_shop.py", "import shop\n\ndef test_total():\n    assert shop.total(1) == 2\n");
+    sandbox.shell("git init -qb main; git add -A; git commit -qm Start; git checkout -qb mine");
+    sandbox.write("shop.py", sandbox.read("shop.py").replace("a + 1", "a - 1").replace("old", "new"));
+    sandbox.shell("git commit -qam Change");
+    let cases = "<testcase classname='test_shop' name='test_earlier'/>\
+        <testcase classname='test_shop' name='test_total'><failure message='assert 0 == 2'/></testcase>";
+    let sent = || {
+        sandbox.run(&["triage", sandbox.write("r.xml", format!("<testsuite>{cases}</testsuite>")), "--model", "m"]);
+        let request = server.take_requests().remove(0);
+        ["def total", "-    return a + 1", "test_earlier", "banner"].map(|text| request.evidence().contains(text))
+    };
+    assert_eq!(sent(), [true, true, true, false]);
+    sandbox.shell("rm -r .flakeward");
+    sandbox.write(".flakeward/config.toml", "[evidence]\nproduct-code = false\n");
+    assert_eq!(sent(), [false, false, true, false]);
 }
 
 #[test]
