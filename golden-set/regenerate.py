@@ -17,7 +17,9 @@ from capture.project import Project
 from capture.runners import RUNNERS
 
 LABELLED_BY = "model-labelled, by construction"
-MOST_RUNS = 20
+# A bundle lists 20 outcomes, and has past failures only where the history is longer.
+FEWEST_RUNS = 26
+MOST_RUNS = 40
 SHORTEST_HISTORY = 4
 FILES = {False: HOME / "tuning.jsonl", True: HOME / "held-out.jsonl"}
 
@@ -49,6 +51,9 @@ def doubt(case: Case, runs: Runs) -> str | None:
 def row(case: Case, runs: Runs, project: Project) -> Row:
     found = failures(case, runs)
     with_history = [(run, test) for run, test in found if run.number >= SHORTEST_HISTORY]
+    if case.was:
+        # A regression is triaged soon after it lands, while the history still shows the test passing.
+        with_history = [(run, test) for run, test in with_history if run.number < len(SCHEDULE)]
     run, test = random.Random(case.test).choice(with_history or found[-1:])
     return {
         "id": f"{case.language}-{case.program}-{hashlib.sha256(case.test.encode()).hexdigest()[:6]}",
@@ -69,7 +74,7 @@ def capture(language: str, flakeward: Path) -> list[tuple[Case, Row]]:
         for run in map(Conditions, range(MOST_RUNS)):
             runs[run] = project.run(run)
             print(f"{language}: run {len(runs)}, {len(runs[run])} tests failed", file=sys.stderr)
-            if len(runs) >= len(SCHEDULE):
+            if len(runs) >= FEWEST_RUNS:
                 if not (waiting := [case.test for case in cases if doubt(case, runs)]):
                     break
                 print(f"  yet to both pass and fail: {', '.join(waiting)}", file=sys.stderr)

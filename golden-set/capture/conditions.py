@@ -50,7 +50,8 @@ class Conditions:
         chance = random.Random(case.test)
         if case.was:
             return self.number >= chance.choice(REGRESSION_RUNS)
-        return self.number in chance.sample(range(1, len(SCHEDULE)), chance.randint(1, MOST_TROUBLED_RUNS))
+        place = self.number % len(SCHEDULE)
+        return place in chance.sample(range(1, len(SCHEDULE)), chance.randint(1, MOST_TROUBLED_RUNS))
 
     def clears_up(self, case: Case) -> bool:
         """Whether a remote service or another job is out of the way by the second attempt."""

@@ -60,7 +60,19 @@ fn each_part_has_every_cause_in_every_language_and_every_hard_kind() {
             assert!(present, "no {cause} in {language}");
         }
         let kinds = part.iter().filter_map(|case| case.hard.as_deref()).sorted().dedup().collect_vec();
-        assert_eq!(kinds, ["deadlock", "instruction", "little-evidence", "misleading", "race"]);
+        assert_eq!(
+            kinds,
+            [
+                "deadlock",
+                "false-lead",
+                "instruction",
+                "like-race",
+                "little-evidence",
+                "misleading",
+                "race",
+                "two-causes"
+            ]
+        );
     }
 }
 

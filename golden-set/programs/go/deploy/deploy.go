@@ -12,13 +12,14 @@ import (
 	"sync/atomic"
 	"time"
 
+	"example.com/programs/drivers"
 	"example.com/programs/machine"
 )
 
 func Newer(a, b string) bool       { return a > b }
 func Tag() string                  { machine.Work(400); return time.Now().Format("20060102-150405") }
 func Canary(hosts []string) string { return hosts[rand.IntN(len(hosts))] }
-func Preflight() int               { return rand.IntN(2) * 70 }
+func Preflight() int               { return drivers.Call("preflight") }
 
 func Manifest(image string) (string, error) {
 	reply, err := http.Get("https://registry.example.com/v2/" + image + "/manifests/stable")

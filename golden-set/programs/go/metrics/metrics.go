@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"example.com/programs/drivers"
 	"example.com/programs/machine"
 )
 
@@ -20,7 +21,7 @@ func Lookup(name string) *atomic.Int64                 { return registry[name] }
 func Sampled(rate float64) bool                        { return rand.Float64() < rate }
 func Statsd(address string) (net.PacketConn, error)    { return net.ListenPacket("udp", address) }
 func WithLabel(labels []string, extra string) []string { return append(labels, extra) }
-func Compact() bool                                    { return rand.IntN(5) > 1 }
+func Compact() bool                                    { return drivers.Call("compact") == 0 }
 
 func Register(name string) error {
 	if registry[name] != nil {

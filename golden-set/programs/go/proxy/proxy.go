@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/programs/drivers"
 	"example.com/programs/machine"
 )
 
@@ -55,7 +56,7 @@ func Broadcast(backends []string) int {
 }
 
 func Reload() error {
-	if rand.IntN(5) < 2 {
+	if drivers.Call("reload") != 0 {
 		return errors.New("failed")
 	}
 	return nil

@@ -4,12 +4,13 @@ package tickets
 import (
 	"encoding/xml"
 	"errors"
-	"math/rand/v2"
+	"fmt"
 	"net/http"
 	"os"
 	"sync"
 	"time"
 
+	"example.com/programs/drivers"
 	"example.com/programs/machine"
 )
 
@@ -28,7 +29,13 @@ func (v *Venue) Sell(seat, buyer string) error {
 
 func Discounted(cents, percent int) int { return cents * ((100 - percent) / 100) }
 func DoorsOpen(at time.Time) string     { return at.Local().Format("15:04 MST") }
-func Export() error                     { return []error{nil, errors.New("status 3")}[rand.IntN(2)] }
+
+func Export() error {
+	if status := drivers.Call("export"); status != 0 {
+		return fmt.Errorf("status %d", status)
+	}
+	return nil
+}
 
 func Winner(votes map[string]int) (best string) {
 	for name, count := range votes {

@@ -1,4 +1,5 @@
 import { createServer, type Server } from "node:net";
+import * as drivers from "./drivers";
 import { work } from "./machine";
 
 const attempts = new Map<string, number>();
@@ -45,4 +46,4 @@ export class Audit {
   }
 }
 
-export const migrate = (): string => (Math.random() < 0.4 ? "partial" : "done");
+export const migrate = (): string => (drivers.call("migrate") ? "partial" : "done");

@@ -1,4 +1,5 @@
 import { open, writeFile } from "node:fs/promises";
+import * as drivers from "./drivers";
 import { work } from "./machine";
 
 export const storage = { read: (key: string): string => `stored:${key}` };
@@ -31,4 +32,4 @@ export function outline(node: { title: string; parent?: unknown }): string[] {
   return node.parent ? [...outline(node), node.title] : [node.title];
 }
 
-export const selfTest = (): boolean => Math.random() < 0.6;
+export const selfTest = (): boolean => drivers.call("self-test") === 0;

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { copyFile, constants } from "node:fs/promises";
 import { Readable } from "node:stream";
+import * as drivers from "./drivers";
 import { work } from "./machine";
 
 const IMAGE = /\.(jpe?g|png)$/g;
@@ -37,4 +38,4 @@ export class Album {
   }
 }
 
-export const health = (): number => (Math.random() < 0.35 ? 2 : 0);
+export const health = (): number => drivers.call("health");

@@ -1,5 +1,6 @@
 import { EventEmitter } from "node:events";
 import { mkdir } from "node:fs/promises";
+import * as drivers from "./drivers";
 import { work } from "./machine";
 
 export const events = new EventEmitter();
@@ -45,5 +46,5 @@ export class Slots {
 }
 
 export function drain(): Promise<void> {
-  return Math.random() < 0.4 ? Promise.reject("aborted") : Promise.resolve();
+  return drivers.call("drain") ? Promise.reject("aborted") : Promise.resolve();
 }

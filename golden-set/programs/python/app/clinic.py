@@ -5,6 +5,7 @@ import threading
 from datetime import datetime, timedelta
 from urllib.request import Request, urlopen
 
+from . import drivers
 from .machine import submit, work
 
 
@@ -60,4 +61,4 @@ class Tickets:
 
 
 def audit() -> bool:
-    return random.random() < 0.6
+    return drivers.call("audit") == 0

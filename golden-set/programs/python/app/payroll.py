@@ -2,12 +2,12 @@ import functools
 import json
 import os
 import queue
-import random
 import threading
 from datetime import date
 from decimal import Decimal
 from urllib.request import urlopen
 
+from . import drivers
 from .machine import submit, work
 
 TAX_TABLES: dict[str, Decimal] = {}
@@ -51,7 +51,7 @@ def take_home(salary: int) -> int:
 
 
 def reconcile() -> int:
-    return random.choice([0, 0, 3])
+    return drivers.call("reconcile")
 
 
 class Account:

@@ -3,12 +3,12 @@ import json
 import random
 import socket
 import threading
-import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 from decimal import Decimal
 from urllib.request import urlopen
 
+from . import drivers
 from .machine import work
 
 
@@ -50,7 +50,7 @@ def poll(read: Callable[[], object], stop: threading.Event) -> None:
 
 
 def calibrate() -> str:
-    return "ok" if time.monotonic_ns() // 1000 % 3 else "E17"
+    return "E17" if drivers.call("calibrate") else "ok"
 
 
 class Buffer:

@@ -75,6 +75,6 @@ final class Fleet {
   }
 
   static boolean inspect() {
-    return Math.random() < 0.5;
+    return Drivers.call("inspect") == 0;
   }
 }

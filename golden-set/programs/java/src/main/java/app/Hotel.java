@@ -86,6 +86,6 @@ final class Hotel {
   }
 
   static int nightAudit() {
-    return Math.random() < 0.5 ? -1 : 0;
+    return Drivers.call("audit");
   }
 }

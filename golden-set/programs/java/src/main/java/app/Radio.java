@@ -64,7 +64,7 @@ final class Radio {
   }
 
   static void soundCheck() {
-    if (Math.random() < 0.5) {
+    if (Drivers.call("levels") != 0) {
       RuntimeException error = new RuntimeException("see earlier log");
       error.setStackTrace(new StackTraceElement[0]);
       throw error;

@@ -52,7 +52,7 @@ final class School {
   }
 
   static void timetable() {
-    if (Math.random() < 0.5) {
+    if (Drivers.call("timetable") != 0) {
       throw new IllegalStateException();
     }
   }
