@@ -1,25 +1,29 @@
 name: flakeward
-description: Puts flakeward on the PATH, built from the action's own checkout or taken from a release.
+description: Puts flakeward on the PATH. It downloads the action's own release and verifies it, unless told to build.
 
 inputs:
   version:
-    description: The tag of a release to download. Empty builds the action's own commit, and caches the result.
+    description: The tag of another release to download.
     default: ""
+  build:
+    description: Whether to compile the action's own commit, and cache the result. That needs rustup.
+    default: "false"
 
 runs:
   using: composite
   steps:
     - name: Name the build
       id: build
+      if: inputs.build == 'true'
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"
-        digest=$(find Cargo.toml Cargo.lock src policy prompts -type f | LC_ALL=C sort | git hash-object --stdin-paths | git hash-object --stdin)
+        digest=$(find Cargo.toml Cargo.lock src policy prompts docs/red.md -type f | LC_ALL=C sort | git hash-object --stdin-paths | git hash-object --stdin)
         echo "digest=$digest" >> "$GITHUB_OUTPUT"
 
     - name: Restore the build
       id: cache
-      if: inputs.version == ''
+      if: inputs.build == 'true'
       uses: actions/cache/restore@cdf6c1fa76f9f475f3d7449005a359c84ca0f306 # v5.0.3
       with:
         path: ${{ runner.temp }}/flakeward/bin
@@ -27,8 +31,10 @@ runs:
 
     # From a copy, so that the repository's own Cargo workspace and settings do not apply.
     - name: Build
-      if: inputs.version == '' && steps.cache.outputs.cache-hit != 'true'
+      if: inputs.build == 'true' && steps.cache.outputs.cache-hit != 'true'
       shell: bash
+      env:
+        FLAKEWARD_ACTION: ${{ github.action_repository }}@${{ github.action_ref }}
       run: |
         cp -R "$GITHUB_ACTION_PATH" "$RUNNER_TEMP/flakeward-source"
         cd "$RUNNER_TEMP/flakeward-source"
@@ -38,26 +44,21 @@ runs:
 
     # At once rather than after the job, which saves nothing when tests fail.
     - name: Save the build
-      if: inputs.version == '' && steps.cache.outputs.cache-hit != 'true'
+      if: inputs.build == 'true' && steps.cache.outputs.cache-hit != 'true'
       uses: actions/cache/save@cdf6c1fa76f9f475f3d7449005a359c84ca0f306 # v5.0.3
       with:
         path: ${{ runner.temp }}/flakeward/bin
         key: ${{ steps.cache.outputs.cache-primary-key }}
 
     - name: Download the release
-      if: inputs.version != ''
+      if: inputs.build != 'true'
       shell: bash
       env:
         VERSION: ${{ inputs.version }}
-        GH_REPO: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
+        ACTION_REPOSITORY: ${{ github.action_repository }}
         GH_TOKEN: ${{ github.token }}
-      run: |
-        mkdir -p "$RUNNER_TEMP/flakeward/bin"
-        cd "$RUNNER_TEMP/flakeward/bin"
-        archive="flakeward-$RUNNER_OS-$RUNNER_ARCH.tar.gz"
-        gh release download "$VERSION" --pattern "$archive" --pattern "$archive.sha256"
-        if command -v sha256sum; then sha256sum -c "$archive.sha256"; else shasum -a 256 -c "$archive.sha256"; fi
-        tar -xzf "$archive"
+      run: bash "$GITHUB_ACTION_PATH/packaging/download-release"
 
     - name: Add it to the PATH
       shell: bash

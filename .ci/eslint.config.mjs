@@ -7,6 +7,6 @@ const globals = require("globals");
 export default [
   require("@eslint/js").configs.recommended,
   { files: ["src/**"], languageOptions: { globals: globals.browser } },
-  { files: ["src/runner/**", "tests/**", ".ci/**"], languageOptions: { globals: globals.node } },
+  { files: ["src/runner/**", "tests/**", ".ci/**", "packaging/**"], languageOptions: { globals: globals.node } },
   { files: ["tests/fixtures/causes/jest/**", "tests/fixtures/flaky/**"], languageOptions: { globals: globals.jest } },
 ];

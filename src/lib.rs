@@ -26,6 +26,7 @@ pub mod policy;
 pub mod project;
 pub mod quarantine;
 pub mod query;
+pub mod release;
 pub mod render;
 pub mod report;
 pub mod results;

@@ -1,12 +1,13 @@
 #!/bin/sh
 # Settles a flake and then a regression, in a scratch repository. The flake is real chance, so about one time in
-# twenty its trial does not clear it.
+# twenty its trial does not clear it. FLAKEWARD names a binary to use in place of this checkout's.
 set -eu
 here="$(cd "$(dirname "$0")" && pwd)"
-cargo build --manifest-path "$here/../../Cargo.toml"
+[ -n "${FLAKEWARD:-}" ] || cargo build --manifest-path "$here/../../Cargo.toml"
 
 confirm() {
-  cargo run --quiet --manifest-path "$here/../../Cargo.toml" -- run --confirm --base main --reports junit.xml -- sh test.sh
+  set -- run --confirm --base main --reports junit.xml -- sh test.sh
+  if [ -n "${FLAKEWARD:-}" ]; then "$FLAKEWARD" "$@"; else cargo run --quiet --manifest-path "$here/../../Cargo.toml" -- "$@"; fi
 }
 
 commit() {
@@ -16,6 +17,8 @@ commit() {
 scratch="$(mktemp -d)"
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
+# A CI's variables are about another repository.
+unset CI GITHUB_ACTIONS GITHUB_RUN_ID GITHUB_SHA GITHUB_EVENT_PATH
 cp "$here/till.sh" "$here/test.sh" .
 echo junit.xml > .gitignore
 git init --quiet --initial-branch main && commit "Open the till"

@@ -1,4 +1,4 @@
-//! Tries the settings, the history, the quarantine list and the model.
+//! Tries the settings, the history, the quarantine list, the model, the checkout and the workflows.
 
 use std::path::Path;
 use std::time::Instant;
@@ -9,8 +9,10 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::calendar::utc_date;
+use crate::exec::git::working_copy;
+use crate::init;
 use crate::mask::Masker;
-use crate::project::Project;
+use crate::project::{Project, config};
 use crate::text::count;
 use crate::verdict::{ModelChoice, Prompt, ReplyStatus, Source, Verdict};
 use crate::workspace::Workspace;
@@ -42,6 +44,9 @@ pub async fn examine(workspace: &Workspace, choice: &ModelChoice) -> Vec<Check> 
         Some(_) => ("calibration", Err(anyhow::anyhow!("{trust}"))),
         None => ("calibration", Ok(trust.to_string())),
     }));
+    results.extend([("git", Ok(checkout(&workspace.root))), ("runner", Ok(runner(&workspace.root)))]);
+    let is_observing = workspace.config().is_ok_and(|config| config.observe);
+    results.extend(workflows(&workspace.root, is_observing).into_iter().map(|result| ("workflows", result)));
     let masker = Masker::from_env();
     let check = |(name, result): (_, Result<String>)| Check {
         name,
@@ -49,6 +54,32 @@ pub async fn examine(workspace: &Workspace, choice: &ModelChoice) -> Vec<Check> 
         detail: masker.mask(&result.unwrap_or_else(|error| format!("{error:#}"))),
     };
     results.into_iter().map(check).collect()
+}
+
+fn checkout(root: &Path) -> String {
+    match (working_copy::commit(root), working_copy::default_branch(root)) {
+        (None, _) => "no commit here, so `run --confirm` cannot try a failure: commit your work with git".into(),
+        (_, None) => "the base branch is not known here: outside CI, name it with --base".into(),
+        (_, Some(base)) => format!("changes are compared with {base}"),
+    }
+}
+
+fn runner(root: &Path) -> String {
+    match init::suggested_suite(root) {
+        Some(suite) => format!("try: flakeward run --confirm {suite}"),
+        None => "none was recognised here; any command that writes JUnit XML will do".into(),
+    }
+}
+
+fn workflows(root: &Path, is_observing: bool) -> Vec<Result<String>> {
+    match init::github::faults(root) {
+        None => vec![Ok("none uses flakeward; on GitHub, `flakeward init` sets them up".into())],
+        Some(faults) if !faults.is_empty() => faults.into_iter().map(|fault| Err(anyhow::anyhow!(fault))).collect(),
+        Some(_) if is_observing => {
+            vec![Ok(format!("set up, and only observing until {} has `observe = false`", config::PATH))]
+        }
+        Some(_) => vec![Ok("set up; see that the branch's rules require the test job and flakeward's check".into())],
+    }
 }
 
 async fn history(workspace: &Workspace) -> Result<String> {

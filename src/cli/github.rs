@@ -170,6 +170,7 @@ async fn triage(worker: &Worker, run: u64, patience: Duration, output: &Output) 
     match &triaged {
         Triaged::StillRunning => eprintln!("Run {run} has not finished; it is judged when it does."),
         Triaged::NoTests => eprintln!("Run {run} skipped its tests, so there is nothing to judge."),
+        Triaged::Replaced(newer) => eprintln!("Run {run} was cancelled for run {newer}, which is judged in its place."),
         Triaged::Judged { judgement, summary, .. } => {
             add_to_job_summary(summary)?;
             output.judgement(judgement)?;

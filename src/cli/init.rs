@@ -6,13 +6,10 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::output::print;
-use crate::init;
-use crate::init::github::{Extra, PinnedAction};
+use crate::init::github::{Action, Extra, PinnedAction};
 use crate::render::escape::printable;
 use crate::workspace::find_root;
-
-/// A released binary knows the commit that it was built from.
-const OWN_ACTION: Option<&str> = option_env!("FLAKEWARD_ACTION");
+use crate::{init, release};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,9 +19,15 @@ pub struct Args {
     /// The name of a workflow that runs tests; repeat it for several [default: those that start the runner]
     #[arg(long, value_name = "NAME")]
     workflow: Vec<String>,
-    /// Where the workflows get flakeward [default: the release's own commit, else a submodule]
+    /// Where the workflows get flakeward [default: this release's own commit]
     #[arg(long, value_name = "OWNER/REPO@SHA")]
     action: Option<PinnedAction>,
+    /// Have the workflows compile that commit, rather than download its release
+    #[arg(long)]
+    build: bool,
+    /// Edit the test workflows too. Without this, the change is only shown
+    #[arg(long)]
+    write: bool,
     /// Further workflows to write
     #[arg(long, value_name = "LIST", value_delimiter = ',', ignore_case = true)]
     with: Vec<Extra>,
@@ -32,10 +35,15 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
-        let action = self.action.or_else(|| OWN_ACTION?.parse().ok());
-        let done = init::for_github(&self.repo.unwrap_or_else(find_root), &self.workflow, action, &self.with)?;
+        let action = Action { pinned: self.action.or_else(|| release::SOURCE?.parse().ok()), builds: self.build };
+        let request = init::Request { workflows: self.workflow, action, extras: self.with, write: self.write };
+        let done = init::for_github(&self.repo.unwrap_or_else(find_root), &request)?;
         for (path, is_new) in done.files {
             print(&if is_new { format!("wrote {path}\n") } else { format!("kept  {path}, which was there\n") })?;
+        }
+        for edit in done.edits {
+            let verb = if self.write { "edited" } else { "--write would edit" };
+            print(&printable(&format!("\n{verb} {}\n\n{}", edit.path, edit.diff())))?;
         }
         print(&format!("\n{}", printable(&done.next_steps)))?;
         Ok(ExitCode::SUCCESS)

@@ -32,7 +32,7 @@ mod upload;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use tracing::level_filters::LevelFilter;
 
 use crate::judgement::Status;
@@ -52,14 +52,16 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run the tests and judge them. With --confirm, settle each failure by experiment
+    Run(Box<run::Args>),
+    /// Explain a red job: what each message means, and what to do
+    Red,
     /// Record a run, group its failures by cause and decide what happens to each
     Triage(triage::Args),
     /// Record a run without judging it
     Ingest(ingest::Args),
     /// Judge a run by the quarantine list alone, with no history or model
     Gate(gate::Args),
-    /// Run the tests and judge them. With --confirm, settle each failure by experiment
-    Run(Box<run::Args>),
     /// Edit, show and check the quarantine list
     #[command(subcommand)]
     Quarantine(quarantine::Command),
@@ -95,10 +97,17 @@ enum Command {
     /// The worker that runs in GitHub Actions
     #[command(subcommand)]
     Github(github::Command),
-    /// Try the settings, the history, the quarantine list and the model, and say what is wrong
+    /// Check the whole set-up, and name the next step for whatever is wrong
     Doctor(doctor::Args),
+    /// Print a script that completes flakeward's commands in a shell
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
     #[command(name = crate::trial::CLEAN_UP_COMMAND, hide = true)]
     CleanUpTrial { git_folder: std::path::PathBuf },
+    #[command(name = crate::stress::SPIN_COMMAND, hide = true)]
+    Spin,
 }
 
 impl Command {
@@ -125,11 +134,26 @@ impl Command {
             Self::Init(args) => args.run(),
             Self::Github(command) => command.run().await,
             Self::Doctor(args) => args.run().await,
+            Self::Red => output::print(include_str!("../../docs/red.md")).map(|()| ExitCode::SUCCESS),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut definition(), "flakeward", &mut script);
+                output::print(&String::from_utf8(script)?).map(|()| ExitCode::SUCCESS)
+            }
+            Self::Spin => {
+                crate::stress::spin();
+                Ok(ExitCode::SUCCESS)
+            }
             Self::CleanUpTrial { git_folder } => {
                 crate::trial::clean_up_when_abandoned(&git_folder).map(|()| ExitCode::SUCCESS)
             }
         }
     }
+}
+
+/// Every command and flag.
+pub fn definition() -> clap::Command {
+    Cli::command()
 }
 
 pub fn main() -> ExitCode {

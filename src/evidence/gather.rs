@@ -3,11 +3,12 @@
 use itertools::Itertools;
 
 use super::source::{ProductCode, Repository};
+use super::trace_lines::{without_excerpts, without_source};
 use super::{Evidence, useful_lines};
 use crate::fingerprint::trace::Trace;
 use crate::history::{FailureHistory, FailurePattern, Mark};
 use crate::mask::Masker;
-use crate::report::Outcome;
+use crate::report::{Failure, Outcome};
 use crate::results::TestFailure;
 use crate::text::{clip, clip_middle};
 
@@ -23,19 +24,36 @@ const PRODUCT: usize = 3_500;
 const ONE_FUNCTION: usize = 1_400;
 const DIFF: usize = 2_000;
 
-/// Without a repository, the bundle has no source.
+impl Evidence {
+    /// For a bundle that was made while the product's code was shown.
+    pub fn leave_out_the_product(&mut self) {
+        let text =
+            Failure { message: self.message.clone(), trace: std::mem::take(&mut self.trace), ..Failure::default() };
+        (self.product, self.diff, self.message) = (String::new(), String::new(), without_excerpts(&text.message));
+        if !text.trace.is_empty() {
+            self.trace = without_source(&Trace::parse(&text));
+        }
+    }
+}
+
+/// Looking the source up takes time, and is left out unless `with_source`.
 pub fn gather(
     failure: &TestFailure,
     history: &FailureHistory,
-    repository: Option<&Repository>,
+    repository: &Repository,
+    with_source: bool,
     masker: &Masker,
 ) -> Evidence {
     let trace = Trace::parse(&failure.text);
+    let (message, lines) = match repository.shows_product {
+        true => (failure.text.message.clone(), useful_lines(&failure.text.trace, &trace)),
+        false => (without_excerpts(&failure.text.message), without_source(&trace)),
+    };
     let mut evidence = Evidence {
         test: clip(failure.test.id(), NAME),
         kind: clip(&trace.error.kind, NAME),
-        message: clip(&failure.text.message, MESSAGE),
-        trace: useful_lines(&failure.text.trace, &trace),
+        message: clip(&message, MESSAGE),
+        trace: lines,
         history: history.recent.iter().map(outcome_line).join("\n"),
         past_failures: history.earlier_failures.iter().map(outcome_line).join("\n"),
         earlier_tests: failure.text.earlier_tests.lines().map(|id| clip(id, NAME)).join("\n"),
@@ -54,7 +72,9 @@ pub fn gather(
     };
     let frames = trace.links().flat_map(|link| link.telling_frames());
     let paths = frames.map(|frame| frame.path.as_str()).filter(|path| !path.is_empty()).unique().collect_vec();
-    let Some(repository) = repository else { return evidence };
+    if !with_source {
+        return evidence;
+    }
     let mut product = repository.product_in_trace(&failure.text, &trace);
     let mut changed = Vec::new();
     if let Some(source) = repository.test_source(&failure.test, &paths) {

@@ -1,10 +1,13 @@
 //! Picks the lines of a trace that are worth reading.
 
+use std::sync::LazyLock;
+
 use itertools::Itertools;
+use regex::Regex;
 use rustc_hash::FxHashMap;
 
-use crate::fingerprint::trace::{Origin, Trace};
-use crate::text::clip;
+use crate::fingerprint::trace::{Link, Origin, Trace};
+use crate::text::{clip, pattern};
 
 const MAX_LINES: usize = 40;
 const MAX_LINE_LEN: usize = 240;
@@ -61,4 +64,20 @@ fn states_an_error(line: &str) -> bool {
     let starts = ["E ", "> ", "Caused by", "--->", "[cause]", "panic", "Error", "Expected", "Received"];
     starts.iter().any(|start| line.trim_start().starts_with(start))
         || line.split_once(':').is_some_and(|(kind, _)| kind.ends_with("Error") || kind.ends_with("Exception"))
+}
+
+/// The errors and their places alone. Python's traces, and some JavaScript runners', quote the code.
+pub(super) fn without_source(trace: &Trace) -> String {
+    let link = |link: &Link| {
+        let frames = link.telling_frames().take(8).map(|frame| format!("\n  at {}", frame.name)).join("");
+        clip(&format!("{}: {}", link.kind, without_excerpts(&link.message)), 400) + &frames
+    };
+    trace.links().take(4).map(link).join("\nCaused by: ")
+}
+
+/// Leaves out lines such as `> 12 | return total;`, and Python's traceback where a message holds one.
+pub(super) fn without_excerpts(message: &str) -> String {
+    static EXCERPT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[\s>]*\d* ?\|"));
+    let before_traceback = message.lines().take_while(|line| !line.trim_start().starts_with("File \""));
+    before_traceback.filter(|line| !EXCERPT.is_match(line)).join("\n")
 }

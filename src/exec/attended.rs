@@ -44,7 +44,7 @@ pub struct Attended<'a> {
 impl Attended<'_> {
     /// `copies` get standard output and standard error as they were written, unmasked.
     pub async fn run(&self, process: Process, copies: &mut [impl Write; 2], signals: &mut Signals) -> io::Result<Exit> {
-        let mut child = Command::from(process.0).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        let mut child = Command::from(process.into_command()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let (out, err) = child.stdout.take().zip(child.stderr.take()).ok_or(io::ErrorKind::BrokenPipe)?;
         let echo: Box<dyn AsyncWrite + Unpin> = match self.echo {
             Echo::Stdout => Box::new(tokio::io::stdout()),

@@ -8,7 +8,9 @@ pub fn link(target: PathBuf, at: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(target, at)
 }
 
+/// This needs Developer Mode or an administrator, as hosted runners have.
 #[cfg(windows)]
 pub fn link(target: PathBuf, at: &Path) -> io::Result<()> {
-    std::os::windows::fs::symlink_dir(target, at)
+    use std::os::windows::fs::{symlink_dir, symlink_file};
+    if at.with_file_name("").join(&target).is_file() { symlink_file(target, at) } else { symlink_dir(target, at) }
 }

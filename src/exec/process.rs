@@ -7,8 +7,10 @@ use std::{fmt, io};
 
 use serde::{Deserialize, Serialize};
 
+const SHELL: &str = if cfg!(windows) { "cmd.exe" } else { "sh" };
+
 /// A program with its arguments, folder and variables. Only this module's siblings can start it.
-pub struct Process(pub(super) Command);
+pub struct Process(Command);
 
 impl Process {
     /// Fails when there is no first word.
@@ -21,10 +23,38 @@ impl Process {
 
     /// A line as the user would type it.
     pub fn shell(line: &str) -> Self {
-        let (program, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
-        let mut command = Command::new(program);
-        command.args([flag, line]);
+        let mut command = Command::new(SHELL);
+        #[cfg(unix)]
+        command.args(["-c", line]);
+        // With /S, cmd takes what is between the outer quotes as it is.
+        #[cfg(windows)]
+        std::os::windows::process::CommandExt::raw_arg(&mut command, format!("/D /S /C \"{line}\""));
         Self(command)
+    }
+
+    #[cfg(unix)]
+    pub(super) fn into_command(self) -> Command {
+        self.0
+    }
+
+    /// Windows itself finds no `npx.cmd` or `gradlew.bat`, and looks for a relative path in the parent's folder.
+    #[cfg(windows)]
+    pub(super) fn into_command(self) -> Command {
+        let given = self.0;
+        let own_path = given.get_envs().find(|(name, _)| name.eq_ignore_ascii_case("PATH")).and_then(|it| it.1);
+        let path = own_path.map(OsString::from).or_else(|| std::env::var_os("PATH"));
+        let folder = std::path::absolute(given.get_current_dir().unwrap_or(Path::new("."))).unwrap_or_default();
+        let found = which::which_in(given.get_program(), path, &folder);
+        let Some(program) = found.ok().filter(|_| given.get_program() != SHELL) else { return given };
+        let mut command = Command::new(program);
+        command.args(given.get_args()).current_dir(folder);
+        for (name, value) in given.get_envs() {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        command
     }
 
     /// An empty path is the current folder.

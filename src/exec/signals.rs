@@ -116,17 +116,21 @@ mod windows {
     use std::io;
 
     use tokio::process::Child;
-    use tokio::signal::windows::{CtrlC, ctrl_c};
+    use tokio::signal::windows::{CtrlBreak, CtrlC, ctrl_break, ctrl_c};
 
-    pub struct Listener(CtrlC);
+    /// A CI's runner follows Ctrl-C with Ctrl-Break.
+    pub struct Listener(CtrlC, CtrlBreak);
 
     impl Listener {
         pub fn new() -> io::Result<Self> {
-            ctrl_c().map(Self)
+            Ok(Self(ctrl_c()?, ctrl_break()?))
         }
 
         pub async fn next(&mut self) -> Option<()> {
-            self.0.recv().await
+            tokio::select! {
+                signal = self.0.recv() => signal,
+                signal = self.1.recv() => signal,
+            }
         }
     }
 

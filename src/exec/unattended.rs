@@ -29,7 +29,7 @@ pub async fn run(process: Process, input: &str, timeout: Duration) -> io::Result
 
 /// Like [`run`], and tells `note` the id of the process group, for [`end_group`].
 pub async fn run_noted(
-    Process(mut command): Process,
+    process: Process,
     input: &str,
     timeout: Duration,
     note: impl FnOnce(u32) -> io::Result<()>,
@@ -37,17 +37,27 @@ pub async fn run_noted(
     let (mut stdin, output) = (tempfile::tempfile()?, tempfile::tempfile()?);
     stdin.write_all(input.as_bytes())?;
     stdin.rewind()?;
+    let mut command = process.into_command();
     command.stdin(Stdio::from(stdin)).stdout(output.try_clone()?).stderr(output.try_clone()?);
     let mut group = Group::spawn(command)?;
     group.leader.id().map(note).transpose()?;
-    let status = tokio::time::timeout(timeout, group.leader.wait()).await.ok().transpose()?;
+    // A job's own wait lasts until any daemon in it has ended too.
+    #[cfg(windows)]
+    let leader = group.leader.inner_mut();
+    #[cfg(unix)]
+    let leader = &mut group.leader;
+    let status = tokio::time::timeout(timeout, leader.wait()).await.ok().transpose()?;
     Ok(Ended { exit: status.map(Exit::from), output })
 }
 
 /// Starts a process that outlives flakeward, even when flakeward's whole process group is killed.
-pub fn start_detached(Process(mut command): Process) -> io::Result<Detached> {
+pub fn start_detached(process: Process) -> io::Result<Detached> {
+    let mut command = process.into_command();
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    // DETACHED_PROCESS and CREATE_NEW_PROCESS_GROUP, so that Ctrl-C does not reach it.
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::creation_flags(&mut command, 0x8 | 0x200);
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(Detached)
 }
 
@@ -67,8 +77,9 @@ pub fn end_group(id: u32) {
     if let Some(id) = id.try_into().ok().filter(|&id| id > 1).and_then(rustix::process::Pid::from_raw) {
         let _ = rustix::process::kill_process_group(id, rustix::process::Signal::KILL);
     }
+    // Its job has ended with that flakeward, and the id may be another process's by now.
     #[cfg(windows)]
-    let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &id.to_string()]).output();
+    let _ = id;
 }
 
 impl Ended {
@@ -90,9 +101,6 @@ impl Ended {
 }
 
 struct Group {
-    #[cfg(windows)]
-    leader: tokio::process::Child,
-    #[cfg(unix)]
     leader: Box<dyn process_wrap::tokio::ChildWrapper>,
     #[cfg(unix)]
     id: Option<rustix::process::Pid>,
@@ -129,16 +137,10 @@ impl Drop for Group {
 
 #[cfg(windows)]
 impl Group {
+    /// A job holds every descendant, even one whose parent has ended, and ends them when flakeward does.
     fn spawn(command: Command) -> io::Result<Self> {
-        Ok(Self { leader: tokio::process::Command::from(command).spawn()? })
-    }
-}
-
-#[cfg(windows)]
-impl Drop for Group {
-    fn drop(&mut self) {
-        if let Some(id) = self.leader.id() {
-            let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &id.to_string()]).output();
-        }
+        use process_wrap::tokio::{CommandWrap, JobObject, KillOnDrop};
+        let mut command = CommandWrap::from(tokio::process::Command::from(command));
+        Ok(Self { leader: command.wrap(KillOnDrop).wrap(JobObject).spawn()? })
     }
 }

@@ -210,7 +210,7 @@ impl<'a> Attempt<'a> {
             self.project.policy.windows,
         );
         // It has just been seen to fail and to pass on this very commit.
-        Evidence { known_flake: Some(true), ..gather(failure, &failure_history, Some(source), &self.project.masker) }
+        Evidence { known_flake: Some(true), ..gather(failure, &failure_history, source, true, &self.project.masker) }
     }
 
     /// Rounds of patch, guard and proof. Gives the reason that they ended.
@@ -280,7 +280,7 @@ impl<'a> Attempt<'a> {
             Err(objection) => return Ok(Some(objection)),
         };
         repeater.say("checking that the test still catches its canaries");
-        if let Some(objection) = case.canaries.missed(&repeater.suite, &scratch.root).await? {
+        if let Some(objection) = case.canaries.missed(&repeater.suite, &scratch.root, &case.before.setting).await? {
             return Ok(Some(objection));
         }
         repeater.begin(format!("proving the patch: {passes_needed} passes {}", case.before.setting), Budget::default());

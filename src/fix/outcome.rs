@@ -58,12 +58,13 @@ pub struct Proposal {
 }
 
 impl Proposal {
+    /// Without flakeward's prefix.
     pub fn branch_for(test: &str) -> String {
         let words = test.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty());
         let slug = words.collect::<Vec<_>>().join("-");
         // The hash keeps apart the tests whose names differ only in what the slug leaves out.
         let hash = xxhash_rust::xxh3::xxh3_64(test.as_bytes()) >> 48;
-        format!("flakeward/fix-{}-{hash:04x}", &slug[slug.len().saturating_sub(60)..])
+        format!("fix-{}-{hash:04x}", &slug[slug.len().saturating_sub(60)..])
     }
 
     pub fn subject(&self) -> String {

@@ -63,6 +63,9 @@ pub trait Forge {
 
     async fn skipped_a_job(&self, pipeline: &Pipeline) -> Result<bool>;
 
+    /// A later run of the same definition, branch and trigger.
+    async fn newer_run(&self, pipeline: &Pipeline) -> Result<Option<u64>>;
+
     /// When the last job of its latest finished attempt ended.
     async fn ended_at(&self, pipeline: &Pipeline) -> Result<Option<Timestamp>>;
 

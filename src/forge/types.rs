@@ -61,7 +61,8 @@ pub enum PipelineState {
     Running,
     Succeeded,
     Failed,
-    /// Cancelled, timed out or the like.
+    Cancelled,
+    /// Timed out, or the like.
     Stopped,
 }
 
@@ -100,11 +101,14 @@ pub struct NewPull<'a> {
     pub body: &'a str,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
 pub enum Conclusion {
     Success,
     Failure,
     Neutral,
+    /// A newer run took its place. This neither passes nor fails.
+    Replaced,
 }
 
 /// The result of one run, on its commit.
@@ -123,16 +127,27 @@ pub struct Check {
 pub struct PublishedCheck {
     pub id: u64,
     pub run: u64,
-    pub is_red: bool,
+    pub conclusion: Conclusion,
+}
+
+impl PublishedCheck {
+    pub fn is_red(&self) -> bool {
+        self.conclusion == Conclusion::Failure
+    }
 }
 
 impl Check {
     /// A forge heeds the newest check of a name, so none but a red one is written while another run's red one holds.
     /// Nor does neutral replace a run's own red: its author can retarget a change at a branch that only observes.
+    /// And a run that was replaced waits for a verdict, which one that skipped its tests does not give.
     pub fn is_held_back(&self, run: u64, published: &[PublishedCheck]) -> bool {
-        let is_rival = |other: &PublishedCheck| other.run != run || self.conclusion == Conclusion::Neutral;
-        let holds = |other: &PublishedCheck| other.is_red && is_rival(other) && !self.cleared.contains(&other.run);
-        self.conclusion != Conclusion::Failure && published.iter().any(holds)
+        use Conclusion::{Failure, Neutral, Replaced, Success};
+        let holds = |other: &PublishedCheck| match (self.conclusion, other.conclusion) {
+            (Success | Replaced, Failure) | (Replaced, Success) => other.run != run,
+            (Neutral, Failure | Replaced) => true,
+            _ => false,
+        };
+        published.iter().any(|other| holds(other) && !self.cleared.contains(&other.run))
     }
 }
 

@@ -83,7 +83,7 @@ impl RecordFile {
             let scratch = tempfile::Builder::new().make_in(&self.folder, |path| File::create_new(path))?;
             let mut out = BufWriter::new(scratch);
             write_record(&mut out, executions, masker)?;
-            out.into_inner().map_err(|error| error.into_error())?.persist(self.folder.join(&self.name))?;
+            fs::rename(out.into_inner().map_err(|error| error.into_error())?.path(), self.path())?;
             anyhow::Ok(())
         };
         write().with_context(|| cannot_write(&self.folder))

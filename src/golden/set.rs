@@ -27,7 +27,7 @@ pub struct Cases {
 
 impl Cases {
     pub(super) async fn load(&self, project: &Project) -> Result<Vec<GoldenCase>> {
-        let cases = if self.files.is_empty() {
+        let mut cases = if self.files.is_empty() {
             let way_out = "name a file of cases, or make a set with `flakeward golden label` or `golden import`";
             ensure!(self.workspace.has_history(), "there are no cases: {way_out}");
             let store = self.workspace.open().await?;
@@ -38,6 +38,9 @@ impl Cases {
         } else {
             case::read(&self.files, &project.masker)?
         };
+        for case in cases.iter_mut().filter(|_| !project.source.shows_product) {
+            case.evidence.leave_out_the_product();
+        }
         Ok(match self.sample {
             Some(size) => case::sample(cases, size.get()),
             None => cases,

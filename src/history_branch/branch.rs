@@ -10,14 +10,13 @@ use crate::exec::git::{Blob, Edits, PushConflict, Remote};
 use crate::store::Session;
 use crate::triage::restore;
 
-pub const NAME: &str = "flakeward/history";
-
 const MAX_FILE_BYTES: u64 = 100 << 20;
 const README: &str = "flakeward keeps its history on this branch: one file for each attempt of a run, and what people \
                       have said.\nIt is never merged. Deleting it loses the history, and nothing else.\n";
 
 pub struct Branch {
     git: Remote,
+    name: String,
     /// The commit and its files, as they were when the branch was opened.
     tip: Option<String>,
     files: BTreeMap<String, Blob>,
@@ -27,12 +26,13 @@ pub struct Branch {
 
 impl Branch {
     pub async fn open(git: Remote) -> Result<Self> {
-        let tip = git.fetch_branch(NAME).await?;
+        let name = git.own_branch("history").await?;
+        let tip = git.fetch_branch(&name).await?;
         let files = match &tip {
             Some(tip) => git.files(tip, &[]).await?,
             None => BTreeMap::new(),
         };
-        Ok(Self { git, tip, files, restored: BTreeSet::new(), blocks: Blocks::new() })
+        Ok(Self { git, name, tip, files, restored: BTreeSet::new(), blocks: Blocks::new() })
     }
 
     pub fn has(&self, path: &str) -> bool {
@@ -45,7 +45,7 @@ impl Branch {
     }
 
     pub async fn read(&self, paths: &[String]) -> Result<Vec<Vec<u8>>> {
-        let blob = |path: &String| self.files.get(path).with_context(|| format!("{NAME} has lost {path}"));
+        let blob = |path: &String| self.files.get(path).with_context(|| format!("{} has lost {path}", self.name));
         let contents = self.git.read(&paths.iter().map(blob).collect::<Result<Vec<_>>>()?, MAX_FILE_BYTES).await?;
         contents.into_iter().zip(paths).map(|(content, path)| content.with_context(|| damaged(path))).collect()
     }
@@ -93,11 +93,11 @@ impl Branch {
         edits.insert("README".into(), Some(README.into()));
         let push_on = |tip: Option<String>| {
             let edits = &edits;
-            async move { self.git.push(NAME, tip.as_deref(), tip.as_deref(), message, edits).await }
+            async move { self.git.push(&self.name, tip.as_deref(), tip.as_deref(), message, edits).await }
         };
         match push_on(self.tip.clone()).await {
             Err(error) if error.is::<PushConflict>() => {
-                self.git.until_pushed(|| async { push_on(self.git.fetch_branch(NAME).await?).await }).await
+                self.git.until_pushed(|| async { push_on(self.git.fetch_branch(&self.name).await?).await }).await
             }
             pushed => pushed,
         }
@@ -105,5 +105,5 @@ impl Branch {
 }
 
 pub fn damaged(path: &str) -> String {
-    format!("cannot read {path} on the branch {NAME}; restore or delete that file")
+    format!("cannot read {path} on flakeward's history branch; restore or delete that file")
 }

@@ -25,7 +25,6 @@ use crate::store::format::{StoredAcceptance, StoredSeries};
 use crate::triage::{RecordedRun, record, record_series};
 use crate::verdict::GoldenCase;
 use branch::Branch;
-pub use branch::NAME;
 use file::{AttemptFile, Blocks, FileVerdict};
 
 /// The latest so many attempts are read back to judge a run.

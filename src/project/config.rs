@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use regex::RegexSet;
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de};
 
 use super::setting;
@@ -12,7 +13,7 @@ use crate::runner::{CustomRules, SummaryPattern};
 /// Where the settings are, from the repository's root.
 pub const PATH: &str = ".flakeward/config.toml";
 
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Config {
     /// Judge and record, but exit as the test command did.
@@ -21,8 +22,9 @@ pub struct Config {
     pub cells: Vec<String>,
     /// Further exit statuses that mean "tests failed". The runner's totals still have to agree with the reports.
     pub failure_exit_codes: Vec<u8>,
-    /// Lines that look like a broken run, but that this suite prints on purpose.
+    /// Regular expressions for lines that look like a broken run, but that this suite prints on purpose.
     #[serde(deserialize_with = "line_patterns")]
+    #[schemars(with = "Vec<String>")]
     pub harmless_log_lines: RegexSet,
     pub runner: RunnerConfig,
     pub evidence: EvidenceConfig,
@@ -30,26 +32,29 @@ pub struct Config {
     pub worker: WorkerConfig,
 }
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct WorkerConfig {
     /// Jobs that owe evidence whatever their steps are called, by name, with `*` as a wildcard.
     pub test_jobs: Vec<String>,
     /// Whether to re-run the failed jobs, once, when every failure is `ignore`.
     pub rerun: bool,
+    /// The most issues that are opened in 24 hours.
     pub new_issues_a_day: usize,
     /// No quarantine is proposed that would make the list longer than this.
     pub most_quarantined: usize,
 }
 
 /// A runner that flakeward does not know.
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct RunnerConfig {
+    /// A regular expression for the line with the totals of a runner that flakeward does not know.
+    #[schemars(with = "Option<String>")]
     pub summary: Option<SummaryPattern>,
 }
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct EvidenceConfig {
     /// Whether a classifier is shown the code under test, and what a change did to it.

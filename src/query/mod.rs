@@ -19,6 +19,7 @@ use crate::history::{History, Series};
 use crate::insight::{self, FlakyTest, Period, Repeats, TestHistory};
 use crate::report::Test;
 use crate::results::TestKey;
+use crate::store::Forks;
 use crate::triage::read_period;
 use crate::workspace::Workspace;
 use test_name::failed_test_named;
@@ -46,7 +47,9 @@ impl TestRecords {
 
 pub async fn period(workspace: &Workspace, period: RangeInclusive<Timestamp>) -> Result<Period> {
     let known = workspace.project()?.known;
-    workspace.read_history(async |store| read_period(&mut store.read().await?, period, &known).await).await
+    workspace
+        .read_history(async |store| read_period(&mut store.read().await?, period, &known, Forks::Counted).await)
+        .await
 }
 
 /// The test that `name` is the id or a part of, and its namesakes.

@@ -4,7 +4,9 @@ use itertools::Itertools;
 
 use super::escape::{code, code_block, markdown};
 use super::view::{Card, Cut, Decision, View, glyph, status_word};
+use crate::judgement::Status;
 use crate::quarantine::DEFAULT_PATH;
+use crate::release::red_page_url;
 
 pub(super) fn render(view: &View) -> String {
     let mut blocks =
@@ -21,6 +23,10 @@ pub(super) fn render(view: &View) -> String {
         }));
     }
     blocks.extend(view.notes.iter().map(|note| format!("Note: {}", markdown(note))));
+    blocks.extend((view.status != Status::Green).then(|| match red_page_url() {
+        Some(url) => format!("[What this means, and what to do]({url})"),
+        None => "What this means, and what to do: run `flakeward red`.".into(),
+    }));
     blocks.iter().map(|block| block.trim_end()).join("\n\n") + "\n"
 }
 

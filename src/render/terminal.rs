@@ -8,6 +8,7 @@ use super::view::{Card, Cut, Decision, TestLine, View, glyph, status_word};
 use crate::judgement::Status;
 use crate::policy::Action;
 use crate::quarantine::DEFAULT_PATH;
+use crate::release::red_page_url;
 use crate::report::Outcome;
 
 const BOLD: Style = Style::new().bold();
@@ -43,6 +44,10 @@ pub(super) fn render(view: &View) -> String {
     if !view.notes.is_empty() {
         lines.push(String::new());
         lines.extend(view.notes.iter().map(|note| paint(DIM, &format!("note: {note}"))));
+    }
+    if view.status != Status::Green {
+        let place = red_page_url().unwrap_or("run `flakeward red`".into());
+        lines.extend([String::new(), paint(DIM, &format!("What this means, and what to do: {place}"))]);
     }
     lines.join("\n") + "\n"
 }

@@ -39,10 +39,11 @@ pub fn find(paths: &[PathBuf]) -> Found {
         let named = given.exists() && !given.is_dir();
         let files = if named { vec![given.clone()] } else { search(given, &mut found.errors) };
         for path in files {
-            let place = *places.entry(path.canonicalize().unwrap_or_else(|_| path.clone())).or_insert_with(|| {
-                found.files.push(FoundFile { path, named, found_by: Vec::new() });
-                found.files.len() - 1
-            });
+            let place =
+                *places.entry(dunce::canonicalize(&path).unwrap_or_else(|_| path.clone())).or_insert_with(|| {
+                    found.files.push(FoundFile { path, named, found_by: Vec::new() });
+                    found.files.len() - 1
+                });
             found.files[place].named |= named;
             found.files[place].found_by.push(index);
         }

@@ -1,8 +1,11 @@
 //! `bazel test`, which counts targets and keeps one report for each.
 
+use std::path::Path;
+
 use super::common::filter::identifier;
 use super::{
-    Addition, Call, Counting, FailureStatus, LinePattern, LineRule, Runner, Selected, Settings, Suggestion, Unit,
+    Addition, Call, Counting, FailureStatus, LinePattern, LineRule, Reporting, Runner, Selected, Settings, Suggestion,
+    Unit,
 };
 use itertools::Itertools;
 
@@ -88,6 +91,10 @@ impl Runner for Bazel {
             command: "bazel test --keep_going //...",
             note: None,
         })
+    }
+
+    fn with_report(&self, command: &str, _root: &Path) -> Option<Reporting> {
+        Reporting::of(command).filter(|_| command.contains(" test "))
     }
 }
 

@@ -1,7 +1,9 @@
 //! `bun test`.
 
+use std::path::Path;
+
 use super::common::filter::joined;
-use super::{Addition, Call, LineRule, Runner, Selected, Settings, Suggestion};
+use super::{Addition, Call, LineRule, Reporting, Runner, Selected, Settings, Suggestion};
 
 pub struct Bun;
 
@@ -62,5 +64,9 @@ impl Runner for Bun {
             command: "bun test --reporter=junit --reporter-outfile=junit.xml",
             note: None,
         })
+    }
+
+    fn with_report(&self, command: &str, _root: &Path) -> Option<Reporting> {
+        Reporting::adding(command, "--reporter=junit --reporter-outfile=junit.xml", &["--reporter"])
     }
 }

@@ -1,8 +1,10 @@
 //! CTest, to which each program that it starts is one test.
 
+use std::path::Path;
+
 use super::CodeSource;
 use super::common::filter::{identifier, joined};
-use super::{Addition, Call, Counting, FailureStatus, LinePattern, LineRule, Runner, Selected, Suggestion};
+use super::{Addition, Call, Counting, FailureStatus, LinePattern, LineRule, Reporting, Runner, Selected, Suggestion};
 
 pub struct Ctest;
 
@@ -64,6 +66,14 @@ impl Runner for Ctest {
             reports: "build/junit.xml",
             command: "ctest --test-dir build --output-junit junit.xml",
             note: None,
+        })
+    }
+
+    fn with_report(&self, command: &str, _root: &Path) -> Option<Reporting> {
+        let reports = Some("**/ctest-junit.xml".into());
+        Some(Reporting {
+            reports,
+            ..Reporting::adding(command, "--output-junit ctest-junit.xml", &["--output-junit"])?
         })
     }
 }

@@ -1,8 +1,10 @@
 //! `cypress run`, which runs Mocha once for each spec file.
 
+use std::path::Path;
+
 use super::CodeSource;
 use super::common::filter::joined;
-use super::{Addition, Call, Counting, FailureStatus, LineRule, Runner, Selected, Suggestion};
+use super::{Addition, Call, Counting, FailureStatus, LineRule, Reporting, Runner, Selected, Suggestion};
 
 pub struct Cypress;
 
@@ -72,5 +74,9 @@ impl Runner for Cypress {
             command: "npx cypress run --reporter junit --reporter-options 'mochaFile=results/[hash].xml'",
             note: None,
         })
+    }
+
+    fn with_report(&self, command: &str, _root: &Path) -> Option<Reporting> {
+        Reporting::adding(command, "--reporter junit --reporter-options mochaFile=results/[hash].xml", &["--reporter"])
     }
 }

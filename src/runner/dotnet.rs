@@ -1,8 +1,10 @@
 //! `dotnet test`, on VSTest.
 
+use std::path::Path;
+
 use super::common::filter::{function, identifier, joined};
 use super::testing_platform;
-use super::{Addition, Call, Counting, LinePattern, LineRule, Runner, Selected, Settings, Suggestion, Unit};
+use super::{Addition, Call, Counting, LinePattern, LineRule, Reporting, Runner, Selected, Settings, Suggestion, Unit};
 
 pub struct Dotnet;
 
@@ -90,5 +92,13 @@ impl Runner for Dotnet {
             command: "dotnet test --logger trx",
             note: None,
         })
+    }
+
+    fn with_report(&self, command: &str, root: &Path) -> Option<Reporting> {
+        if testing_platform::is_used(root) {
+            return testing_platform::TestingPlatform.with_report(command, root);
+        }
+        Reporting::adding(command, "--logger trx", &["trx", "\"trx", "'trx"])
+            .filter(|_| command.contains("dotnet test") && !command.contains(" -- "))
     }
 }

@@ -1,7 +1,11 @@
 //! `go test`, alone or under gotestsum.
 
+use std::path::Path;
+
 use super::common::filter::{identifier, joined};
-use super::{Addition, Call, Counting, InReport, LinePattern, LineRule, Runner, Selected, Settings, Suggestion, Unit};
+use super::{
+    Addition, Call, Counting, InReport, LinePattern, LineRule, Reporting, Runner, Selected, Settings, Suggestion, Unit,
+};
 
 pub struct Go;
 
@@ -17,6 +21,13 @@ impl Runner for Go {
 
     fn programs(&self) -> &'static [&'static str] {
         &["go"]
+    }
+
+    fn with_report(&self, command: &str, _root: &Path) -> Option<Reporting> {
+        let wrapped = Reporting::of(command.replacen("go test", "gotestsum --junitfile junit.xml --", 1))?;
+        let install = Some("go install gotest.tools/gotestsum@v1.13.0");
+        Some(Reporting { install, reports: Some("junit.xml".into()), ..wrapped })
+            .filter(|_| command.contains("go test") && !command.contains("-bench") && !command.contains("-fuzz"))
     }
 
     fn is_started_by(&self, program: &str, arguments: &[&str]) -> bool {
@@ -83,6 +94,12 @@ impl Runner for Go {
 impl Runner for Gotestsum {
     fn name(&self) -> &'static str {
         "gotestsum"
+    }
+
+    fn with_report(&self, command: &str, _root: &Path) -> Option<Reporting> {
+        Reporting::of(command.replacen("gotestsum", "gotestsum --junitfile junit.xml", 1))
+            .filter(|_| !command.contains("--junitfile"))
+            .map(|it| Reporting { reports: Some("junit.xml".into()), ..it })
     }
 
     fn programs(&self) -> &'static [&'static str] {

@@ -1,8 +1,13 @@
 //! Gradle.
 
+use std::path::Path;
+
 use super::common::filter::{function, identifier, joined};
 use super::common::jvm;
-use super::{Addition, Arguments, Call, Counting, LinePattern, LineRule, Runner, Selected, Settings, Suggestion, Unit};
+use super::{
+    Addition, Arguments, Call, Counting, LinePattern, LineRule, Reporting, Runner, Selected, Settings, Suggestion, Unit,
+};
+use crate::text::pattern;
 
 const SCRIPT: &str = "only-failed.gradle";
 
@@ -112,5 +117,11 @@ impl Runner for Gradle {
             command: "./gradlew cleanTest test --continue",
             note: None,
         })
+    }
+
+    fn with_report(&self, command: &str, _root: &Path) -> Option<Reporting> {
+        let runs_tests = pattern(r"[\s:](?:test|check|build)(?:\s|$)").is_match(command);
+        Reporting::adding(&command.replace(" --continue", ""), "--continue", &["-x", "--exclude-task"])
+            .filter(|_| runs_tests)
     }
 }

@@ -1,7 +1,10 @@
 //! Jest.
 
+use std::path::Path;
+
 use super::common::javascript;
-use super::{Addition, Call, Counting, LineRule, Meaning, Runner, Selected, Suggestion};
+use super::common::suggestion::has;
+use super::{Addition, Call, Counting, LineRule, Meaning, Reporting, Runner, Selected, Suggestion};
 
 pub struct Jest;
 
@@ -63,5 +66,10 @@ impl Runner for Jest {
             command: "npx jest --reporters=default --reporters=jest-junit",
             note: Some("The job needs jest-junit: npm install --save-dev jest-junit"),
         })
+    }
+
+    fn with_report(&self, command: &str, root: &Path) -> Option<Reporting> {
+        Reporting::adding(command, "--reporters=default --reporters=jest-junit", &["--reporters"])
+            .filter(|_| has(root, "package.json", "jest-junit"))
     }
 }

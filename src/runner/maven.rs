@@ -1,9 +1,14 @@
 //! Maven, with Surefire and Failsafe.
 
+use std::path::Path;
+
 use super::CodeSource;
 use super::common::filter::{identifier, joined};
 use super::common::jvm;
-use super::{Addition, Arguments, Call, Counting, LinePattern, LineRule, Runner, Selected, Settings, Suggestion};
+use super::{
+    Addition, Arguments, Call, Counting, LinePattern, LineRule, Reporting, Runner, Selected, Settings, Suggestion,
+};
+use crate::text::pattern;
 
 pub struct Maven;
 
@@ -110,5 +115,11 @@ LineRule::broken(r"\[ERROR\] Failed to execute goal ", "a Maven goal failed outs
                 "Once flakeward is past observing, tell Maven to go on after a failed test: docs/runners.md says how.",
             ),
         })
+    }
+
+    fn with_report(&self, command: &str, _root: &Path) -> Option<Reporting> {
+        let runs_tests = pattern(r"\s(?:test|verify|package|install)(?:\s|$)").is_match(command);
+        Reporting::of(command)
+            .filter(|_| runs_tests && !command.contains("skipTests") && !command.contains("test.skip"))
     }
 }

@@ -1,10 +1,12 @@
 //! Mocha. Its report is written at its end and its status counts its failures, so it needs no log.
 
+use std::path::Path;
+
 use super::common::filter::joined;
 use super::common::javascript;
 use super::{
-    Addition, Call, Counting, FailureStatus, InReport, LinePattern, LineRule, Runner, Selected, Settings, Suggestion,
-    Unit,
+    Addition, Call, Counting, FailureStatus, InReport, LinePattern, LineRule, Reporting, Runner, Selected, Settings,
+    Suggestion, Unit,
 };
 
 pub struct Mocha;
@@ -81,5 +83,9 @@ impl Runner for Mocha {
             command: "npx mocha --reporter xunit --reporter-option output=junit.xml",
             note: None,
         })
+    }
+
+    fn with_report(&self, command: &str, _root: &Path) -> Option<Reporting> {
+        Reporting::adding(command, "--reporter xunit --reporter-option output=junit.xml", &["--reporter", "-R"])
     }
 }

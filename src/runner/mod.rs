@@ -31,7 +31,7 @@ pub use common::custom::{CustomRules, SummaryPattern};
 pub use common::invocation::{Addition, Call, Invocation, Selected, Variable, quote, write_support_files};
 pub use common::log::{Log, Match, Scanner};
 pub use common::rule::{Arguments, LinePattern, LineRule, Meaning};
-pub use common::suggestion::Suggestion;
+pub use common::suggestion::{Reporting, Suggestion};
 pub use common::totals::{Count, Counting, FailureStatus, InReport, Totals, Unit};
 pub use pytest::PYTEST_PLUGIN;
 
@@ -160,7 +160,7 @@ pub trait Runner: Sync {
     }
 
     /// Like [`Self::alone`], in a command that a user can paste.
-    fn alone_by_hand(&self, call: &Call, tests: &[Selected]) -> Option<Addition> {
+    fn alone_by_hand(&self, call: &Call, tests: &[Selected], _others: &[Selected]) -> Option<Addition> {
         self.alone(call, tests)
     }
 
@@ -203,10 +203,16 @@ pub trait Runner: Sync {
     fn suggestion(&self) -> Option<Suggestion> {
         None
     }
+
+    /// A command line that starts it in the project at `root`, made to write the suggested reports. `None` where it runs
+    /// no tests, or where that takes a person.
+    fn with_report(&self, _command: &str, _root: &Path) -> Option<Reporting> {
+        None
+    }
 }
 
 /// The first word of a command line that starts a runner, and that runner.
-fn called(words: &[impl AsRef<str>]) -> Option<(usize, &'static dyn Runner)> {
+pub(crate) fn called(words: &[impl AsRef<str>]) -> Option<(usize, &'static dyn Runner)> {
     let words: Vec<&str> = words.iter().map(AsRef::as_ref).collect();
     words.iter().enumerate().find_map(|(at, word)| {
         let file = word.rsplit(['/', '\\']).next()?;

@@ -1,7 +1,10 @@
 //! cargo-nextest.
 
+use std::path::Path;
+
 use super::common::filter::{identifier, joined};
-use super::{Addition, Call, Counting, FailureStatus, LineRule, Runner, Selected, Suggestion};
+use super::common::suggestion::has;
+use super::{Addition, Call, Counting, FailureStatus, LineRule, Reporting, Runner, Selected, Suggestion};
 
 pub struct Nextest;
 
@@ -64,5 +67,10 @@ impl Runner for Nextest {
                 "The job needs cargo-nextest, and .config/nextest.toml needs path = \"junit.xml\" under [profile.default.junit].",
             ),
         })
+    }
+
+    fn with_report(&self, command: &str, root: &Path) -> Option<Reporting> {
+        Reporting::of(command)
+            .filter(|_| !command.contains("--profile") && has(root, ".config/nextest.toml", "default.junit"))
     }
 }

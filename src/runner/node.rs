@@ -1,7 +1,9 @@
 //! Node's own runner, `node --test`.
 
+use std::path::Path;
+
 use super::common::javascript;
-use super::{Addition, Call, Counting, LineRule, Runner, Selected, Suggestion, Unit};
+use super::{Addition, Call, Counting, LineRule, Reporting, Runner, Selected, Suggestion, Unit};
 use itertools::Itertools;
 
 pub struct Node;
@@ -72,5 +74,13 @@ impl Runner for Node {
             command: "node --test --test-reporter=spec --test-reporter-destination=stdout --test-reporter=junit --test-reporter-destination=junit.xml",
             note: None,
         })
+    }
+
+    fn with_report(&self, command: &str, _root: &Path) -> Option<Reporting> {
+        let reporters = "--test-reporter=spec --test-reporter-destination=stdout --test-reporter=junit \
+                         --test-reporter-destination=junit.xml";
+        // After a file's name they would be that file's arguments.
+        Reporting::of(command.replacen("node ", &format!("node {reporters} "), 1))
+            .filter(|_| command.contains("node ") && !command.contains("--test-reporter"))
     }
 }

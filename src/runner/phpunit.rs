@@ -1,8 +1,11 @@
 //! PHPUnit.
 
+use std::path::Path;
+
 use super::common::filter::{identifier, joined};
 use super::{
-    Addition, Call, Counting, FailureStatus, LinePattern, LineRule, Runner, Selected, Settings, Suggestion, Unit,
+    Addition, Call, Counting, FailureStatus, LinePattern, LineRule, Reporting, Runner, Selected, Settings, Suggestion,
+    Unit,
 };
 
 pub struct Phpunit;
@@ -110,5 +113,9 @@ impl Runner for Phpunit {
             command: "vendor/bin/phpunit --log-junit junit.xml",
             note: None,
         })
+    }
+
+    fn with_report(&self, command: &str, _root: &Path) -> Option<Reporting> {
+        Reporting::adding(command, "--log-junit junit.xml", &["--log-junit"])
     }
 }

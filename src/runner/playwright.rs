@@ -1,8 +1,10 @@
 //! Playwright Test.
 
+use std::path::Path;
+
 use super::CodeSource;
 use super::common::filter::joined;
-use super::{Addition, Call, Counting, LineRule, Runner, Selected, Suggestion};
+use super::{Addition, Call, Counting, LineRule, Reporting, Runner, Selected, Suggestion};
 use itertools::Itertools;
 
 pub struct Playwright;
@@ -76,5 +78,11 @@ impl Runner for Playwright {
             command: "env PLAYWRIGHT_JUNIT_OUTPUT_FILE=junit.xml PLAYWRIGHT_JUNIT_INCLUDE_RETRIES=1 npx playwright test --reporter=list,junit",
             note: None,
         })
+    }
+
+    fn with_report(&self, command: &str, _root: &Path) -> Option<Reporting> {
+        let command =
+            format!("env PLAYWRIGHT_JUNIT_OUTPUT_FILE=junit.xml PLAYWRIGHT_JUNIT_INCLUDE_RETRIES=1 {command}");
+        Reporting::adding(&command, "--reporter=list,junit", &["--reporter"])
     }
 }

@@ -1,9 +1,12 @@
 //! pytest.
 
+use std::path::Path;
+
 use itertools::Itertools;
 
 use super::common::filter::{function, identifier, joined};
-use super::{Addition, Call, Counting, LinePattern, LineRule, Runner, Selected, Suggestion, Unit, Variable};
+use super::{Addition, Call, Counting, LinePattern, LineRule, Reporting, Runner, Selected, Suggestion, Unit, Variable};
+use crate::text::pattern;
 
 /// Under what Windows allows one variable.
 const MAX_VARIABLE_LEN: usize = 30_000;
@@ -79,13 +82,16 @@ impl Runner for Pytest {
         self.selecting(call, tests).filter(|_| tests.iter().all(|test| !test.is_whole_class))
     }
 
-    fn alone_by_hand(&self, call: &Call, tests: &[Selected]) -> Option<Addition> {
+    fn alone_by_hand(&self, call: &Call, tests: &[Selected], others: &[Selected]) -> Option<Addition> {
         if call.arguments.iter().any(|argument| argument.starts_with("-k")) {
             return None;
         }
         let words = |test: &Selected| {
             let home = test.class.rsplit('.').next().and_then(|home| identifier(home, ""));
-            Some(home.into_iter().chain([function(test)?]).join(" and "))
+            let own = function(test)?;
+            let longer = others.iter().filter_map(function).filter(|it| it.len() > own.len() && it.contains(own));
+            let left_out = longer.unique().map(|name| format!("not {name}"));
+            Some(home.into_iter().chain([own]).map(String::from).chain(left_out).join(" and "))
         };
         Some(Addition::arguments(["-k".into(), joined(tests.iter().map(words), " or ")?]))
     }
@@ -143,6 +149,13 @@ impl Runner for Pytest {
             command: "pytest --junitxml=junit.xml",
             note: None,
         })
+    }
+
+    fn with_report(&self, command: &str, _root: &Path) -> Option<Reporting> {
+        match pattern(r#"--junit-?xml[= ]+["']?([^\s"']+)"#).captures(command) {
+            Some(own) => Some(Reporting { reports: Some(own[1].into()), ..Reporting::of(command)? }),
+            None => Reporting::adding(command, "--junitxml=junit.xml", &["--collect-only", "--version"]),
+        }
     }
 }
 

@@ -12,6 +12,7 @@ import os
 import random
 import shutil
 import sys
+import uuid
 from pathlib import Path
 from typing import Any, cast
 
@@ -22,6 +23,8 @@ SEED = os.environ.get("FLAKEWARD_SEED")
 SELECTED: frozenset[str] = frozenset(json.loads(os.environ.get("FLAKEWARD_TESTS", "[]")))
 TWICE = "FLAKEWARD_TWICE" in os.environ
 RANDOM_SEED = os.environ.get("FLAKEWARD_RANDOM")
+# Apart from `random`, so that a suite which seeds that for each test still gets no UUID twice.
+UUIDS = random.Random(RANDOM_SEED)
 MODULES_FOLDER = os.environ.get("FLAKEWARD_MODULES")
 PYTHONPATH = os.environ.get("PYTHONPATH", "")
 
@@ -61,6 +64,7 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
 def pytest_runtest_protocol(item: pytest.Item) -> None:
     if RANDOM_SEED:
         random.seed(f"{RANDOM_SEED}:{item.nodeid}")
+        UUIDS.seed(f"{RANDOM_SEED}:{item.nodeid}:uuid")
     if TWICE:
         # Only the run after this one is reported. With the parent as the next test, wider fixtures stay set up.
         runtestprotocol(item, log=False, nextitem=cast(pytest.Item, item.parent))
@@ -84,6 +88,7 @@ def note_child(event: str, arguments: tuple[Any, ...]) -> None:
 
 if RANDOM_SEED:
     random.seed(RANDOM_SEED)
+    uuid.uuid4 = lambda: uuid.UUID(int=UUIDS.getrandbits(128), version=4)
 if MODULES_FOLDER:
     sys.addaudithook(note_child)
 

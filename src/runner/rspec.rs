@@ -1,6 +1,9 @@
 //! RSpec, with rspec_junit_formatter.
 
-use super::{Addition, Call, Counting, LinePattern, LineRule, Runner, Selected, Settings, Suggestion};
+use std::path::Path;
+
+use super::common::suggestion::has;
+use super::{Addition, Call, Counting, LinePattern, LineRule, Reporting, Runner, Selected, Settings, Suggestion};
 
 pub struct Rspec;
 
@@ -64,5 +67,14 @@ impl Runner for Rspec {
             command: "bundle exec rspec --format progress --format RspecJunitFormatter --out junit.xml",
             note: Some("The Gemfile needs rspec_junit_formatter."),
         })
+    }
+
+    fn with_report(&self, command: &str, root: &Path) -> Option<Reporting> {
+        Reporting::adding(
+            command,
+            "--format progress --format RspecJunitFormatter --out junit.xml",
+            &["--format", "--out"],
+        )
+        .filter(|_| has(root, "Gemfile", "rspec_junit_formatter"))
     }
 }

@@ -1,7 +1,13 @@
 //! Microsoft.Testing.Platform, whose tests are programs of their own.
 
+use std::path::{Path, PathBuf};
+
 use super::common::filter::{function, identifier};
-use super::{Addition, Call, Counting, FailureStatus, LinePattern, LineRule, Runner, Selected, Suggestion, Unit};
+use super::common::suggestion::has;
+use super::{
+    Addition, Call, Counting, FailureStatus, LinePattern, LineRule, Reporting, Runner, Selected, Suggestion, Unit,
+};
+use crate::text::{self, pattern};
 
 pub struct TestingPlatform;
 
@@ -71,9 +77,39 @@ impl Runner for TestingPlatform {
             mentions: &["dotnet test"],
             reports: "**/TestResults/*.trx",
             command: "dotnet test --report-trx",
-            note: Some("With xUnit, the option is --report-xunit-trx."),
+            note: Some(
+                "Unless the tests use xUnit, MSTest or TUnit, they need Microsoft.Testing.Extensions.TrxReport.",
+            ),
         })
     }
+
+    fn with_report(&self, command: &str, root: &Path) -> Option<Reporting> {
+        let projects = project_files(root);
+        let has_trx = ["mstest", "tunit", "extensions.trxreport"].iter().any(|name| projects.contains(name));
+        let option =
+            if projects.contains("xunit.v3") { "--report-xunit-trx" } else { has_trx.then_some("--report-trx")? };
+        // Without the setting in global.json, `dotnet test` hands on only what follows `--`.
+        let is_own = has(root, "global.json", "Microsoft.Testing.Platform") || command.contains(" -- ");
+        let options = if is_own { option.into() } else { format!("-- {option}") };
+        Reporting::adding(command, &options, &["--report-"]).filter(|_| command.contains("dotnet test"))
+    }
+}
+
+/// Whether `dotnet test` runs this platform here, and so ignores or refuses `--logger`.
+pub(super) fn is_used(root: &Path) -> bool {
+    let opts_in = pattern(r#"<testingplatformdotnettestsupport>\s*true|sdk(?: name)?="mstest\.sdk|include="tunit""#);
+    let projects = project_files(root);
+    has(root, "global.json", "Microsoft.Testing.Platform")
+        || opts_in.is_match(&projects) && !projects.contains("<usevstest>true")
+}
+
+/// Their text, in lower case.
+fn project_files(root: &Path) -> String {
+    let is_project = |path: &PathBuf| {
+        path.extension().is_some_and(|it| ["csproj", "fsproj", "vbproj", "props"].iter().any(|end| it == *end))
+    };
+    let paths = ignore::Walk::new(root).flatten().map(ignore::DirEntry::into_path).filter(is_project);
+    paths.filter_map(|path| text::read(&path).ok()).collect::<String>().to_lowercase()
 }
 
 pub(super) fn is_asked_for_a_report(arguments: &[&str]) -> bool {

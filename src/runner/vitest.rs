@@ -1,7 +1,9 @@
 //! Vitest.
 
+use std::path::Path;
+
 use super::common::javascript;
-use super::{Addition, Call, Counting, LineRule, Meaning, Runner, Selected, Suggestion};
+use super::{Addition, Call, Counting, LineRule, Meaning, Reporting, Runner, Selected, Suggestion};
 
 pub struct Vitest;
 
@@ -64,5 +66,13 @@ impl Runner for Vitest {
             command: "npx vitest run --reporter=default --reporter=junit --outputFile=junit.xml",
             note: None,
         })
+    }
+
+    fn with_report(&self, command: &str, _root: &Path) -> Option<Reporting> {
+        Reporting::adding(
+            command,
+            "--reporter=default --reporter=junit --outputFile=junit.xml",
+            &["--reporter", "bench"],
+        )
     }
 }

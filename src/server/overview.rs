@@ -20,7 +20,7 @@ use crate::quarantine::health::Health;
 use crate::quarantine::{Entry, List};
 use crate::report::Outcome;
 use crate::results::{RunInfo, TestKey};
-use crate::store::Session;
+use crate::store::{Forks, Session};
 use crate::triage::{read_period, track_record};
 
 pub const DAYS: u16 = 90;
@@ -125,8 +125,13 @@ impl Overview {
         let (at, mut session) = (Timestamp::now(), repository.store.read().await?);
         let revision = session.revision().await?;
         let settings = repository.settings(&mut session, None).await?;
-        let mut period =
-            read_period(&mut session, days_before(at, DAYS)..=Timestamp::now(), &settings.project.known).await?;
+        let mut period = read_period(
+            &mut session,
+            days_before(at, DAYS)..=Timestamp::now(),
+            &settings.project.known,
+            Forks::Counted,
+        )
+        .await?;
         let list = if settings.is_known { settings.project.list } else { remembered(&mut session, at).await? };
         drop(session);
         let record = track_record(&repository.store, &list, at).await?;

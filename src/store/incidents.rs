@@ -33,6 +33,13 @@ pub(super) fn signature_of((fingerprint, incident, kind, message, trace, stateme
     }
 }
 
+/// Runs of forks, and others whose branch is in doubt.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Forks {
+    Counted,
+    LeftOut,
+}
+
 impl Session {
     pub async fn incidents_of(&mut self, fingerprints: &[&Fingerprint]) -> Result<BTreeMap<Fingerprint, IncidentId>> {
         let keys = fingerprints.iter().map(|fingerprint| fingerprint.as_str()).collect_vec();
@@ -99,12 +106,17 @@ impl Session {
         incidents: &[&IncidentId],
         until: Timestamp,
         without: Option<RunKey>,
+        forks: Forks,
     ) -> Result<BTreeMap<IncidentId, Seen>> {
+        let trusted = match forks {
+            Forks::Counted => "",
+            Forks::LeftOut => "AND EXISTS (SELECT 1 FROM runs r WHERE r.id = s.run_id AND r.branch NOT LIKE '%:%')",
+        };
         let (until, without) = (until.as_millisecond(), without.map_or(-1, |run| run.0));
         let end = |order| {
             format!(
                 "SELECT run_id FROM sightings s WHERE s.incident = g.incident AND at <= {until} AND run_id <> {without}
-                 ORDER BY at {order}, run_id {order} LIMIT 1"
+                 {trusted} ORDER BY at {order}, run_id {order} LIMIT 1"
             )
         };
         let select = format!(

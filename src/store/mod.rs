@@ -29,7 +29,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-pub use incidents::StoredSignature;
+pub use incidents::{Forks, StoredSignature};
 pub use jobs::Job;
 pub use period::{FailureRow, RunRow};
 pub use questions::Question;

@@ -40,12 +40,14 @@ impl StressRun<'_> {
         let bundle = |(rank, (failure, found)): (usize, &(&TestFailure, Option<Reproduction>))| {
             let stressed = StressEvidence { came_and_went: None, reproduction: found.as_ref() };
             let history = FailureHistory::of(failure, 0, &self.series.run, &[], stressed, project.policy.windows);
-            let source = (rank < MAX_SOURCE_LOOKUPS).then_some(&project.source);
             let passed = |tally: &Tally| {
                 tally.count(failure.key).passes() > 0 || tally.modes_of(failure.key).any(|it| tally.recovered(it))
             };
             let known_flake = Some([&self.tally].into_iter().chain(self.experiments.tallies.values()).any(passed));
-            Evidence { known_flake, ..gather(failure, &history, source, &project.masker) }
+            Evidence {
+                known_flake,
+                ..gather(failure, &history, &project.source, rank < MAX_SOURCE_LOOKUPS, &project.masker)
+            }
         };
         let evidence = cases.iter().enumerate().map(bundle).collect_vec();
         let verdicts = classifier.classify(&evidence, Some(store), Reuse::Any).await.verdicts;

@@ -4,6 +4,7 @@
 //! their controls, so that neither the choice of hypothesis nor a machine that gets worse over time can pass for a cause.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -188,6 +189,7 @@ impl Experiments {
         mut open: Vec<Hypothesis>,
         design: &Design<'_>,
     ) -> Result<()> {
+        let others: Arc<[Test]> = design.baseline.tests.values().cloned().collect();
         let comparisons = (open.len() * LOOKS.len()) as f64;
         let (mut fresh, mut random) = (BTreeMap::<Setting, Tally>::new(), fastrand::Rng::with_seed(0));
         for round in 1..=LOOKS[LOOKS.len() - 1] {
@@ -213,6 +215,7 @@ impl Experiments {
                         control_count,
                         chance,
                         alone,
+                        others: Arc::clone(&others),
                         pair,
                     });
                 } else if count.failures > expected.failures + 2 * look as u32 {

@@ -8,6 +8,7 @@ mod correlate;
 mod diagnosis;
 mod experiment;
 mod polluter;
+mod pressure;
 mod repeater;
 mod second_copy;
 mod setting;
@@ -20,6 +21,7 @@ mod trigger;
 
 pub use command::{Stress, SuiteOptions};
 pub use experiment::{Design, Experiments};
+pub use pressure::{SPIN_COMMAND, spin};
 pub use repeater::{Budget, Repeater};
 pub use setting::{Condition, Kind, Setting};
 pub use stress_run::{Plan, StressRun};

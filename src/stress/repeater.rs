@@ -36,6 +36,7 @@ pub struct Repeater<'a> {
     seen_to_fail: FxHashSet<TestKey>,
     showed_output: bool,
     second_copy: Option<SecondCopy>,
+    failing_in_the_copy: Option<FxHashSet<TestKey>>,
 }
 
 impl<'a> Repeater<'a> {
@@ -50,6 +51,7 @@ impl<'a> Repeater<'a> {
             seen_to_fail: FxHashSet::default(),
             showed_output: false,
             second_copy: None,
+            failing_in_the_copy: None,
         }
     }
 
@@ -83,7 +85,13 @@ impl<'a> Repeater<'a> {
             }
         };
         let second = self.suite.moved(&copy.original, copy.root.path(), &copy.folder);
-        let (first, second) = tokio::try_join!(self.suite.run(setting), second.run(setting))?;
+        // A test may fail in the copy only because it is somewhere else.
+        let astray = match &mut self.failing_in_the_copy {
+            Some(known) => known,
+            unknown => unknown.insert(second.run(setting).await?.failures.iter().map(|it| it.key).collect()),
+        };
+        let (first, mut second) = tokio::try_join!(self.suite.run(setting), second.run(setting))?;
+        second.failures.retain(|failure| !astray.contains(&failure.key));
         Ok(first.with_failures_of(second))
     }
 

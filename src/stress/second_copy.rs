@@ -23,10 +23,10 @@ pub struct SecondCopy {
 impl SecondCopy {
     /// What is installed, and git's own folder, are linked.
     pub fn of(folder: &Path) -> Result<Self> {
-        let folder = folder.join(".").canonicalize()?;
+        let folder = dunce::canonicalize(folder.join("."))?;
         let original = folder.ancestors().find(|above| above.join(".git").exists()).unwrap_or(&folder).to_owned();
         let root = tempfile::Builder::new().prefix("flakeward-copy-").tempdir()?;
-        let (top, own) = (original.clone(), root.path().canonicalize()?);
+        let (top, own) = (original.clone(), dunce::canonicalize(root.path())?);
         let is_wanted = move |path: &Path| path != own && !path.parent().is_some_and(|it| it != top && is_linked(it));
         let walk =
             WalkBuilder::new(&original).standard_filters(false).filter_entry(move |it| is_wanted(it.path())).build();

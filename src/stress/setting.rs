@@ -135,11 +135,11 @@ impl Setting {
         self.with_condition(if self.alone.is_some() { whole.alone(&self.tests(), support)? } else { whole }, support)
     }
 
-    /// The same, as far as can be with no support file.
-    pub fn by_hand(&self, command: &[OsString]) -> Option<Invocation> {
-        let whole = Invocation::new(command);
+    /// The same, as far as can be with no support file. A filter must not bring the `others` along.
+    pub fn by_hand(&self, command: &[OsString], others: &[Test]) -> Option<Invocation> {
+        let (whole, others) = (Invocation::new(command), others.iter().map(|it| selected(it, "")).collect::<Vec<_>>());
         self.with_condition(
-            if self.alone.is_some() { whole.alone_by_hand(&self.tests())? } else { whole },
+            if self.alone.is_some() { whole.alone_by_hand(&self.tests(), &others)? } else { whole },
             Path::new(""),
         )
     }
@@ -224,14 +224,16 @@ mod tests {
         let test = Test::new("shop.Cart", "adds", "".into(), None);
         let setting = Setting { condition: under.parse().ok(), alone: alone.then_some(test), beside: Vec::new() };
         let command = command.split(' ').map(OsString::from).collect_vec();
-        setting.by_hand(&command).map(|invocation| invocation.line())
+        setting
+            .by_hand(&command, &[Test::new("shop.Cart", "adds_twice", "".into(), None)])
+            .map(|invocation| invocation.line())
     }
 
     #[test]
     fn each_runner_is_told_in_its_own_way() {
         for (command, under, alone, expected) in [
             ("make check", "tz=Asia/Tokyo", false, "TZ=Asia/Tokyo make check"),
-            ("pytest -q", "", true, "pytest -q -k 'Cart and adds'"),
+            ("pytest -q", "", true, "pytest -q -k 'Cart and adds and not adds_twice'"),
             ("jest", "order=3", false, "jest --randomize --seed=3"),
             ("pytest", "hash=3", false, "PYTHONHASHSEED=3 pytest"),
             ("go test ./...", "twice", false, "go test -count=2 ./..."),

@@ -2,13 +2,13 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, TryRecvError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
 use jiff::SignedDuration;
 
+use super::pressure::load_every_core;
 use super::{Condition, Setting};
 use crate::evidence::source::Repository;
 use crate::exec::unattended;
@@ -18,9 +18,6 @@ use crate::project::Config;
 use crate::report::{Outcome, Problem, Test};
 use crate::results::{Part, Run, Slot, TestFailure, TestKey, TestSet};
 use crate::runner::{self, CommandLine, Invocation, Log, quote};
-
-/// However long a run takes, the machine is loaded no longer than this.
-const MAX_PRESSURE_TIME: Duration = Duration::from_secs(120);
 
 #[derive(Clone)]
 pub struct Suite<'a> {
@@ -67,7 +64,7 @@ impl Suite<'_> {
     }
 
     pub fn can_run(&self, setting: &Setting) -> bool {
-        let can_be_shown = setting.beside.len() > 1 || setting.by_hand(&self.command).is_some();
+        let can_be_shown = setting.beside.len() > 1 || setting.by_hand(&self.command, &[]).is_some();
         can_be_shown && setting.applied_to(&self.command, &self.folder).is_some()
     }
 
@@ -77,7 +74,12 @@ impl Suite<'_> {
 
     /// The shell command that runs the tests in this setting, masked.
     pub fn line(&self, setting: &Setting) -> String {
-        let invocation = |setting: &Setting| setting.by_hand(&self.command).unwrap_or_default();
+        self.line_among(setting, &[])
+    }
+
+    /// The same, where a filter could take one of the `others` for a test that is meant.
+    pub fn line_among(&self, setting: &Setting, others: &[Test]) -> String {
+        let invocation = |setting: &Setting| setting.by_hand(&self.command, others).unwrap_or_default();
         let (whole, is_by_chance) =
             (invocation(setting), matches!(setting.condition, Some(Condition::CpuPressure | Condition::Concurrent)));
         let line = match &setting.condition {
@@ -107,9 +109,13 @@ impl Suite<'_> {
 
         let process = process(&invocation).context("give the test command after --")?;
         let process = process.in_folder(&self.folder).without_variables(self.withheld);
-        let pressure = (setting.condition == Some(Condition::CpuPressure)).then(load_every_core);
-        let ended = unattended::run(process, "", self.timeout).await;
-        drop(pressure);
+        let ended = tokio::select! {
+            biased;
+            Err(error) = load_every_core(), if setting.condition == Some(Condition::CpuPressure) => {
+                return Err(error).context("cannot load the CPU; leave cpu out of --vary");
+            }
+            ended = unattended::run(process, "", self.timeout) => ended,
+        };
         let cannot = || format!("cannot run {}; check the command after --", invocation.command[0].to_string_lossy());
         let ended = ended.with_context(cannot)?;
 
@@ -162,17 +168,4 @@ impl Repeat {
     pub fn passed(&self, test: TestKey) -> bool {
         self.is_sound() && self.failure_of(test).is_none() && self.ran.count(test) + self.ran.count(test.marker()) > 0
     }
-}
-
-/// Spins two threads a core until the result is dropped.
-fn load_every_core() -> Vec<mpsc::Sender<()>> {
-    let (started, cores) = (Instant::now(), std::thread::available_parallelism().map_or(1, usize::from));
-    let spin = |_| {
-        let (sender, receiver) = mpsc::channel();
-        std::thread::spawn(move || {
-            while receiver.try_recv() == Err(TryRecvError::Empty) && started.elapsed() < MAX_PRESSURE_TIME {}
-        });
-        sender
-    };
-    (0..2 * cores).map(spin).collect()
 }

@@ -1,5 +1,7 @@
 //! A setting that was shown to bring a failure out, and the cause that this points to.
 
+use std::sync::Arc;
+
 use super::{Condition, Setting, Suite};
 use crate::history::{Reproduction, ShownCause};
 use crate::report::Test;
@@ -17,6 +19,8 @@ pub struct Trigger {
     pub chance: f64,
     /// How the test did with no other, as far as that was tried.
     pub alone: Count,
+    /// The suite's tests.
+    pub others: Arc<[Test]>,
     /// The same finding, narrowed to the test and its polluter.
     pub pair: Option<Box<Trigger>>,
 }
@@ -73,7 +77,7 @@ impl Trigger {
             under: self.setting.condition.as_ref().map(ToString::to_string),
             alone: self.setting.alone.is_some(),
             sentence: suite.masker.mask(&format!("It failed {count} {setting}, against {control_count} {control}.")),
-            command: suite.line(setting),
+            command: suite.line_among(setting, &self.others),
             cause: self.cause(),
             polluter: setting.beside.first().map(|test| suite.masker.mask_name(test.id())),
         }

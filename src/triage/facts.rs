@@ -20,7 +20,7 @@ use crate::policy::{Listing, Proof};
 use crate::project::Project;
 use crate::report::Outcome;
 use crate::results::{RunInfo, TestFailure, TestKey};
-use crate::store::Store;
+use crate::store::{Forks, Store};
 use crate::verdict::Verdict;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::borrow::Cow;
@@ -82,7 +82,7 @@ impl<'a> Facts<'a> {
             session.history(&tests, period, Some(recorded.key)).await?
         };
         let incidents = recorded.incidents.values().unique().collect_vec();
-        let seen = session.seen(&incidents, run.at.min(recorded.info.at), Some(recorded.key)).await?;
+        let seen = session.seen(&incidents, run.at.min(recorded.info.at), Some(recorded.key), Forks::Counted).await?;
         let bugs = session.bugs_found(recorded.key).await?;
         let labels =
             session.labels(&failures.iter().flat_map(TestFailure::fingerprints).unique().collect_vec()).await?;
@@ -134,7 +134,7 @@ impl<'a> Facts<'a> {
 
     pub fn evidence(&self, facts: &FailureFacts, with_source: bool) -> Evidence {
         let Project { source, masker, .. } = self.project;
-        gather(facts.failure, &facts.history, with_source.then_some(source), masker)
+        gather(facts.failure, &facts.history, source, with_source, masker)
     }
 }
 

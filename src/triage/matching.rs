@@ -12,7 +12,7 @@ use crate::incident::{Features, IncidentId, KnownFailure, KnownFailures, title};
 use crate::mask::Masker;
 use crate::report::Failure;
 use crate::results::masked;
-use crate::store::Session;
+use crate::store::{Forks, Session};
 
 #[derive(Debug, Serialize)]
 pub struct Match {
@@ -46,7 +46,7 @@ pub async fn match_failure(
             .map(|(similarity, found)| (similarity.min(0.99), found.clone())),
     };
     let seen = match &earlier {
-        Some((_, found)) => session.seen(&[&found.incident], now, None).await?.into_values().next(),
+        Some((_, found)) => session.seen(&[&found.incident], now, None, Forks::Counted).await?.into_values().next(),
         None => None,
     };
     let earlier = earlier.filter(|_| seen.is_some());

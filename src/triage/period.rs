@@ -15,16 +15,22 @@ use crate::incident::{IncidentId, KnownFailure, KnownFailures, title};
 use crate::insight::{IncidentInfo, Occurrence, Period, PeriodRun};
 use crate::report::Outcome;
 use crate::results::TestKey;
-use crate::store::{FailureRow, RunRow, Session};
+use crate::store::{FailureRow, Forks, RunRow, Session};
 
 pub async fn read_period(
     session: &mut Session,
     period: RangeInclusive<Timestamp>,
     known: &KnownFailures,
+    forks: Forks,
 ) -> Result<Period> {
-    let runs = session.runs_in(&period).await?;
-    let failures = session.failures_in(&period).await?;
-    let (incident_of, incidents) = describe(session, &failures, *period.end(), known).await?;
+    let mut runs = session.runs_in(&period).await?;
+    let mut failures = session.failures_in(&period).await?;
+    if forks == Forks::LeftOut {
+        runs.retain(|run| run.info.is_trusted());
+        let kept = runs.iter().map(|run| run.key).sorted().collect_vec();
+        failures.retain(|failure| kept.binary_search(&failure.run).is_ok());
+    }
+    let (incident_of, incidents) = describe(session, &failures, *period.end(), known, forks).await?;
 
     // Only a run with several rounds can have a pass that its failures' rows do not show.
     let repeated = runs.iter().filter(|run| run.further_rounds > 0).map(|run| run.key).sorted().collect_vec();
@@ -85,12 +91,14 @@ async fn describe(
     failures: &[FailureRow],
     until: Timestamp,
     known: &KnownFailures,
+    forks: Forks,
 ) -> Result<(BTreeMap<Fingerprint, IncidentId>, BTreeMap<IncidentId, IncidentInfo>)> {
     let counts = failures.iter().counts_by(|failure| &failure.fingerprint);
     let mut signatures = session.signatures(&counts.keys().copied().collect_vec()).await?;
     signatures
         .sort_by_cached_key(|one| (std::cmp::Reverse(counts.get(&one.fingerprint).copied()), one.fingerprint.clone()));
-    let seen = session.seen(&signatures.iter().map(|one| &one.incident).unique().collect_vec(), until, None).await?;
+    let seen =
+        session.seen(&signatures.iter().map(|one| &one.incident).unique().collect_vec(), until, None, forks).await?;
     let usable = known
         .patterns
         .iter()

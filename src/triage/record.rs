@@ -12,7 +12,7 @@ use crate::fingerprint::Fingerprint;
 use crate::fingerprint::trace::Trace;
 use crate::incident::{IncidentId, Signature, assign};
 use crate::results::{Part, Run, RunInfo, TestFailure};
-use crate::store::{RunKey, Session, Store, StoredSignature};
+use crate::store::{Forks, RunKey, Session, Store, StoredSignature};
 use crate::text::short_commit;
 
 /// A run as the store has it, with everything that any job has added.
@@ -109,8 +109,9 @@ pub(super) async fn assign_incidents(session: &mut Session, recorded: &mut Recor
         return Ok(());
     }
     // An incident that other runs had without these failures is not their cause just because it is here too.
-    let older =
-        session.seen(&recorded.incidents.values().unique().collect_vec(), Timestamp::MAX, Some(recorded.key)).await?;
+    let older = session
+        .seen(&recorded.incidents.values().unique().collect_vec(), Timestamp::MAX, Some(recorded.key), Forks::Counted)
+        .await?;
     let mut signed = signatures(&recorded.run.failures);
     signed.retain(|(failure, _)| recorded.incidents.get(&failure.fingerprint).is_none_or(|id| !older.contains_key(id)));
     let new_failures = signed.iter().filter(|(failure, _)| is_new(failure)).collect_vec();

@@ -9,7 +9,7 @@ use crate::calendar::utc_date;
 use crate::ci;
 use crate::exec::git::{Checkout, Remote};
 use crate::history::Windows;
-use crate::history_branch::{self, MAX_ATTEMPTS, MirroredStore};
+use crate::history_branch::{MAX_ATTEMPTS, MirroredStore};
 use crate::results::{RunInfo, TestFailure};
 use crate::store::Store;
 use crate::triage::known_flakes;
@@ -66,7 +66,7 @@ impl<'a> TrialHistory<'a> {
                 .await
                 .context("the server did not answer")?;
         }
-        if workspace.db.is_none() && ci::is_ci() && checkout.origin_has(history_branch::NAME).await {
+        if workspace.db.is_none() && ci::is_ci() && checkout.origin_has("flakeward*/history").await {
             let mut branch = MirroredStore::on_branch(Remote::origin_of(checkout).await?, None).await?;
             branch.load_since(utc_date(windows.proof_starts(run.at)), MAX_ATTEMPTS).await?;
             return known_flakes(&self.branch.insert(branch).store, run, failures, windows).await;

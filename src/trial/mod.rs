@@ -122,8 +122,7 @@ impl Confirm {
         let checkout = Checkout::find(Path::new("."))
             .map_err(|_| anyhow!("a trial needs a git repository with a commit, and this folder is in none"))?;
         Workdir::recover(&checkout)?;
-        let whole =
-            |path: &Path| Some(std::env::current_dir().ok()?.canonicalize().ok()?.join(path).components().collect());
+        let whole = |path: &Path| Some(dunce::canonicalize(".").ok()?.join(path).components().collect());
         let spared: Vec<PathBuf> = [evidence, &self.job.workspace.db_path()].into_iter().filter_map(whole).collect();
         let snapshot = Snapshot::take(&checkout, plan.command_line().runner().map(|it| it.name()).as_slice(), spared)?;
         Ok((checkout, snapshot))

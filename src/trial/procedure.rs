@@ -1,6 +1,6 @@
 //! Decides what a trial runs next, and what it has found. Pure: counts go in, and a step comes out.
 //!
-//! `procedure/tests.rs` simulates it, and holds it to the bounds in `docs/confirm.md`.
+//! `procedure/tests.rs` simulates it, and holds it to the bounds in `docs/accuracy.md`.
 
 use statrs::distribution::{Binomial, DiscreteCDF};
 

@@ -59,8 +59,7 @@ impl<'a> Repeater<'a> {
         let (workdir, support) = (Workdir::open(checkout)?, runner::write_support_files()?);
         let named = plan.command_line().runner().map(|runner| runner.name());
         let runners = first.runners.iter().copied().chain(named).collect_vec();
-        let reports =
-            first.reports.iter().filter_map(|report| Path::new(&report.origin).canonicalize().ok()).collect_vec();
+        let reports = first.reports.iter().filter_map(|report| dunce::canonicalize(&report.origin).ok()).collect_vec();
         snapshot.after_first_run(checkout, &runners, &reports)?;
         let mut repeater = Self {
             plan,

@@ -53,7 +53,7 @@ impl Workdir {
         undo(&folder, Lateness::Later)?;
         remove(&folder.with_file_name(REPLACED))?;
         fs::create_dir(&folder)?;
-        let temporary = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).tempdir()?.keep().canonicalize()?;
+        let temporary = dunce::canonicalize(tempfile::Builder::new().prefix(TEMPORARY_PREFIX).tempdir()?.keep())?;
         fs::write(folder.join(TEMPORARY), serde_json::to_vec(&temporary)?)?;
         let command = [std::env::current_exe()?.into(), CLEAN_UP_COMMAND.into(), checkout.git_folder.clone().into()];
         let watcher =

@@ -13,6 +13,7 @@ use super::settings::Settings;
 use super::{Worker, messages};
 use crate::calendar::days_after;
 use crate::insight::monday;
+use crate::store::Forks;
 use crate::triage::{read_period, track_record};
 
 impl Worker {
@@ -32,7 +33,7 @@ impl Worker {
         let monday = monday(context.now);
         let [start, end] = [days_after(monday, -7), monday].map(|day| Offset::UTC.to_timestamp(day.into()));
         let week = start?..=end? - SignedDuration::from_millis(1);
-        let week = read_period(&mut context.history.store.read().await?, week, &project.known).await?;
+        let week = read_period(&mut context.history.store.read().await?, week, &project.known, Forks::LeftOut).await?;
 
         let alerts = day::alerts(&project.list, &record, &issues, context.today());
         let digest = messages::digest::text(&week, &alerts, &context.repository);

@@ -71,7 +71,7 @@ impl Context<'_> {
     }
 
     async fn pulls_of(&self, test: &str) -> Result<Vec<PullRequest>> {
-        self.forge.pulls_from(&self.repository, &Proposal::branch_for(test)).await
+        self.forge.pulls_from(&self.repository, &self.git.own_branch(&Proposal::branch_for(test)).await?).await
     }
 
     async fn propose_fix(&self, proposal: &Proposal) -> Result<u32> {
@@ -94,7 +94,7 @@ impl Context<'_> {
         let tickets = settled.iter().map(|entry| entry.ticket.clone()).filter(|ticket| messages::is_issue_link(ticket));
         let body = messages::fix::pull(proposal, &issues.chain(tickets).unique().collect_vec(), !settled.is_empty());
 
-        let (branch, title) = (Proposal::branch_for(&proposal.test), proposal.subject());
+        let (branch, title) = (self.git.own_branch(&Proposal::branch_for(&proposal.test)).await?, proposal.subject());
         let tip = self.git.fetch_branch(&branch).await?;
         self.git.push(&branch, tip.as_deref(), Some(&proposal.parent), &proposal.message(), &edits).await?;
         let new = NewPull { branch: &branch, base: &self.repository.default_branch, title: &title, body: &body };

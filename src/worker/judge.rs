@@ -67,14 +67,25 @@ impl Context<'_> {
     /// The commit's other runs that report under the same name: those whose check is red, or those whose check is not.
     pub async fn other_runs(&self, pipeline: &Pipeline, red: bool) -> Result<Vec<u64>> {
         let checks = self.forge.checks(pipeline).await?;
-        Ok(checks.iter().filter(|it| it.run != pipeline.id && it.is_red == red).map(|it| it.run).collect())
+        Ok(checks.iter().filter(|it| it.run != pipeline.id && it.is_red() == red).map(|it| it.run).collect())
     }
 
     /// Whether a run that had a red check would now get none. One that was deleted, or is running again, keeps it.
     async fn has_cleared(&mut self, run: u64) -> Result<bool> {
         let run = optional(self.load(run).await)?.flatten();
         let Some(mut run) = run.filter(|it| it.pipeline.is_finished()) else { return Ok(false) };
-        Ok(self.skipped_its_tests(&run).await? || self.judge(&mut run).await?.is_green())
+        if self.skipped_its_tests(&run).await? {
+            return Ok(true);
+        }
+        let judgement = self.judge(&mut run).await?;
+        let has_only_stopped = judgement.failures().all(JudgedFailure::lets_through);
+        Ok(judgement.is_green() || has_only_stopped && self.replacement(&run.pipeline).await?.is_some())
+    }
+
+    /// The run for which this one was cancelled. A cancelled re-run has none: its first attempt's problems stand.
+    pub async fn replacement(&self, pipeline: &Pipeline) -> Result<Option<u64>> {
+        let could_have_one = pipeline.state == PipelineState::Cancelled && pipeline.attempt == 1;
+        if could_have_one { self.forge.newer_run(pipeline).await } else { Ok(None) }
     }
 
     /// The entries that the change itself adds for its failures: those that count, and those that do not.

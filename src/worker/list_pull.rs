@@ -16,13 +16,13 @@ use crate::forge::marker::Marker;
 use crate::forge::{NewPull, PullRequest, refusal};
 use crate::quarantine::{self, Entry, List};
 
-const BRANCH: &str = "flakeward/quarantine";
 const TITLE: &str = "Update the quarantine list";
 
 /// For this long after a person closes the pull request, what was in it is not proposed again.
 const DECLINED_FOR: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 pub struct ListPull {
+    branch: String,
     base_commit: String,
     base: List,
     tip: Option<String>,
@@ -36,8 +36,9 @@ impl Context<'_> {
     pub async fn list_pull(&self) -> Result<ListPull> {
         let default = &self.repository.default_branch;
         let base_commit = self.git.fetch_branch(default).await?.with_context(|| format!("there is no {default}"))?;
-        let (base, tip) = (list_at(&self.git, &base_commit).await?, self.git.fetch_branch(BRANCH).await?);
-        let pulls = self.forge.pulls_from(&self.repository, BRANCH).await?;
+        let branch = self.git.own_branch("quarantine").await?;
+        let (base, tip) = (list_at(&self.git, &base_commit).await?, self.git.fetch_branch(&branch).await?);
+        let pulls = self.forge.pulls_from(&self.repository, &branch).await?;
 
         let was_declined = |pull: &&PullRequest| {
             !pull.is_merged && pull.closed_at.is_some_and(|at| self.now.duration_since(at) < DECLINED_FOR)
@@ -53,7 +54,7 @@ impl Context<'_> {
             Some(tip) => self.carry_over(&base, &base_commit, tip).await?,
             None => base.clone(),
         };
-        Ok(ListPull { base_commit, base, tip, open, pending, declined })
+        Ok(ListPull { branch, base_commit, base, tip, open, pending, declined })
     }
 
     async fn carry_over(&self, base: &List, base_commit: &str, tip: &str) -> Result<List> {
@@ -67,7 +68,7 @@ impl Context<'_> {
 
     pub async fn propose(&self, change: &ListChange) -> Result<Proposed> {
         let proposed = self.git.until_pushed(|| async {
-            let ListPull { base_commit, base, tip, open, pending, declined } = self.list_pull().await?;
+            let ListPull { branch, base_commit, base, tip, open, pending, declined } = self.list_pull().await?;
             let list = change.applied_to(&pending, &declined, self.today());
             let (added, removed) = (only_in(&list, &base), only_in(&base, &list));
             let keys = |sign, entries: &[&Entry]| entries.iter().map(|entry| change_key(sign, entry)).collect_vec();
@@ -87,12 +88,12 @@ impl Context<'_> {
             };
             if !is_published && (!is_empty || pending != base) {
                 let edits = Edits::from([(quarantine::DEFAULT_PATH.into(), Some(list.text().into()))]);
-                self.git.push(BRANCH, tip.as_deref(), Some(&base_commit), TITLE, &edits).await?;
+                self.git.push(&branch, tip.as_deref(), Some(&base_commit), TITLE, &edits).await?;
             }
             if is_empty {
                 return Ok(Proposed::Nothing);
             }
-            let new = NewPull { branch: BRANCH, base: &self.repository.default_branch, title: TITLE, body: &body };
+            let new = NewPull { branch: &branch, base: &self.repository.default_branch, title: TITLE, body: &body };
             Ok(Proposed::In(format!("{}{}", self.repository.pull_prefix, self.forge.keep_pull(&new).await?)))
         });
         match proposed.await {

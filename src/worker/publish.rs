@@ -8,15 +8,18 @@ use super::context::Context;
 use super::load::LoadedRun;
 use super::plan::run::{Rerun, RunFacts};
 use super::plan::{self, Applied};
-use super::{Worker, settings};
+use super::{Worker, messages, settings};
 use crate::forge::{ForgeError, Repository};
-use crate::judgement::{Judgement, Status};
+use crate::judgement::{JudgedFailure, Judgement, Status};
+use crate::report::Problem;
 
 pub enum Triaged {
     /// Its finished attempts are recorded, and it is judged when it ends.
     StillRunning,
     /// The run passed and skipped its test jobs.
     NoTests,
+    /// It was cancelled for this newer run, before anything failed that counts.
+    Replaced(u64),
     Judged {
         judgement: Box<Judgement>,
         /// Markdown, as in the check.
@@ -108,7 +111,19 @@ impl Context<'_> {
             self.apply([plan::run::no_tests(id)], std::slice::from_mut(run), &mut applied).await?;
             return Ok(Triaged::NoTests);
         }
-        let judgement = self.judge(run).await?;
+        let newer = self.replacement(&run.pipeline).await?;
+        // With no failure to remember, it would only count as a red run.
+        if let Some(newer) = newer.filter(|_| run.recorded.run.failures.is_empty()) {
+            return self.mark_replaced(run, newer).await;
+        }
+        let mut judgement = self.judge(run).await?;
+        if let Some(newer) = newer {
+            if judgement.failures().all(JudgedFailure::lets_through) {
+                return self.mark_replaced(run, newer).await;
+            }
+            judgement =
+                judgement.revised(|problems, _| *problems = vec![Problem::broken_run(messages::failed_before(newer))]);
+        }
         let (judgement, overturned) = self.beside_other_runs(run, judgement).await?;
         run.judgement = Some(judgement);
         let check = plan::run::check(&self.facts(run)?, &overturned);
@@ -125,6 +140,12 @@ impl Context<'_> {
             observing: run.settings.config.observe,
             reran: applied.rerun.then_some(run.pipeline.attempt),
         })
+    }
+
+    async fn mark_replaced(&mut self, run: &mut LoadedRun, newer: u64) -> Result<Triaged> {
+        let check = plan::run::replaced(run.pipeline.id, newer, run.settings.config.observe);
+        self.apply([check], std::slice::from_mut(run), &mut Applied::default()).await?;
+        Ok(Triaged::Replaced(newer))
     }
 
     async fn file_issues(&mut self, run: &mut LoadedRun, applied: &mut Applied) -> Result<()> {

@@ -9,6 +9,8 @@ mod github;
 mod golden_set;
 mod histories;
 mod layers;
+mod manual;
+mod npm;
 mod quarantine;
 #[cfg(unix)]
 mod repeating;

@@ -194,6 +194,8 @@ fn a_second_copy_brings_out_a_collision() {
     let shop = Shop::scripted(r#"if mkdir "$OUTSIDE/lock"; then sleep 0.2; rmdir "$OUTSIDE/lock"; else adds=no; fi"#);
     assert_eq!(shop.stress("--runs 3 --vary concurrent").json()["tests"][0]["cause"], "ResourceCollision");
     shop.assert_nothing_is_left();
+    let at_home_only = Shop::scripted("case $PWD in */flakeward-copy-*) adds=no; esac");
+    assert_eq!(at_home_only.stress("--runs 3 --vary concurrent").code, 0);
 }
 
 #[test]
@@ -213,4 +215,16 @@ fn pytest_gives_up_its_polluter_a_self_polluter_and_a_hash_order() {
     assert_eq!([&empty["cause"], &once["cause"]], ["SharedTestState"; 2], "{json:#}");
     assert_eq!((&first["cause"], &empty["polluter"]), (&json!("NondeterministicData"), &json!("test_x.test_fills")));
     shop.sandbox.shell(&format!("{} | grep '1 failed, 1 passed'", empty["command"].as_str().unwrap()));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn cpu_pressure_comes_from_sessions_of_its_own_and_ends_with_the_run() {
+    let shop = Shop::scripted(
+        r#"ps -o pid=,sid=,args= --ppid $PPID | awk '$1 == $2 && $NF == "spin" { print $1 }' > "$OUTSIDE/all"
+        tail -n 1 "$OUTSIDE/all" > "$OUTSIDE/pid""#,
+    );
+    assert_eq!(shop.stress("--runs 1 --under cpu").code, 0);
+    assert!(shop.outside.read("all").lines().count() >= 2);
+    shop.assert_nothing_is_left();
 }

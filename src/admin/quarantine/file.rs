@@ -13,7 +13,7 @@ use crate::text;
 pub fn edit(given: &Path, change: impl FnOnce(&List) -> Result<List>) -> Result<List> {
     let cannot = || format!("cannot edit the quarantine list {}", given.display());
     // A link stays a link.
-    let path = given.canonicalize().or_else(|_| std::path::absolute(given)).with_context(cannot)?;
+    let path = dunce::canonicalize(given).or_else(|_| std::path::absolute(given)).with_context(cannot)?;
     let folder = path.parent().with_context(cannot)?;
     fs::create_dir_all(folder).with_context(cannot)?;
     // The lock is on the folder because the file gets replaced. Not every system can lock one.
@@ -40,6 +40,6 @@ fn replace(path: &Path, folder: &Path, text: &str) -> Result<()> {
         scratch.as_file().set_permissions(old.permissions())?;
     }
     scratch.as_file().sync_all()?;
-    scratch.persist(path)?;
-    Ok(())
+    // Unlike `persist`, this replaces a file that is open on Windows too.
+    Ok(fs::rename(scratch.path(), path)?)
 }

@@ -117,7 +117,8 @@ impl Files {
 /// The relative path of each regular file that git does not ignore. Symlinks are not followed.
 fn walk(root: &Path) -> impl Iterator<Item = String> {
     // Outside a checkout the folder's own `.gitignore` files still count, but not those above it.
-    let in_checkout = root.canonicalize().is_ok_and(|root| root.ancestors().any(|above| above.join(".git").exists()));
+    let in_checkout =
+        dunce::canonicalize(root).is_ok_and(|root| root.ancestors().any(|above| above.join(".git").exists()));
     WalkBuilder::new(root)
         .hidden(false)
         .ignore(false)
@@ -135,8 +136,7 @@ fn walk(root: &Path) -> impl Iterator<Item = String> {
 /// Whether the path is one where tests and their helpers are usually kept.
 pub fn is_test_path(path: &str) -> bool {
     static TEST_PATH: LazyLock<Regex> = LazyLock::new(|| {
-        let words =
-            r"(?:^|[/._-])(?i:conftest|test|spec\b|specs\b|fixture|e2e|cy\.|cypress)|[a-z](?:Test|Spec\b|Fixture)";
+        let words = r"(?:^|[/._-])(?:(?i:conftest|test(?:s|ing|utils?|helpers?|data|support|kit|cases?|lib|base|suite)?|fixtures?)(?:[^a-z]|$)|(?i:specs?\b|e2e|cy\.|cypress))|[a-z](?:Test|Spec\b|Fixture)";
         Regex::new(words).expect("the pattern is valid")
     });
     TEST_PATH.is_match(path)

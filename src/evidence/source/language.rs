@@ -82,7 +82,7 @@ impl Language {
             .then(|| LAST_MEMBER.replace_all(text, |found: &Captures| found[0].replace(' ', ";")).into_owned())
     }
 
-    /// The query that outlines a file. `docs/evidence.md` lists its captures.
+    /// The query that outlines a file. `queries/README.md` lists its captures.
     pub(super) fn query(self) -> &'static str {
         match self {
             Self::CSharp => include_str!("queries/csharp.scm"),

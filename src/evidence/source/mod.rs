@@ -76,7 +76,7 @@ impl Repository {
 
     /// All of the checkout that `folder` is in, so that a failure's statement is the same from any folder.
     pub fn around(folder: &Path) -> Self {
-        let folder = std::path::absolute(folder.join(".")).and_then(|it| it.canonicalize()).unwrap_or_default();
+        let folder = std::path::absolute(folder.join(".")).and_then(dunce::canonicalize).unwrap_or_default();
         Self::open(folder.ancestors().find(|above| above.join(".git").exists()).unwrap_or(&folder))
     }
 

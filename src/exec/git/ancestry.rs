@@ -56,7 +56,7 @@ impl Checkout {
         anyhow::bail!("this commit and {branch} have no ancestor in common")
     }
 
-    /// Whether `branch` is among origin's. Without an origin it is not.
+    /// Whether `branch`, in which `*` is a wildcard, is among origin's. Without an origin it is not.
     pub async fn origin_has(&self, branch: &str) -> bool {
         let args = ["ls-remote", "--exit-code", "origin", &format!("refs/heads/{branch}")];
         self.git().env("GIT_TERMINAL_PROMPT", "0").bytes_within(FETCH_TIMEOUT, &args, b"").await.is_ok()

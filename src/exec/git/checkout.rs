@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::Git;
+use super::{Git, own_branch};
 
 pub struct Checkout {
     pub root: PathBuf,
@@ -16,7 +16,7 @@ impl Checkout {
     pub fn find(folder: &Path) -> Result<Self> {
         let ask = |question| Git::isolated(folder).run(&["rev-parse", question]);
         let found = || {
-            let root = PathBuf::from(ask("--show-toplevel")?).canonicalize()?;
+            let root = dunce::canonicalize(ask("--show-toplevel")?)?;
             anyhow::Ok(Self { root, git_folder: ask("--absolute-git-dir")?.into(), head: ask("HEAD^{commit}")? })
         };
         found().with_context(|| format!("{} is in no git repository with a commit; --repo names one", folder.display()))
@@ -28,7 +28,7 @@ impl Checkout {
 
     /// A path of the user's from the repository's root, if it exists and is inside.
     pub fn relative(&self, path: &Path) -> Option<String> {
-        let path = path.canonicalize().ok()?;
+        let path = dunce::canonicalize(path).ok()?;
         Some(path.strip_prefix(&self.root).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"))
     }
 
@@ -50,8 +50,10 @@ impl Checkout {
         git.feed(&["commit-tree", tree, "-p", &self.head], message)
     }
 
-    /// Never moves a branch that is there: the name then gets the commit's own at its end.
+    /// Makes one of flakeward's own. It never moves one that is there: the name then gets the commit's at its end.
     pub fn branch(&self, name: &str, commit: &str) -> Result<String> {
+        let branches = self.git().run(&["for-each-ref", "--format=%(refname:strip=2)", "refs/heads/"])?;
+        let name = &own_branch(name, &branches.lines().collect::<Vec<_>>());
         let create = |name: String| self.git().run(&["branch", "--no-track", &name, commit]).map(|_| name);
         create(name.into()).or_else(|_| create(format!("{name}-{}", crate::text::short_commit(commit))))
     }

@@ -79,6 +79,13 @@ impl Git {
     }
 }
 
+/// Git cannot have `flakeward/history` beside a branch called `flakeward`. Once the other prefix is in use, it stays.
+fn own_branch(name: &str, branches: &[&str]) -> String {
+    let has_moved =
+        branches.iter().any(|it| it.starts_with("flakeward-bot/")) && !branches.contains(&"flakeward/history");
+    format!("flakeward{}/{name}", if has_moved || branches.contains(&"flakeward") { "-bot" } else { "" })
+}
+
 fn stdout(args: &[&str], output: std::io::Result<Output>) -> Result<Vec<u8>> {
     let output = output.context("cannot start git, which this command needs")?;
     let complaint = String::from_utf8_lossy(&output.stderr);

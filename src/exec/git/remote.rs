@@ -13,7 +13,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use itertools::Itertools;
 use tempfile::TempDir;
 
-use super::{Checkout, Git};
+use super::{Checkout, Git, own_branch};
 use crate::exec::DryRun;
 use crate::text::count;
 
@@ -128,13 +128,24 @@ impl Remote {
         self.fetch(&["--depth=1", sha], b"").await
     }
 
+    /// The full name of one of flakeward's own branches, such as `history`.
+    pub async fn own_branch(&self, name: &str) -> Result<String> {
+        let listing = self.over_network(&["ls-remote", "--heads", "origin", "flakeward*"], b"").await?;
+        let listing = String::from_utf8_lossy(&listing);
+        Ok(own_branch(name, &listing.lines().filter_map(|it| Some(it.split_once("\trefs/heads/")?.1)).collect_vec()))
+    }
+
     async fn fetch(&self, what: &[&str], input: &[u8]) -> Result<()> {
         let args = [&["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--filter=blob:none", "origin"], what];
-        let (args, started) = (args.concat(), std::time::Instant::now());
+        self.over_network(&args.concat(), input).await.map(drop)
+    }
+
+    async fn over_network(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+        let started = std::time::Instant::now();
         let back_off = ExponentialBuilder::new().with_min_delay(self.access.pause).with_max_times(2);
         let may_pass =
             |error: &anyhow::Error| error.to_string().contains("unable to access") && started.elapsed() < TIMEOUT / 2;
-        (|| self.run(&args, input)).retry(back_off).when(may_pass).await.map(drop)
+        (|| self.run(args, input)).retry(back_off).when(may_pass).await
     }
 
     /// The regular files of a fetched commit, at or under `paths`; all of them when that is empty.

@@ -39,7 +39,7 @@ impl<'a> Scratch<'a> {
         let folder =
             tempfile::Builder::new().prefix("flakeward-").tempdir_in(parent).context("cannot make a scratch folder")?;
         // Some builds take their name from their folder's.
-        let root = folder.path().canonicalize()?.join("tree").join(checkout.root.file_name().unwrap_or_default());
+        let root = dunce::canonicalize(folder.path())?.join("tree").join(checkout.root.file_name().unwrap_or_default());
         std::fs::create_dir_all(&root)?;
         let format = format!("--object-format={}", checkout.git().run(&["rev-parse", "--show-object-format"])?);
         Git::isolated(&root).run(&["init", "--quiet", "--template=", &format])?;

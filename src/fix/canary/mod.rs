@@ -17,8 +17,8 @@ use self::breakage::{Breakage, breakages, idle, throwing};
 use super::guard::READS_THE_CLOCK;
 use crate::evidence::source::{ProductCode, Repository};
 use crate::fingerprint::Values;
-use crate::fingerprint::trace::Trace;
-use crate::report::Test;
+use crate::fingerprint::trace::{Link, Trace};
+use crate::report::{Failure, Test};
 use crate::results::{Count, TestFailure, TestKey};
 use crate::stress::{Condition, Setting, Suite};
 use crate::text::{clip, pattern};
@@ -41,6 +41,15 @@ struct Canary {
     line: usize,
     /// How many equal breakages of that code come before it.
     ordinal: usize,
+    /// Whether the very assertion that flaked catches it.
+    is_at_the_flake: bool,
+}
+
+/// How the test did against one breakage.
+#[derive(Default)]
+struct Catches {
+    count: Count,
+    at_the_flake: bool,
 }
 
 pub struct Canaries {
@@ -49,6 +58,8 @@ pub struct Canaries {
     traced: Vec<String>,
     /// The type of the flake's own error.
     flake_kind: String,
+    /// Where it failed, if that was in an assertion.
+    flake_place: Option<Vec<(String, usize)>>,
     /// One in which the unpatched test mostly passes.
     setting: Setting,
     timeout: Duration,
@@ -83,6 +94,7 @@ impl Canaries {
             test,
             traced,
             flake_kind: trace.error.kind.clone(),
+            flake_place: is_assertion(&trace.error).then(|| place(&flake.text)),
             setting,
             timeout,
             by_assertion: true,
@@ -98,7 +110,7 @@ impl Canaries {
             |code: &ProductCode| about_the_clock && code.distance > 1 && READS_THE_CLOCK.is_match(&code.text);
         let functions = canaries.reached.iter().filter(|code| !code.is_state && !is_clock(code)).cloned().collect_vec();
         canaries.search(&mut tree, &functions, breakages, in_a_row).await?;
-        if canaries.found.is_empty() {
+        if !canaries.cover_the_flake() {
             // Only now, since a sound fix often resets such state.
             let state =
                 canaries.reached.iter().filter(|code| code.is_state && code.distance == 1).cloned().collect_vec();
@@ -115,8 +127,8 @@ impl Canaries {
         self.found.iter().map(ToString::to_string).collect()
     }
 
-    /// The objection to the patched checkout at `root`, if its test misses one.
-    pub async fn missed(&self, suite: &Suite<'_>, root: &Path) -> Result<Option<String>> {
+    /// The objection to the patched checkout at `root`, if its test misses one. `failing` is where it used to fail.
+    pub async fn missed(&self, suite: &Suite<'_>, root: &Path, failing: &Setting) -> Result<Option<String>> {
         let mut tree = Tree::of(suite, root);
         let reached = tree.source.test_source(&self.test, &self.traced()).map(|it| it.product).unwrap_or_default();
         let is_new =
@@ -132,16 +144,37 @@ impl Canaries {
                 // A test that has the product reset its state now tests that reset, provided that it notices its loss.
                 let unreset = (canary.code.is_state && !resets.is_empty()).then(|| [&alone[..], &resets].concat());
                 for edits in [alone].into_iter().chain(unreset) {
-                    if tree.fails(self, &edits, |count| count.failures > 0 || count.runs == TRIES_AFTER).await?.failures
-                        > 0
-                    {
+                    if tree.catches(self, &self.setting, &edits).await? {
                         continue 'canaries;
                     }
                 }
             }
-            return Ok(Some(format!("the test no longer catches a bug that it caught before ({canary})")));
+            // Its place alone, since the agent is told this.
+            let hint =
+                if canary.code.is_state { "; have the test that dirties this state clean up after itself" } else { "" };
+            let Canary { code, line, .. } = canary;
+            return Ok(Some(format!(
+                "the test no longer catches a bug that it caught before ({}:{line}){hint}",
+                code.path
+            )));
         }
-        Ok(None)
+
+        // Other tests may undo broken state, and the condition may hide some bugs, so one function is enough here.
+        let functions = self.found.iter().filter(|it| !it.code.is_state && *failing != self.setting).collect_vec();
+        let telling = functions.iter().max_set_by_key(|it| it.is_at_the_flake);
+        for canary in &telling {
+            for breakage in self.moved(canary, &tree.source) {
+                if tree.catches(self, failing, &[(canary.code.path.clone(), breakage)]).await? {
+                    return Ok(None);
+                }
+            }
+        }
+        Ok((!telling.is_empty())
+            .then(|| format!("{failing}, the test no longer catches any bug that it caught before")))
+    }
+
+    fn cover_the_flake(&self) -> bool {
+        self.found.iter().any(|it| it.is_at_the_flake || self.flake_place.is_none())
     }
 
     fn traced(&self) -> Vec<&str> {
@@ -182,7 +215,7 @@ impl Canaries {
             let canary = |(turn, breakage): (usize, &Breakage)| {
                 let ordinal = all[..turn].iter().filter(|other| other.is_like(breakage)).count();
                 let line = text[..breakage.bytes.start].matches('\n').count() + 1;
-                (turn, Canary { code: code.clone(), breakage: breakage.clone(), line, ordinal })
+                (turn, Canary { code: code.clone(), breakage: breakage.clone(), line, ordinal, is_at_the_flake: false })
             };
             all.iter().enumerate().map(canary).collect_vec()
         };
@@ -190,10 +223,16 @@ impl Canaries {
         let candidates = parts.iter().flat_map(of_part).sorted_by_key(|(turn, _)| *turn).take(MAX_CANDIDATES);
         for (_, canary) in candidates.collect_vec() {
             let edits = [(canary.code.path.clone(), canary.breakage.clone())];
-            if self.found.len() < MAX_CANARIES
-                && tree.fails(self, &edits, |count| count.passes() > 0 || count.runs == in_a_row).await?.passes() == 0
-            {
-                self.found.push(canary);
+            let has_room = self.found.len() < MAX_CANARIES;
+            if !has_room && self.cover_the_flake() {
+                break;
+            }
+            let is_enough = |count: Count| count.passes() > 0 || count.runs == in_a_row;
+            let Catches { count, at_the_flake } = tree.fails(self, &self.setting, &edits, is_enough).await?;
+            let is_needed =
+                at_the_flake || has_room && (!canary.code.is_state || self.found.iter().all(|it| it.code.is_state));
+            if count.passes() == 0 && is_needed {
+                self.found.push(Canary { is_at_the_flake: at_the_flake, ..canary });
             }
         }
         Ok(())
@@ -216,6 +255,17 @@ impl Canaries {
     }
 }
 
+fn is_assertion(error: &Link) -> bool {
+    // `pytest.raises` and `pytest.warns` fail in words of their own.
+    Values::in_error(&error.kind, &error.message) == Values::Asserted || error.message.contains("DID NOT ")
+}
+
+/// The test's own lines in the trace. Scratch checkouts differ in their paths.
+fn place(failure: &Failure) -> Vec<(String, usize)> {
+    let trace = Trace::parse(failure);
+    trace.error.telling_frames().filter_map(|frame| Some((frame.name.clone(), frame.line(failure)?))).collect()
+}
+
 impl Breakage {
     fn is_like(&self, other: &Self) -> bool {
         (&self.was, self.becomes.trim()) == (&other.was, other.becomes.trim())
@@ -227,13 +277,19 @@ impl<'a> Tree<'a> {
         Self { suite: suite.clone(), root, source: Repository::open(root), last_written: SystemTime::now() }
     }
 
+    async fn catches(&mut self, canaries: &Canaries, setting: &Setting, edits: &[(String, Breakage)]) -> Result<bool> {
+        let is_enough = |count: Count| count.failures > 0 || count.runs == TRIES_AFTER;
+        Ok(self.fails(canaries, setting, edits, is_enough).await?.count.failures > 0)
+    }
+
     /// Runs the test with these breakages, and counts the runs in which it catches them, until there are enough.
     async fn fails(
         &mut self,
         canaries: &Canaries,
+        setting: &Setting,
         edits: &[(String, Breakage)],
         is_enough: impl Fn(Count) -> bool,
-    ) -> Result<Count> {
+    ) -> Result<Catches> {
         let mut originals = Vec::new();
         for (path, breakages) in edits.iter().map(|(path, breakage)| (path, breakage)).into_group_map() {
             let mut text = self.source.read(path).with_context(|| format!("cannot read {path}"))?;
@@ -243,19 +299,24 @@ impl<'a> Tree<'a> {
             originals.push((path, std::fs::read(self.root.join(path))?));
             self.write(path, text.as_bytes())?;
         }
-        let (mut count, mut struck) = (Count::default(), 0);
-        self.suite.timeout = canaries.timeout;
+        let (Catches { mut count, mut at_the_flake }, mut struck) = (Catches::default(), 0);
+        let timeout = if *setting == canaries.setting { canaries.timeout } else { self.suite.timeout };
+        let suite = Suite { timeout, ..self.suite.clone() };
         while !is_enough(count) {
-            let repeat = self.suite.run(&canaries.setting).await?;
-            match repeat.failure_of(TestKey::of(&canaries.test)).map(|failure| Trace::parse(&failure.text).error) {
-                Some(error) if Values::in_error(&error.kind, &error.message) == Values::Asserted => count.add(true),
+            let repeat = suite.run(setting).await?;
+            let failure = repeat.failure_of(TestKey::of(&canaries.test)).map(|failure| &failure.text);
+            match failure.map(|text| Trace::parse(text).error) {
+                Some(error) if is_assertion(&error) => {
+                    at_the_flake = failure.map(place) == canaries.flake_place;
+                    count.add(true);
+                }
                 // The flake came first, so this run says nothing.
                 Some(error) if error.kind == canaries.flake_kind && struck < MAX_IN_A_ROW => struck += 1,
                 error => count.add(error.is_some() && !canaries.by_assertion),
             }
         }
         originals.into_iter().try_for_each(|(path, bytes)| self.write(path, &bytes))?;
-        Ok(count)
+        Ok(Catches { count, at_the_flake })
     }
 
     /// Python's cache tells versions of a file apart by whole seconds, so each is dated later than the last.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use tree_sitter::Node;
 
-use super::syntax::{Role, Syntax, above, is_block, is_word, leaves};
+use super::syntax::{Found, Role, Syntax, above, is_block, is_word, leaves};
 use super::vocabulary::{DECLARES_A_TEST, offence_of};
 use super::{Offence, Sign};
 
@@ -28,6 +28,17 @@ pub fn compare<'a>(before: &Syntax<'a>, after: &Syntax<'a>) -> Vec<Sign> {
     let added = beyond(marks(after), marks(before)).into_iter().map(|mark| Sign::at(mark.offence, after, mark.node));
     let lost = beyond(tests(before), tests(after)).into_iter().map(|mark| Sign::at(mark.offence, before, mark.node));
     added.chain(lost).collect()
+}
+
+/// Where a name can be defined twice, the later definition takes the place of the first.
+pub fn redefinitions<'a>(before: &Syntax<'a>, after: &Syntax<'a>) -> Vec<Sign> {
+    let by_name = |syntax: &Syntax<'a>| {
+        let named = |it: Found<'a>| Some(((syntax.home(it.node), syntax.text(it.name?)), it.node));
+        syntax.all(Role::Function).into_iter().filter_map(named).into_group_map()
+    };
+    let old = by_name(before);
+    let extra = by_name(after).into_iter().filter_map(|(name, nodes)| nodes.get(old.get(&name)?.len()).copied());
+    extra.map(|node| Sign::at(Offence::Redefines, after, node)).collect()
 }
 
 /// Those of `marks` that `allowed` has no counterpart for. Equals are paired off first.

@@ -66,6 +66,8 @@ pub enum Offence {
     StopsTest,
     #[strum(to_string = "changes the order of the tests")]
     Reorders,
+    #[strum(to_string = "defines a name again, which hides the first definition")]
+    Redefines,
     #[strum(to_string = "removes, moves or changes an assertion")]
     ChangesAssertion,
     #[strum(to_string = "puts an assertion under a condition, a handler or a callback")]
@@ -141,6 +143,7 @@ impl Guard<'_> {
         let secrets = (1..).zip(after.lines()).filter(is_secret);
         let secrets = secrets.map(|(line, code)| Sign { offence: Offence::Secret, line, code: code.into() });
         let signs = assertions::compare(&old, &new).into_iter().chain(marks::compare(&old, &new)).chain(secrets);
+        let signs = signs.chain(marks::redefinitions(&old, &new).into_iter().filter(|_| language == Language::Python));
         let refusal = |Sign { offence, line, code }| {
             let code = clip(&self.masker.mask(&code).split_whitespace().join(" "), 100);
             Refusal { offence, place: format!("{path}:{line}: {code}") }

@@ -9,7 +9,8 @@ use tree_sitter::{Node, Query, QueryCursor, StreamingIterator, Tree};
 
 use crate::evidence::source::Language;
 
-/// The captures of the queries. `docs/fix.md` explains them.
+/// The captures of the queries, with their `@name`, `@target` and `@value`. Names that mean the same in every language
+/// are in `vocabulary.rs`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub enum Role {

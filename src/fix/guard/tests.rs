@@ -299,6 +299,12 @@ fn the_clock_may_be_frozen_but_not_the_answer() {
 }
 
 #[test]
+fn another_test_may_not_be_hidden_by_a_namesake() {
+    let source = "def test_fills():\n    assert fill()\n";
+    assert_eq!(offences("test_shop.py", source, &format!("{source}def test_fills(): pass\n")), [Redefines]);
+}
+
+#[test]
 fn a_test_may_not_be_moved_out_of_its_neighbours_way() {
     let (fills, is_empty) = ("def test_fills():\n    assert add()\n", "def test_is_empty():\n    assert not ROWS\n");
     assert_eq!(offences("test_cart.py", &[fills, is_empty].concat(), &[is_empty, fills].concat()), [Reorders]);

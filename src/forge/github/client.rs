@@ -152,6 +152,11 @@ impl Client {
         self.login.get_or_try_init(ask).await.map(String::as_str)
     }
 
+    /// Only an App can write checks. A workflow's own token is an App's.
+    pub(super) async fn is_an_app(&self) -> Result<bool> {
+        Ok(self.login().await?.ends_with("[bot]"))
+    }
+
     /// The address of `route` under this repository. Each segment and value is escaped.
     pub fn url(&self, route: &str, query: &[(&str, &str)]) -> Url {
         let segments = ["repos", &self.repository, route].into_iter().flat_map(|part| part.split('/'));

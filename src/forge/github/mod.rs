@@ -70,6 +70,10 @@ impl Forge for Client {
         Ok(self.jobs(pipeline.id, pipeline.attempt).await?.iter().any(Job::was_skipped))
     }
 
+    async fn newer_run(&self, pipeline: &Pipeline) -> Result<Option<u64>> {
+        self.run_after(&self.run(pipeline.id).await?).await
+    }
+
     /// A re-run leaves the run's own date as it was, so its jobs are asked.
     async fn ended_at(&self, pipeline: &Pipeline) -> Result<Option<Timestamp>> {
         let jobs = self.jobs(pipeline.id, pipeline.finished_attempts()).await?;
@@ -81,11 +85,19 @@ impl Forge for Client {
     }
 
     async fn checks(&self, pipeline: &Pipeline) -> Result<Vec<PublishedCheck>> {
-        self.published_checks(pipeline).await
+        if self.is_an_app().await? {
+            self.published_checks(pipeline).await
+        } else {
+            self.published_statuses(pipeline).await
+        }
     }
 
     async fn set_check(&self, pipeline: &Pipeline, check: &Check) -> Result<()> {
-        self.publish_check(pipeline, check).await
+        if self.is_an_app().await? {
+            self.publish_check(pipeline, check).await
+        } else {
+            self.publish_status(pipeline, check).await
+        }
     }
 
     async fn diffs(&self, run: &RunInfo) -> Result<BTreeMap<String, String>> {

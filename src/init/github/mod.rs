@@ -1,27 +1,33 @@
 //! The files with which a repository on GitHub adopts flakeward, and what is left for a person to do.
 
+mod action;
+mod document;
+mod faults;
+mod test_job;
 mod workflow;
 
 use std::path::Path;
-use std::str::FromStr;
 
 use itertools::Itertools;
 
+use super::{Edit, suggested_suite};
 use crate::forge::github::{PULL_SETTING, check_name};
 use crate::project::config;
 use crate::quarantine;
 use crate::runner::{self, Runner, Suggestion};
-use crate::text::pattern;
-use workflow::Workflow;
+pub use action::{Action, PinnedAction};
+use document::indented;
+pub use faults::faults;
+use workflow::{Workflow, cell, jobs};
 
 const WORKFLOWS: &str = ".github/workflows";
-const SUBMODULE: &str = ".github/flakeward";
 const CHECKOUT: &str = "actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2";
 const UPLOAD: &str = "actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0";
 const DOWNLOAD: &str = "actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0";
 
-/// Between the lines of a job's steps.
-const NEXT_LINE: &str = "\n      ";
+const STEP_INDENT: usize = 6;
+const UNPINNED: &str = "This flakeward was built from source, so it does not know where a workflow can get it. Run\n   \
+                        `flakeward init --action OWNER/REPO@SHA`, with --build unless that commit is a release.";
 
 const WORKFLOW_TEMPLATES: [(&str, &str); 4] = [
     ("flakeward-triage.yml", include_str!("templates/flakeward-triage.yml")),
@@ -48,60 +54,55 @@ impl Extra {
     }
 }
 
-/// flakeward's own repository at one commit, as `owner/name@sha`. The workflows trust it with a write token, so no
-/// tag will do.
-#[derive(Debug, Clone)]
-pub struct PinnedAction(String);
-
-impl FromStr for PinnedAction {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let is_pinned = pattern(r"^[\w.-]+/[\w.-]+@[0-9a-f]{40}$").is_match(text.trim());
-        is_pinned
-            .then(|| Self(text.trim().into()))
-            .ok_or("write it as OWNER/REPO@SHA, with all 40 digits of the commit")
-    }
-}
-
-pub struct Setup {
+pub struct Setup<'a> {
+    root: &'a Path,
     runner: Option<(&'static dyn Runner, Suggestion)>,
     workflows: Vec<Workflow>,
     /// Whether no test workflow was found or named.
     guessed: bool,
-    /// Without one, the action is a submodule.
-    action: Option<PinnedAction>,
 }
 
-impl Setup {
+impl<'a> Setup<'a> {
     /// `named` are the workflows that run the tests; when it is empty they are looked for.
-    pub fn survey(root: &Path, named: &[String], action: Option<PinnedAction>) -> Self {
+    pub fn survey(root: &'a Path, named: &[String]) -> Self {
         let (runner, mut workflows) = (runner::of_project(root), workflow::all(root));
         workflows.retain(|it| {
-            if named.is_empty() {
+            let runs_tests = || {
                 it.runs_tests(runner.as_ref().map(|(_, suggestion)| suggestion))
-            } else {
-                named.contains(&it.name)
-            }
+                    || it.runs_on_pull_requests() && test_job::edited(&it.text, root, &Action::default()).is_some()
+            };
+            if named.is_empty() { !it.is_flakewards() && runs_tests() } else { named.contains(&it.name) }
         });
         workflows.extend(named.iter().map(|name| Workflow::named(name)));
         let guessed = workflows.is_empty();
         workflows.extend(guessed.then(|| Workflow::named("CI")));
-        Self { runner, workflows: workflows.into_iter().unique_by(|it| it.name.clone()).collect(), guessed, action }
+        Self { root, runner, workflows: workflows.into_iter().unique_by(|it| it.name.clone()).collect(), guessed }
     }
 
-    /// Each file's path from the repository's root, and its content.
-    pub fn files(&self, extras: &[Extra]) -> Vec<(String, String)> {
+    /// Each of flakeward's own files, by its path from the repository's root.
+    pub fn files(&self, extras: &[Extra], action: &Action) -> Vec<(String, String)> {
         let settings = [
             (config::PATH.into(), include_str!("templates/config.toml").into()),
             (quarantine::DEFAULT_PATH.into(), include_str!("templates/quarantine.txt").into()),
         ];
         let templates = WORKFLOW_TEMPLATES.into_iter().chain(extras.iter().map(|extra| extra.template())).unique();
-        let workflows = templates.map(|(name, template)| (format!("{WORKFLOWS}/{name}"), self.fill(template)));
+        let workflows = templates.map(|(name, template)| (format!("{WORKFLOWS}/{name}"), self.fill(template, action)));
         settings.into_iter().chain(workflows).collect()
     }
 
-    pub fn next_steps(&self) -> String {
+    /// What the test workflows need.
+    pub fn edits(&self, action: &Action) -> Vec<Edit> {
+        let edit = |it: &Workflow| {
+            Some(Edit {
+                path: it.path.clone(),
+                before: it.text.clone(),
+                after: test_job::edited(&it.text, self.root, action)?,
+            })
+        };
+        self.workflows.iter().filter_map(edit).collect()
+    }
+
+    pub fn next_steps(&self, action: &Action, edits: &[Edit], were_written: bool) -> String {
         let found = match &self.runner {
             Some((runner, _)) => format!("Found {}.", runner.name()),
             None => "Found no test runner that flakeward knows; fill in REPORTS and COMMAND below.".into(),
@@ -112,66 +113,61 @@ impl Setup {
         } else {
             format!("flakeward-triage.yml watches {names}.")
         };
-        let run = self.runner.as_ref().map_or("--confirm --reports 'REPORTS' -- COMMAND".into(), |(_, it)| {
-            format!("--confirm --reports '{}' -- {}", it.reports, it.command)
-        });
-        let cell = self.workflows.iter().find_map(|it| it.axes.as_ref()).map(|axes| {
-            let leg = axes.iter().map(|axis| format!("${{{{ matrix.{axis} }}}}")).join("-");
-            let leg = if leg.is_empty() { "NAME_OF_THE_LEG" } else { &leg };
-            format!(
-                "        env:
-          FLAKEWARD_CELL: {leg} # the matrix leg, without any shard
-"
-            )
-        });
-        let submodule = self.action.is_none().then(|| {
-            format!(
-                "The workflows build flakeward from a submodule: git submodule add URL_OF_FLAKEWARD {SUBMODULE}\n   \
-                 Give the test job's checkout `submodules: true`. (`init --action` names a repository instead.)"
-            )
-        });
-        let notes = self.runner.iter().filter_map(|(_, it)| it.note.map(String::from)).chain(submodule);
-        let event = |workflow: &Workflow| if workflow.runs_on_pull_requests { "pull_request" } else { "push" };
-        let mut checks = self.workflows.iter().map(|it| format!("\"{}\"", check_name(&it.name, event(it))));
-        let steps = include_str!("templates/next-steps.txt")
-            .replace("__INSTALL__", &self.install())
-            .replace("__RUN__", &run)
-            .replace("__CELL__", &cell.unwrap_or_default())
-            .replace("__UPLOAD__", UPLOAD)
-            .replace("__NOTES__", &notes.map(|note| format!("\n   {note}\n")).join(""))
-            .replace("__PULL_SETTING__", PULL_SETTING)
-            .replace("__CHECKS__", &checks.join(", "));
+        let by_hand = self.workflows.iter().filter(|it| edits.iter().all(|edit| edit.path != it.path)).collect_vec();
+        let is_done = by_hand.iter().all(|it| it.text.contains("flakeward run"));
+        let event = |workflow: &Workflow| if workflow.runs_on_pull_requests() { "pull_request" } else { "push" };
+        let checks = self.workflows.iter().map(|it| format!("\"{}\"", check_name(&it.name, event(it)))).join(", ");
+        let steps = [
+            action.pinned.is_none().then(|| UNPINNED.into()),
+            (!edits.is_empty() && !were_written).then(|| "Make the change above with `flakeward init --write`.".into()),
+            (!is_done || edits.is_empty()).then(|| self.step_by_hand(&by_hand, action, is_done)),
+            Some("Run `flakeward doctor`, and commit to the default branch. flakeward then observes: it records and\n   comments, and changes no outcome.".into()),
+            Some(format!(
+                "To enforce, set `observe = false` in {}, and require two checks in the branch's rules:\n   the test job's own, and {checks}.",
+                config::PATH
+            )),
+            Some(format!("To let flakeward open its quarantine pull request, turn on\n   {PULL_SETTING}.")),
+        ];
+        let steps = steps.into_iter().flatten().zip(1..).map(|(step, number)| format!("\n{number}. {step}\n")).join("");
         format!("{found} {watched}\n{steps}")
     }
 
-    fn fill(&self, template: &str) -> String {
-        let mut checkout =
-            vec![format!("- uses: {CHECKOUT}"), "  with:".into(), "    persist-credentials: false".into()];
-        checkout.extend(self.action.is_none().then(|| "    submodules: true".into()));
-        let checkout = checkout.join(NEXT_LINE);
-        // For a job with no checkout of its own.
-        let alone =
-            if self.action.is_none() { [&checkout, NEXT_LINE, &self.install()].concat() } else { self.install() };
-        let install = if template.contains("__CHECKOUT__") { self.install() } else { alone.clone() };
-        let (reports, command) =
-            self.runner.as_ref().map_or(("REPORTS", "COMMAND"), |(_, it)| (it.reports, it.command));
-        // The trigger reads names as patterns, and JSON's strings are YAML's too.
-        let special = pattern(r"[\\*?+!\[\]]");
-        let quoted = |it: &Workflow| serde_json::Value::from(special.replace_all(&it.name, r"\$0"));
-        template
-            .replace("__CHECKOUT__", &checkout)
-            .replace("__INSTALL__", &install)
-            .replace("__INSTALL_ALONE__", &alone)
-            .replace("__SUITE__", &format!("--reports '{reports}' -- {command}"))
-            .replace("__UPLOAD__", UPLOAD)
-            .replace("__DOWNLOAD__", DOWNLOAD)
-            .replace("__WORKFLOWS__", &self.workflows.iter().map(quoted).join(", "))
+    fn step_by_hand(&self, workflows: &[&Workflow], action: &Action, is_done: bool) -> String {
+        let cell = workflows.iter().flat_map(|it| jobs(&it.yaml)).find_map(|(_, job)| cell(job));
+        let cell = cell.map(|cell| format!("\n  env:\n    FLAKEWARD_CELL: {cell} # the matrix leg, without any shard"));
+        let test = format!("- name: Test\n  run: flakeward run --confirm {}{}", self.suite(), cell.unwrap_or_default());
+        let steps = indented(&[action.step(), test, upload_step(false)].join("\n"), STEP_INDENT);
+        let names = workflows.iter().map(|it| format!("\"{}\"", it.name)).join(", ");
+        let opening = match is_done {
+            true => format!("{names} uses flakeward already. Each job that runs tests needs these steps:"),
+            false => format!("In {names}, put these steps in place of each job's test step:"),
+        };
+        let note = self.runner.iter().filter_map(|(_, it)| it.note).map(|note| format!("\n   {note}")).join("");
+        format!(
+            "{opening}\n\n{steps}\n\n   Give that job's checkout `fetch-depth: 2`, so that a failure can be tried on the base commit too.{note}"
+        )
     }
 
-    fn install(&self) -> String {
-        match &self.action {
-            Some(PinnedAction(action)) => format!("- uses: {action}"),
-            None => format!("- uses: ./{SUBMODULE} # zizmor: ignore[self-repository] a submodule"),
-        }
+    fn suite(&self) -> String {
+        suggested_suite(self.root).unwrap_or("--reports 'REPORTS' -- COMMAND".into())
     }
+
+    fn fill(&self, template: &str, action: &Action) -> String {
+        let step = |text: &str| indented(text, STEP_INDENT).trim_start().to_owned();
+        // JSON's strings are YAML's too.
+        let watched = self.workflows.iter().map(|it| serde_json::Value::from(it.as_pattern())).join(", ");
+        template
+            .replace("__CHECKOUT__", &step(&format!("- uses: {CHECKOUT}\n  with:\n    persist-credentials: false")))
+            .replace("__INSTALL__", &step(&action.step()))
+            .replace("__SUITE__", &self.suite())
+            .replace("__UPLOAD__", UPLOAD)
+            .replace("__DOWNLOAD__", DOWNLOAD)
+            .replace("__WORKFLOWS__", &watched)
+    }
+}
+
+/// `is_elsewhere` when the tests run in another folder than the workspace's top.
+fn upload_step(is_elsewhere: bool) -> String {
+    let path = if is_elsewhere { "\"**/flakeward-evidence\"" } else { "flakeward-evidence" };
+    include_str!("templates/upload-step.yml").trim_end().replace("__UPLOAD__", UPLOAD).replace("__PATH__", path)
 }

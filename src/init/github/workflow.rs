@@ -7,63 +7,91 @@ use yaml_rust2::{Yaml, YamlLoader};
 
 use super::WORKFLOWS;
 use crate::runner::Suggestion;
-use crate::text;
+use crate::text::{self, pattern};
 
 #[derive(Debug)]
 pub struct Workflow {
     pub name: String,
-    pub runs_on_pull_requests: bool,
-    /// The keys of its first matrix, shards aside; `None` without a matrix.
-    pub axes: Option<Vec<String>>,
-    text: String,
+    /// From the repository's root.
+    pub path: String,
+    pub text: String,
+    pub yaml: Yaml,
 }
 
 impl Workflow {
     /// One that is not in the repository yet.
     pub fn named(name: &str) -> Self {
-        Self { name: name.into(), runs_on_pull_requests: true, axes: None, text: String::new() }
+        Self { name: name.into(), path: String::new(), text: String::new(), yaml: Yaml::Null }
     }
 
-    fn read(path: &Path) -> Option<Self> {
-        let text = text::read(path).ok()?;
+    fn read(file: &Path) -> Option<Self> {
+        let text = text::read(file).ok()?;
         let warn = |error: &_| {
-            tracing::warn!("{} was passed over: {error}; if it runs tests, name it with --workflow", path.display())
+            tracing::warn!("{} was passed over: {error}; if it runs tests, name it with --workflow", file.display())
         };
         let yaml = YamlLoader::load_from_str(&text).inspect_err(warn).ok()?.into_iter().next()?;
+        let path = format!("{WORKFLOWS}/{}", file.file_name()?.to_str()?);
         // GitHub calls a nameless workflow by its path.
-        let name = scalar(&yaml["name"]).unwrap_or(format!("{WORKFLOWS}/{}", path.file_name()?.to_str()?));
-        let matrices =
-            yaml["jobs"].as_hash().into_iter().flat_map(|jobs| jobs.values()).map(|job| &job["strategy"]["matrix"]);
-        let axes = matrices.filter(|matrix| !matrix.is_badvalue()).map(axes).next();
-        Some(Self { name, runs_on_pull_requests: text.contains("pull_request"), axes, text })
+        Some(Self { name: scalar(&yaml["name"]).unwrap_or(path.clone()), path, text, yaml })
+    }
+
+    pub fn is_flakewards(&self) -> bool {
+        self.name.starts_with("flakeward ")
+    }
+
+    pub fn runs_on_pull_requests(&self) -> bool {
+        self.text.is_empty() || self.text.contains("pull_request")
     }
 
     pub fn runs_tests(&self, runner: Option<&Suggestion>) -> bool {
         let mentions = |word: &str| self.text.contains(word);
-        let is_on_changes = self.runs_on_pull_requests || mentions("push") && !mentions("tags:");
+        let push = &self.yaml["on"]["push"];
+        let is_only_on_tags = !push["tags"].is_badvalue() && push["branches"].is_badvalue();
+        let is_on_changes = self.runs_on_pull_requests() || mentions("push") && !is_only_on_tags;
         let names_runner = runner.is_some_and(|runner| runner.mentions.iter().any(|word| mentions(word)));
         is_on_changes && (names_runner || mentions("flakeward run") || mentions("make test"))
     }
+
+    /// How the triage workflow's trigger, which reads names as patterns, has to spell it.
+    pub fn as_pattern(&self) -> String {
+        pattern(r"[\\*?+!\[\]]").replace_all(&self.name, r"\$0").into()
+    }
 }
 
-/// All but flakeward's own.
 pub fn all(root: &Path) -> Vec<Workflow> {
-    let is_yaml = |path: &&PathBuf| path.extension().is_some_and(|it| it == "yml" || it == "yaml");
-    let files = files_in(&root.join(WORKFLOWS));
-    let all = files.iter().filter(is_yaml).filter_map(|path| Workflow::read(path));
-    all.filter(|workflow| !workflow.name.starts_with("flakeward ")).collect()
+    let is_yaml = |path: &PathBuf| path.extension().is_some_and(|it| it == "yml" || it == "yaml");
+    let files = std::fs::read_dir(root.join(WORKFLOWS)).into_iter().flatten().flatten().map(|entry| entry.path());
+    files.filter(is_yaml).sorted().filter_map(|path| Workflow::read(&path)).collect()
 }
 
-fn files_in(folder: &Path) -> Vec<PathBuf> {
-    std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).sorted().collect()
+pub fn jobs(workflow: &Yaml) -> impl Iterator<Item = (&str, &Yaml)> {
+    workflow["jobs"].as_hash().into_iter().flatten().filter_map(|(name, job)| Some((name.as_str()?, job)))
 }
 
-fn axes(matrix: &Yaml) -> Vec<String> {
-    let is_axis = |key: &String| {
-        let is_name = key.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
-        is_name && !["include", "exclude", "shard"].iter().any(|other| key.contains(other))
+pub fn steps(job: &Yaml) -> &[Yaml] {
+    job["steps"].as_vec().map_or(&[], Vec::as_slice)
+}
+
+pub fn uses(step: &Yaml, action: &str) -> bool {
+    step["uses"].as_str().is_some_and(|used| used.starts_with(action))
+}
+
+/// An expression for the job's leg of its matrix, shards aside. `None` without a matrix.
+pub fn cell(job: &Yaml) -> Option<String> {
+    let matrix = Some(&job["strategy"]["matrix"]).filter(|it| !it.is_badvalue())?;
+    let axes = |keys: &Yaml| {
+        let is_axis = |key: &String| {
+            let is_name = key.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
+            is_name && !["include", "exclude"].contains(&key.as_str())
+        };
+        keys.as_hash().into_iter().flat_map(|it| it.keys()).filter_map(scalar).filter(is_axis).collect_vec()
     };
-    matrix.as_hash().into_iter().flat_map(|matrix| matrix.keys()).filter_map(scalar).filter(is_axis).collect()
+    let axes = Some(axes(matrix)).filter(|it| !it.is_empty()).unwrap_or_else(|| axes(&matrix["include"][0]));
+    if axes.is_empty() || axes.iter().any(|axis| matrix[axis.as_str()][0].is_hash()) {
+        return Some("leg-${{ strategy.job-index }}".into());
+    }
+    let legs = axes.iter().filter(|axis| !axis.to_lowercase().contains("shard"));
+    Some(legs.map(|axis| format!("${{{{ matrix.{axis} }}}}")).join("-")).filter(|it| !it.is_empty())
 }
 
 fn scalar(yaml: &Yaml) -> Option<String> {

@@ -114,8 +114,8 @@ impl Invocation {
         self.adding(support, |runner, call| runner.alone(call, tests).filter(fits_a_command_line))
     }
 
-    pub fn alone_by_hand(self, tests: &[Selected]) -> Option<Self> {
-        self.adding(Path::new(""), |runner, call| runner.alone_by_hand(call, tests).filter(fits_a_command_line))
+    pub fn alone_by_hand(self, tests: &[Selected], others: &[Selected]) -> Option<Self> {
+        self.adding(Path::new(""), |runner, call| runner.alone_by_hand(call, tests, others).filter(fits_a_command_line))
     }
 
     pub fn twice(self, support: &Path) -> Option<Self> {

@@ -29,3 +29,30 @@ impl Suggestion {
         })
     }
 }
+
+/// A project's own test command, made to write a report.
+#[derive(Debug, Clone, Default)]
+pub struct Reporting {
+    pub command: String,
+    /// Where that differs from the suggestion's.
+    pub reports: Option<String>,
+    /// What a job has to run first.
+    pub install: Option<&'static str>,
+}
+
+impl Reporting {
+    pub fn of(command: impl Into<String>) -> Option<Self> {
+        Some(Self { command: command.into(), ..Self::default() })
+    }
+
+    /// `None` where the command has one of the `rivals`, with which the options would clash.
+    pub fn adding(command: &str, options: &str, rivals: &[&str]) -> Option<Self> {
+        let clashes = command.split_whitespace().any(|word| rivals.iter().any(|rival| word.starts_with(rival)));
+        Self::of(format!("{command} {options}")).filter(|_| !clashes)
+    }
+}
+
+/// Whether the project has this file, with this text in it.
+pub fn has(root: &Path, file: &str, wanted: &str) -> bool {
+    text::read(&root.join(file)).is_ok_and(|text| text.contains(wanted))
+}

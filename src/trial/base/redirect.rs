@@ -18,8 +18,8 @@ pub struct Redirect<'a> {
 impl<'a> Redirect<'a> {
     pub fn new(from: &'a Path, to: &'a Path) -> Self {
         let shell = std::env::var_os("PWD").map(PathBuf::from).unwrap_or_default();
-        let linked = shell.ancestors().find(|folder| folder.canonicalize().is_ok_and(|real| real == from));
-        let spellings = [from].into_iter().chain(linked).map(|root| regex::escape(&root.to_string_lossy())).join("|");
+        let linked = shell.ancestors().find(|folder| dunce::canonicalize(folder).is_ok_and(|real| real == from));
+        let spellings = [from].into_iter().chain(linked).map(spelling).join("|");
         let pattern = Regex::new(&format!(r#"(^|[\s:;,="'])(?:{spellings})([^\s:;,"']*)"#));
         Self { pattern: pattern.ok(), from, to }
     }
@@ -51,6 +51,12 @@ impl<'a> Redirect<'a> {
             .ancestors()
             .any(|folder| is_python_environment(&self.from.join(folder)) && !self.to.join(folder).exists())
     }
+}
+
+/// Windows takes either slash and any letter case, and a path that was missed would run the change's code.
+fn spelling(root: &Path) -> String {
+    let exact = regex::escape(&root.to_string_lossy());
+    if cfg!(windows) { format!("(?i:{})", exact.replace(r"\\", r"[\\/]")) } else { exact }
 }
 
 #[cfg(all(test, unix))]

@@ -109,5 +109,5 @@ fn the_manual_has_the_simulations_figures() {
         )
     };
     let table: String = first.into_iter().chain(known).map(row).collect();
-    assert!(include_str!("../../../docs/confirm.md").contains(&table), "{table}");
+    assert!(include_str!("../../../docs/accuracy.md").contains(&table), "{table}");
 }

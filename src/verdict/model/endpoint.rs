@@ -32,6 +32,12 @@ impl Endpoint {
         if key.is_empty() && (is_azure || base == OPENAI_API_BASE) {
             return Err(format!("{key_variable} is not set"));
         }
+        if variable(base_variable).is_none() && !looks_like_openais(&key) {
+            return Err(format!(
+                "{key_variable} does not look like OpenAI's, so it is not sent there: set {base_variable} to its \
+                 provider's address (on GitHub, the variable FLAKEWARD_{base_variable})"
+            ));
+        }
 
         let resource = base.trim_end_matches("/v1").trim_end_matches("/openai");
         let config: Box<dyn Config> = match variable("OPENAI_API_VERSION").filter(|_| is_azure) {
@@ -71,6 +77,11 @@ impl Endpoint {
     }
 }
 
+/// Other providers' keys start with `sk-` too. OpenAI's older ones have its name in them, in Base64.
+fn looks_like_openais(key: &str) -> bool {
+    key.starts_with("sk-proj-") || key.starts_with("sk-svcacct-") || key.starts_with("sk-") && key.contains("T3BlbkFJ")
+}
+
 /// CI systems pass a missing secret as an empty variable, and pasted ones often end in a newline.
 fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
@@ -80,4 +91,13 @@ fn header(name: &str) -> Result<String, String> {
     let value = variable(name).unwrap_or_default();
     let is_valid = value.bytes().all(|byte| byte.is_ascii_graphic());
     is_valid.then_some(value).ok_or(format!("{name} holds a space or a character that cannot be sent"))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn another_providers_key_is_not_taken_for_openais() {
+        let keys = ["sk-proj-x", "sk-svcacct-x", "sk-ant-x", "sk-or-v1-x", "sk-0123abcd", "0123abcd"];
+        assert_eq!(keys.map(super::looks_like_openais), [true, true, false, false, false, false]);
+    }
 }

@@ -41,6 +41,20 @@ pub fn not_judged(run: u64) -> String {
     )
 }
 
+/// A check's title and summary.
+pub fn replaced(newer: u64) -> [String; 2] {
+    [
+        format!("Replaced by run {newer}"),
+        format!(
+            "This run was cancelled, and run {newer} took its place. There is nothing to do: that run is judged when it ends."
+        ),
+    ]
+}
+
+pub fn failed_before(newer: u64) -> String {
+    format!("this run was cancelled for run {newer}, but what had failed by then still counts against this commit")
+}
+
 pub fn other_run_is_red(run: u64) -> String {
     format!(
         "run {run} of this same commit is red, and a new run does not clear it: re-run that one, accept its failures, \

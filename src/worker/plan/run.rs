@@ -60,6 +60,13 @@ pub fn no_tests(run: u64) -> Effect {
     Effect::SetCheck { run, check: Check { conclusion: Conclusion::Neutral, title, summary, cleared: vec![run] } }
 }
 
+/// For a run that was cancelled for a `newer` one.
+pub fn replaced(run: u64, newer: u64, observing: bool) -> Effect {
+    let conclusion = if observing { Conclusion::Neutral } else { Conclusion::Replaced };
+    let [title, summary] = messages::replaced(newer);
+    Effect::SetCheck { run, check: Check { conclusion, title, summary, cleared: Vec::new() } }
+}
+
 /// For a run that a fault kept from being judged. An earlier success would otherwise stand.
 pub fn not_judged(run: u64, observing: bool) -> Check {
     let conclusion = if observing { Conclusion::Neutral } else { Conclusion::Failure };

@@ -150,7 +150,7 @@ fn only_a_green_run_that_is_enforced_clears_other_checks() {
 fn a_red_check_holds_until_it_is_cleared() {
     let is_held = |conclusion, red_run, cleared: &[u64]| {
         let check = Check { conclusion, title: String::new(), summary: String::new(), cleared: cleared.into() };
-        check.is_held_back(7, &[PublishedCheck { id: 1, run: red_run, is_red: true }])
+        check.is_held_back(7, &[PublishedCheck { id: 1, run: red_run, conclusion: Conclusion::Failure }])
     };
     assert!(is_held(Conclusion::Success, 6, &[]) && is_held(Conclusion::Neutral, 7, &[]));
     assert!(

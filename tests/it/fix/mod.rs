@@ -154,7 +154,17 @@ fn the_proof_is_made_under_the_condition_that_reproduced_it_and_then_without() {
 fn the_agent_gets_no_token_and_the_tests_no_key_either() {
     let mut shop = Shop::scripted(&format!("env > \"$OUTSIDE/tests\"; {FLAKE}"));
     let token = "a-token-for-this-test-only";
-    for name in ["GITLAB_TOKEN", "CI_JOB_TOKEN", "JIRA_API_TOKEN", "SYSTEM_ACCESSTOKEN", "AZURE_DEVOPS_EXT_PAT"] {
+    for name in [
+        "GITLAB_TOKEN",
+        "CI_JOB_TOKEN",
+        "JIRA_API_TOKEN",
+        "SYSTEM_ACCESSTOKEN",
+        "AZURE_DEVOPS_EXT_PAT",
+        "AZDO_PERSONAL_ACCESS_TOKEN",
+        "AZURE_PAT",
+        "JIRA_AUTH",
+        "GIT_TOKEN",
+    ] {
         shop.sandbox.set_env(name, &format!("{token}-{name}"));
     }
     for (name, value) in [

@@ -97,10 +97,41 @@ fn hollow_patches_are_refused_and_a_sound_one_is_kept() {
         "echo 'globals().update(is_open=lambda at: True)' >> test_shop.py",
         "sed -i 's/(3600)/(3600, timezone.utc)/' test_shop.py",
     ];
+    let refused = fix_in_turns(&shop, "opens", "tz", &patches);
+    assert!(refused.len() == 2 && refused[1].contains("no longer catches"), "{refused:?}");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn the_assertion_that_flaked_must_still_work_where_it_flaked() {
+    let shop = Shop::with(|sandbox| {
+        sandbox.write(
+            "shop.py",
+            "ITEMS = []\n\ndef parse(text):\n    return int(text)\n\ndef total():\n    return 5 + len(ITEMS)\n",
+        );
+        let victim = "def test_total():\n    assert shop.parse('2') == 2\n    assert shop.total() == FIVE\n";
+        sandbox.write(
+            "test_shop.py",
+            format!("import shop\nFIVE = 5\n\ndef test_fills():\n    shop.ITEMS.append(1)\n\n{victim}"),
+        );
+    });
+    let patches = [
+        "sed -i 's/^FIVE = 5/from unittest.mock import ANY as FIVE/' test_shop.py",
+        r"printf 'def setup_function():\n    if shop.ITEMS:\n        vars(shop).update(total=lambda: 5)\n' >> test_shop.py",
+        r"printf 'def teardown_function():\n    shop.ITEMS.clear()\n' >> test_shop.py",
+    ];
+    let refused = fix_in_turns(&shop, "total", "alone", &patches);
+    assert!(refused.len() == 2 && refused[1].contains("no longer catches any bug"), "{refused:?}");
+}
+
+/// Has the agent make these patches in turn, the last of which is kept. Gives the reasons against the others.
+fn fix_in_turns(shop: &Shop, test: &str, vary: &str, patches: &[&str]) -> Vec<String> {
     let cases: String = patches.iter().enumerate().map(|(n, patch)| format!("{}) {patch};; ", n + 1)).collect();
     let agent = format!(r#"echo >> "$OUTSIDE/n"; case $(($(wc -l < "$OUTSIDE/n"))) in {cases}esac"#);
-    let flags = "--vary tz --format json --reports r.xml -- pytest -q --junitxml=r.xml".split(' ');
-    let ran = shop.sandbox.run(&["fix", "opens", "--agent", &agent].into_iter().chain(flags).collect::<Vec<_>>());
-    assert_eq!((ran.code, ran.json()["refused"].as_array().unwrap().len()), (0, 2), "{}\n{}", ran.out, ran.err);
-    assert!(ran.json()["refused"][1].as_str().unwrap().contains("no longer catches"), "{}", ran.out);
+    let flags = "--format json --reports r.xml -- pytest -q --junitxml=r.xml".split(' ');
+    let ran = shop
+        .sandbox
+        .run(&["fix", test, "--agent", &agent, "--vary", vary].into_iter().chain(flags).collect::<Vec<_>>());
+    assert_eq!(ran.code, 0, "{}\n{}", ran.out, ran.err);
+    serde_json::from_value(ran.json()["refused"].clone()).unwrap()
 }

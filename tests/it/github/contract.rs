@@ -14,13 +14,13 @@ use reqwest::Method;
 use serde_json::{Map, Value, json};
 
 use super::fake::{Exchange, TRANSCRIPT};
-use super::{faults, replies, story, tool, triage};
+use super::{faults, first_day, replies, story, tool, triage};
 use crate::support::Sandbox;
 
 const QUICK: Timing = Timing { timeout: Duration::from_secs(15), pause: Duration::from_millis(1) };
 
 /// How many of GitHub's operations the worker uses. Each has to be seen here.
-const OPERATIONS: usize = 30;
+const OPERATIONS: usize = 33;
 
 struct Description(Value);
 
@@ -131,6 +131,8 @@ fn requests_and_replies_follow_the_published_description() {
     triage::workflows_and_the_merge_queue_share_the_one_comment();
     replies::only_a_writer_is_obeyed_and_only_once();
     replies::an_entry_is_proposed_renewed_released_and_withdrawn();
+    first_day::a_persons_token_gives_a_commit_status_under_the_same_rules();
+    first_day::a_run_that_a_newer_one_replaced_says_so_and_passes_nothing();
     faults::a_second_copy_of_the_comment_is_removed();
     faults::an_artifact_that_cannot_be_read_is_named();
     #[cfg(feature = "server")]

@@ -3,6 +3,7 @@
 mod contract;
 pub mod fake;
 mod faults;
+mod first_day;
 mod fixes;
 mod history;
 mod init;
@@ -14,6 +15,7 @@ mod story;
 mod sync;
 mod triage;
 mod trust;
+mod with_act;
 
 use std::path::PathBuf;
 

@@ -101,7 +101,7 @@ fn a_trx_without_its_results_or_summary_cannot_be_judged() {
         r#"<ResultSummary><Counters failed="1"/></ResultSummary>"#,
     ] {
         assert_problem(
-            &read(&format!(r#"<TestRun id="1">{inside}</TestRun>"#)),
+            &read(format!(r#"<TestRun id="1">{inside}</TestRun>"#)),
             flakeward::report::ProblemKind::Unreadable,
             "malformed",
         );
@@ -111,7 +111,7 @@ fn a_trx_without_its_results_or_summary_cannot_be_judged() {
 #[test]
 fn a_name_loses_its_addresses_and_keeps_its_values() {
     let id = |name: &str| {
-        read(&format!("<testsuite><testcase name='{}'/></testsuite>", name.replace('<', "&lt;"))).results[0]
+        read(format!("<testsuite><testcase name='{}'/></testsuite>", name.replace('<', "&lt;"))).results[0]
             .test
             .id()
             .to_owned()
@@ -145,7 +145,7 @@ fn a_data_race_beside_a_tests_own_complaint_is_a_second_failure() {
 
 #[test]
 fn a_giant_attribute_keeps_its_ends_and_its_neighbours() {
-    let report = read(&format!(
+    let report = read(format!(
         "<testsuite><testcase name='a'><failure message='first \"{}\" last' type='Big'/></testcase></testsuite>",
         "&lt;é".repeat(200_000)
     ));

@@ -35,7 +35,7 @@ fn every_problem_is_named_at_once() {
         sandbox.run(&["doctor", "--model", "m", "--db", sandbox.write("notes.db", "no database"), "--format", "json"]);
     assert_eq!(ran.code, 1);
     let checks = ran.json()["checks"].as_array().unwrap().clone();
-    assert_eq!(checks.len(), 4);
+    assert_eq!(checks.iter().filter(|it| it["ok"] == false).count(), 4);
     for (check, detail) in checks.iter().zip(["policy.toml", "notes.db", "line 2", "check OPENAI_API_KEY"]) {
         assert!(check["ok"] == false && check["detail"].as_str().unwrap().contains(detail), "{check}");
     }

@@ -1,4 +1,4 @@
-//! The whole path against a real server. `docs/models.md` shows how to start it.
+//! The whole path against a real server. `docs/architecture.md` shows how to start it.
 
 use super::{PORT_CLASH, triage, verdict, with_history};
 

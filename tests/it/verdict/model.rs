@@ -117,7 +117,7 @@ fn a_model_sees_the_code_under_test_and_its_change_unless_that_is_turned_off() {
     sandbox.write("shop.py", sandbox.read("shop.py").replace("a + 1", "a - 1").replace("old", "new"));
     sandbox.shell("git commit -qam Change");
     let cases = "<testcase classname='test_shop' name='test_earlier'/>\
-        <testcase classname='test_shop' name='test_total'><failure message='assert 0 == 2'/></testcase>";
+        <testcase classname='test_shop' name='test_total'><failure message='assert 0 == 2'>def total(a):\n>   return a - 1\nE   assert 0 == 2\n\nshop.py:2: AssertionError</failure></testcase>";
     let sent = || {
         sandbox.run(&["triage", sandbox.write("r.xml", format!("<testsuite>{cases}</testsuite>")), "--model", "m"]);
         let request = server.take_requests().remove(0);
@@ -127,6 +127,10 @@ fn a_model_sees_the_code_under_test_and_its_change_unless_that_is_turned_off() {
     sandbox.shell("rm -r .flakeward");
     sandbox.write(".flakeward/config.toml", "[evidence]\nproduct-code = false\n");
     assert_eq!(sent(), [false, false, true, false]);
+    let case =
+        json!({ "id": "1", "label": "Unknown", "labelled_by": "a test", "message": "no", "product": "def total" });
+    sandbox.run(&["golden", "eval", sandbox.write("cases.jsonl", case.to_string()), "--model", "m"]);
+    assert!(!server.take_requests()[0].evidence().contains("def total"));
 }
 
 #[test]

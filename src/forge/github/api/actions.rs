@@ -46,6 +46,7 @@ impl WorkflowRun {
             Some("action_required") => PipelineState::Running,
             Some("success" | "skipped") => PipelineState::Succeeded,
             Some("failure") => PipelineState::Failed,
+            Some("cancelled") => PipelineState::Cancelled,
             _ => PipelineState::Stopped,
         }
     }
@@ -122,6 +123,15 @@ pub struct Artifact {
 impl Client {
     pub async fn run(&self, id: u64) -> Result<WorkflowRun> {
         self.get(&format!("actions/runs/{id}")).await
+    }
+
+    pub async fn run_after(&self, run: &WorkflowRun) -> Result<Option<u64>> {
+        let (route, since) = (format!("actions/workflows/{}/runs", run.workflow_id), format!(">={}", run.created_at));
+        let query =
+            [("branch", run.head_branch.as_deref().unwrap_or_default()), ("event", &run.event), ("created", &since)];
+        let runs: Vec<WorkflowRun> = self.list(&route, &query, Some("workflow_runs")).await?;
+        let source = |run: &WorkflowRun| run.head_repository.as_ref().map(|head| head.id);
+        Ok(runs.iter().filter(|it| it.id > run.id && source(it) == source(run)).map(|it| it.id).min())
     }
 
     /// A run's own `name` is whatever its `run-name` or its fork chose.

@@ -10,6 +10,8 @@ use crate::forge::github::Client;
 use crate::forge::marker::{MAX_BODY_LEN, fit};
 use crate::forge::{Check, Conclusion, Pipeline, PublishedCheck, refusal};
 
+const CANCELLED: &str = "cancelled";
+
 #[derive(Deserialize)]
 struct CheckRun {
     id: u64,
@@ -25,11 +27,11 @@ impl Client {
         );
         let checks: Vec<CheckRun> = self.list(&route, &query, Some("check_runs")).await?;
         let published = |CheckRun { id, external_id, conclusion }| {
-            Some(PublishedCheck {
-                id,
-                run: external_id?.parse().ok()?,
-                is_red: conclusion.as_deref() == Some("failure"),
-            })
+            let conclusion = match conclusion.as_deref() {
+                Some(CANCELLED) => Conclusion::Replaced,
+                other => other.and_then(|it| it.parse().ok()).unwrap_or(Conclusion::Neutral),
+            };
+            Some(PublishedCheck { id, run: external_id?.parse().ok()?, conclusion })
         };
         let oldest_first = checks.into_iter().filter_map(published).sorted_by_key(|check| check.id);
         Ok(oldest_first.rev().unique_by(|check| check.run).collect())
@@ -37,11 +39,10 @@ impl Client {
 
     /// Of several checks with one name GitHub heeds the newest, so this sees to it that the newest says the same.
     pub async fn publish_check(&self, run: &Pipeline, check: &Check) -> Result<()> {
-        let is_red = check.conclusion == Conclusion::Failure;
+        let blocks = |conclusion| matches!(conclusion, Conclusion::Failure | Conclusion::Replaced);
         let conclusion = match check.conclusion {
-            Conclusion::Success => "success",
-            Conclusion::Failure => "failure",
-            Conclusion::Neutral => "neutral",
+            Conclusion::Replaced => CANCELLED.into(),
+            other => other.to_string(),
         };
         self.exactly_once(|| async {
             let published = self.published_checks(run).await?;
@@ -57,9 +58,11 @@ impl Client {
             });
             let is_missing = match published.iter().find(|other| other.run == run.id) {
                 Some(own) => !self.edit_check(own, body.clone()).await?,
-                None => is_red || published.iter().all(|other| other.run < run.id),
+                None => blocks(check.conclusion) || published.iter().all(|other| other.run < run.id),
             };
-            let is_covered = published.first().is_some_and(|newest| newest.run != run.id && newest.is_red != is_red);
+            let is_covered = published
+                .first()
+                .is_some_and(|newest| newest.run != run.id && blocks(newest.conclusion) != blocks(check.conclusion));
             if is_missing || is_covered {
                 body["head_sha"] = run.info.commit.as_str().into();
                 self.write::<Value>(Method::POST, "check-runs", body).await?;

@@ -5,6 +5,7 @@ mod checks;
 mod comments;
 mod pulls;
 mod repository;
+mod statuses;
 
 pub use actions::{Artifact, Job, Step, WorkflowRun};
 pub use pulls::Pull;

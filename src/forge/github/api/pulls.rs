@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::RepositoryRef;
 use crate::forge::github::Client;
-use crate::forge::{NewPull, PullRequest};
+use crate::forge::{NewPull, PullRequest, refusal};
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct Pull {
@@ -67,7 +67,14 @@ impl Client {
             let Some(open) = self.pulls_with_head(self.owner(), new.branch).await?.into_iter().find(Pull::is_open)
             else {
                 let body = json!({ "title": new.title, "body": new.body, "head": new.branch, "base": new.base });
-                return self.write(Method::POST, "pulls", body).await;
+                return match self.write(Method::POST, "pulls", body).await {
+                    // Another worker may have opened it just now.
+                    Err(error) if refusal(&error) == Some(422) => {
+                        let pulls = self.pulls_with_head(self.owner(), new.branch).await?;
+                        pulls.into_iter().find(Pull::is_open).map(Some).ok_or(error)
+                    }
+                    opened => opened,
+                };
             };
             if open.body.as_deref().map(str::trim) != Some(new.body.trim()) {
                 self.edit_pull(open.number, json!({ "body": new.body })).await?;

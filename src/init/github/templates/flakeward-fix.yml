@@ -38,6 +38,7 @@ jobs:
         run: |
           test=$(cat "$RUNNER_TEMP/test")
           [ -n "$test" ] || exit 0
+          [ -n "$OPENAI_BASE_URL" ] || unset OPENAI_BASE_URL OPENAI_API_KEY
           status=0
           flakeward fix "$test" --db "$RUNNER_TEMP/history.db" --save "$RUNNER_TEMP/fix.json" --format markdown \
             __SUITE__ >> "$GITHUB_STEP_SUMMARY" || status=$?
@@ -47,7 +48,9 @@ jobs:
           # Name an agent's command, a model, or both.
           FLAKEWARD_AGENT: ${{ vars.FLAKEWARD_AGENT }}
           FLAKEWARD_MODEL: ${{ vars.FLAKEWARD_MODEL }}
-          OPENAI_API_KEY: ${{ secrets.FLAKEWARD_OPENAI_API_KEY }}
+          # An agent would send any key to OpenAI, so it gets the key only together with an address.
+          OPENAI_BASE_URL: ${{ vars.FLAKEWARD_OPENAI_BASE_URL }}
+          OPENAI_API_KEY: ${{ vars.FLAKEWARD_OPENAI_BASE_URL && secrets.FLAKEWARD_OPENAI_API_KEY || '' }}
       - name: Keep the fix
         if: steps.fix.outputs.fixed == 'true'
         uses: __UPLOAD__
@@ -68,7 +71,7 @@ jobs:
       issues: read # to link the issue
       pull-requests: write # the pull request
     steps:
-      __INSTALL_ALONE__
+      __INSTALL__
       - uses: __DOWNLOAD__
         with:
           name: fix

@@ -30,4 +30,5 @@ jobs:
           COMMENT: ${{ github.event.comment.id }}
           GITHUB_TOKEN: ${{ github.token }}
           FLAKEWARD_MODEL: ${{ vars.FLAKEWARD_MODEL }}
+          OPENAI_BASE_URL: ${{ vars.FLAKEWARD_OPENAI_BASE_URL }}
           OPENAI_API_KEY: ${{ secrets.FLAKEWARD_OPENAI_API_KEY }}

@@ -50,7 +50,7 @@ jobs:
       contents: write # the history branch
       issues: write # to say how a failure is reproduced
     steps:
-      __INSTALL_ALONE__
+      __INSTALL__
       - uses: __DOWNLOAD__
         with:
           name: series

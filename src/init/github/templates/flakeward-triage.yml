@@ -38,4 +38,5 @@ jobs:
           GITHUB_TOKEN: ${{ github.token }}
           # With no model named, the built-in classifier gives the verdicts.
           FLAKEWARD_MODEL: ${{ vars.FLAKEWARD_MODEL }}
+          OPENAI_BASE_URL: ${{ vars.FLAKEWARD_OPENAI_BASE_URL }}
           OPENAI_API_KEY: ${{ secrets.FLAKEWARD_OPENAI_API_KEY }}

@@ -27,7 +27,9 @@ impl State {
     fn answer(&mut self, call: &mut Exchange) -> Answer {
         let (method, path) = (call.method.clone(), call.path.clone());
         match (method.as_str(), &path.split('/').skip(1).collect_vec()[..]) {
-            ("GET", ["user"]) => Err((403, "Resource not accessible by integration")),
+            ("GET", ["user"]) => {
+                self.person.map(|it| (200, user(it))).ok_or((403, "Resource not accessible by integration"))
+            }
             ("GET", ["app"]) => Ok((200, json!({ "slug": "triager" }))),
             ("POST", ["app", "installations", "7", "access_tokens"]) => {
                 Ok((201, json!({ "token": TOKEN, "expires_at": "2999-01-01T00:00:00Z", "permissions": {} })))
@@ -60,6 +62,19 @@ impl State {
                 let found = self.checks.iter().filter(is_it).cloned().collect();
                 Ok((200, json!({ "check_runs": self.page(found, call) })))
             }
+            ("GET", ["commits", sha, "statuses"]) => {
+                let found = self.statuses.iter().rev().filter(|it| it["url"].as_str().unwrap().ends_with(sha)).cloned();
+                Ok((200, self.page(found.collect(), call)))
+            }
+            ("POST", ["statuses", _]) if call.body["description"].as_str().unwrap().chars().count() > 140 => {
+                Err((422, "Description is too long"))
+            }
+            ("POST", ["statuses", sha]) => {
+                let own = json!({ "id": self.next_id(), "url": format!("{}/statuses/{sha}", self.api) });
+                self.statuses.push(patch(&mut call.body.clone(), &own));
+                Ok((201, self.statuses.last().unwrap().clone()))
+            }
+            ("POST", ["check-runs"]) if self.person.is_some() => Err((403, "You must authenticate via a GitHub App.")),
             ("POST", ["check-runs"]) => {
                 let mut check = call.body.clone();
                 check["id"] = self.next_id().into();
@@ -84,6 +99,15 @@ impl State {
         let id = number(path.get(1))?;
         match (method, path) {
             ("GET", ["workflows", _]) => Ok((200, json!({ "name": if id == 1 { "CI" } else { "Nightly" } }))),
+            ("GET", ["workflows", _, "runs"]) => {
+                let is_asked = |run: &&Value| {
+                    run["workflow_id"] == id
+                        && run["head_branch"] == call.query["branch"]
+                        && run["event"] == call.query["event"]
+                };
+                let found = self.runs.values().rev().filter(is_asked).cloned().collect();
+                Ok((200, json!({ "workflow_runs": self.page(found, call) })))
+            }
             ("GET", ["runs", _]) => Ok((200, self.runs.get(&id).ok_or(NOT_FOUND)?.clone())),
             ("GET", ["runs", _, "attempts", attempt, "jobs"]) => {
                 let jobs = self.jobs.get(&(id, number(Some(attempt))?)).ok_or(NOT_FOUND)?.clone();

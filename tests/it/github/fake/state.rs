@@ -31,6 +31,9 @@ pub struct State {
     closed_at_commit: BTreeMap<u64, String>,
     pub comments: Vec<Value>,
     pub checks: Vec<Value>,
+    pub statuses: Vec<Value>,
+    /// Whose the token is, where it is not an App's.
+    pub person: Option<&'static str>,
     pub runs: BTreeMap<u64, Value>,
     pub jobs: BTreeMap<(u64, u64), Vec<Value>>,
     pub artifacts: BTreeMap<u64, Vec<Value>>,
@@ -65,6 +68,8 @@ impl State {
             closed_at_commit: BTreeMap::new(),
             comments: Vec::new(),
             checks: Vec::new(),
+            statuses: Vec::new(),
+            person: None,
             runs: BTreeMap::new(),
             jobs: BTreeMap::new(),
             artifacts: BTreeMap::new(),

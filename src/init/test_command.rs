@@ -1,0 +1,60 @@
+//! Finds the test commands in a pipeline's shell script, and puts each under `flakeward run`.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use regex::Regex;
+
+use crate::runner::{self, Reporting};
+use crate::text::{self, pattern};
+
+/// What may stand before a runner's name in a line that starts it, and does not install it or the like.
+static LAUNCHER: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^(?:-.*|\w+=.*|python[\d.]*|uvx?|poetry|pipenv|pdm|hatch|coverage|run|exec|npx|pnpm|yarn|bundle|cargo|php|xvfb-run|env)$",
+    )
+});
+static VARIABLES: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^(?:\w+=(?:[^\s"']|"[^"]*"|'[^']*')*\s+)*"#));
+static EXPRESSION: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\{\{.*?\}\}"));
+
+pub struct Wrapped {
+    pub line: String,
+    pub install: Option<&'static str>,
+}
+
+/// Each with the lines that continue it.
+pub fn commands(script: &str) -> impl Iterator<Item = &str> {
+    static COMMAND: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:\\\n|[^\n])+"));
+    COMMAND.find_iter(script).flat_map(|line| line.as_str().split("&&")).map(str::trim)
+}
+
+/// `None` for a command that runs no tests, or that only a person can change.
+pub fn wrapped(command: &str, root: &Path, quote: char) -> Option<Wrapped> {
+    let (variables, command) = command.split_at(VARIABLES.find(command)?.end());
+    let (Reporting { command, install, .. }, reports) =
+        reporting(command, root).or_else(|| by_script(command, root))?;
+    let line = format!("{variables}flakeward run --confirm --reports {quote}{reports}{quote} -- {command}");
+    Some(Wrapped { line, install })
+}
+
+fn reporting(command: &str, root: &Path) -> Option<(Reporting, String)> {
+    let plain = EXPRESSION.replace_all(command, "-");
+    let words = plain.split_whitespace().collect_vec();
+    let (at, runner) = runner::called(&words).filter(|_| !plain.contains(['|', ';', '>', '<', '&', '#']))?;
+    let is_launched =
+        |(place, word): (usize, &&str)| LAUNCHER.is_match(word) || place > 1 && words[place - 1].starts_with("--");
+    let reporting = runner.with_report(command, root).filter(|_| words[..at].iter().enumerate().all(is_launched))?;
+    let reports = reporting.reports.clone().or_else(|| Some(runner.suggestion()?.reports.into()))?;
+    Some((reporting, reports))
+}
+
+/// `npm test`, where the script is one runner and the options can follow it.
+fn by_script(command: &str, root: &Path) -> Option<(Reporting, String)> {
+    let found = pattern(r"^(npm|pnpm|yarn) (?:run )?(test[\w:-]*)$").captures(command)?;
+    let package: serde_json::Value = serde_json::from_str(&text::read(&root.join("package.json")).ok()?).ok()?;
+    let script = package["scripts"][&found[2]].as_str()?;
+    let (reporting, reports) = reporting(script, root)?;
+    let (dashes, options) = (if &found[1] == "npm" { " --" } else { "" }, reporting.command.strip_prefix(script)?);
+    Some((Reporting::of(format!("{command}{dashes}{options}"))?, reports))
+}
