@@ -63,6 +63,9 @@ pub trait Forge {
 
     async fn skipped_a_job(&self, pipeline: &Pipeline) -> Result<bool>;
 
+    /// Whether a test job of its latest attempt failed, other than by being stopped.
+    async fn has_failed_test_job(&self, pipeline: &Pipeline, config: &Config) -> Result<bool>;
+
     /// A later run of the same definition, branch and trigger.
     async fn newer_run(&self, pipeline: &Pipeline) -> Result<Option<u64>>;
 

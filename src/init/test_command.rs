@@ -15,6 +15,11 @@ static LAUNCHER: LazyLock<Regex> = LazyLock::new(|| {
         r"^(?:-.*|\w+=.*|python[\d.]*|uvx?|poetry|pipenv|pdm|hatch|coverage|run|exec|npx|pnpm|yarn|bundle|cargo|php|xvfb-run|env)$",
     )
 });
+static TAKES_A_VALUE: LazyLock<Regex> =
+    LazyLock::new(|| pattern("^(?:--with|--extra|--group|--package|--from|--python|--source|-p)$"));
+static RUNS_NO_TEST: LazyLock<Regex> = LazyLock::new(|| {
+    pattern("^--(?:help|version|co|collect-only|fixtures|clearCache|showConfig|listTests|list-tests|list|dry-run)$")
+});
 static VARIABLES: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^(?:\w+=(?:[^\s"']|"[^"]*"|'[^']*')*\s+)*"#));
 static EXPRESSION: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\{\{.*?\}\}"));
 
@@ -23,10 +28,17 @@ pub struct Wrapped {
     pub install: Option<&'static str>,
 }
 
-/// Each with the lines that continue it.
-pub fn commands(script: &str) -> impl Iterator<Item = &str> {
+/// Each with the lines that continue it. None where a line may be text, or another shell's.
+pub fn commands(script: &str) -> Vec<&str> {
     static COMMAND: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:\\\n|[^\n])+"));
-    COMMAND.find_iter(script).flat_map(|line| line.as_str().split("&&")).map(str::trim)
+    let all = COMMAND.find_iter(script).flat_map(|line| line.as_str().split("&&")).map(str::trim).collect_vec();
+    let is_whole = |command: &&str| !command.contains("<<") && shlex::split(command).is_some();
+    if all.iter().all(is_whole) { all } else { Vec::new() }
+}
+
+/// Where this command goes, if it is a `cd`.
+pub fn new_folder(command: &str) -> Option<&str> {
+    command.strip_prefix("cd ").or(command.strip_prefix("pushd ")).map(|folder| folder.trim_matches([' ', '"', '\'']))
 }
 
 /// `None` for a command that runs no tests, or that only a person can change.
@@ -42,11 +54,13 @@ fn reporting(command: &str, root: &Path) -> Option<(Reporting, String)> {
     let plain = EXPRESSION.replace_all(command, "-");
     let words = plain.split_whitespace().collect_vec();
     let (at, runner) = runner::called(&words).filter(|_| !plain.contains(['|', ';', '>', '<', '&', '#']))?;
-    let is_launched =
-        |(place, word): (usize, &&str)| LAUNCHER.is_match(word) || place > 1 && words[place - 1].starts_with("--");
-    let reporting = runner.with_report(command, root).filter(|_| words[..at].iter().enumerate().all(is_launched))?;
+    let is_value = |place: usize| place > 0 && TAKES_A_VALUE.is_match(words[place - 1]);
+    let is_launched = !is_value(at) && (0..at).all(|place| is_value(place) || LAUNCHER.is_match(words[place]));
+    let runs_tests = is_launched && !words.iter().any(|word| RUNS_NO_TEST.is_match(word));
+    let reporting = runner.with_report(command, root).filter(|_| runs_tests)?;
     let reports = reporting.reports.clone().or_else(|| Some(runner.suggestion()?.reports.into()))?;
-    Some((reporting, reports))
+    // The shell would not expand it between the quotes.
+    (!EXPRESSION.replace_all(&reports, "").contains(['$', '`', '~'])).then_some((reporting, reports))
 }
 
 /// `npm test`, where the script is one runner and the options can follow it.

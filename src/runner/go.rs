@@ -6,6 +6,7 @@ use super::common::filter::{identifier, joined};
 use super::{
     Addition, Call, Counting, InReport, LinePattern, LineRule, Reporting, Runner, Selected, Settings, Suggestion, Unit,
 };
+use crate::text::{self, pattern};
 
 pub struct Go;
 
@@ -23,11 +24,19 @@ impl Runner for Go {
         &["go"]
     }
 
-    fn with_report(&self, command: &str, _root: &Path) -> Option<Reporting> {
-        let wrapped = Reporting::of(command.replacen("go test", "gotestsum --junitfile junit.xml --", 1))?;
-        let install = Some("go install gotest.tools/gotestsum@v1.13.0");
-        Some(Reporting { install, reports: Some("junit.xml".into()), ..wrapped })
-            .filter(|_| command.contains("go test") && !command.contains("-bench") && !command.contains("-fuzz"))
+    fn with_report(&self, command: &str, root: &Path) -> Option<Reporting> {
+        if !command.contains("go test") || pattern(r"\s-(?:fuzz|c\b|json|list|run[= ]\W*\^\$)").is_match(command) {
+            return None;
+        }
+        // gotestsum builds with Go 1.24 or later, and a matrix may go back as far as the module does.
+        if pattern(r"(?m)^go 1\.(?:2[4-9]|[3-9]\d)").is_match(&text::read(&root.join("go.mod")).unwrap_or_default()) {
+            let command = command.replacen("go test", "gotestsum --junitfile junit.xml --", 1);
+            let install = Some("go install gotest.tools/gotestsum@v1.13.0");
+            return Some(Reporting { command, install, reports: Some("junit.xml".into()) });
+        }
+        let is_plain = !command.replace("${{", "").contains(['\'', '"', '$']);
+        let command = format!("sh -c '{} > go.jsonl'", command.replacen("go test", "go test -json", 1));
+        is_plain.then_some(Reporting { command, install: None, reports: Some("go.jsonl".into()) })
     }
 
     fn is_started_by(&self, program: &str, arguments: &[&str]) -> bool {

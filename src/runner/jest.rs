@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use itertools::Itertools;
+
 use super::common::javascript;
 use super::common::suggestion::has;
 use super::{Addition, Call, Counting, LineRule, Meaning, Reporting, Runner, Selected, Suggestion};
@@ -69,7 +71,17 @@ impl Runner for Jest {
     }
 
     fn with_report(&self, command: &str, root: &Path) -> Option<Reporting> {
+        let files = [
+            "package.json",
+            "jest.config.js",
+            "jest.config.cjs",
+            "jest.config.mjs",
+            "jest.config.ts",
+            "jest.config.json",
+        ];
+        let mut settings = files.iter().cartesian_product(["outputDirectory", "outputFile", "outputName"]);
+        let has_its_own_place = settings.any(|(file, key)| has(root, file, key));
         Reporting::adding(command, "--reporters=default --reporters=jest-junit", &["--reporters"])
-            .filter(|_| has(root, "package.json", "jest-junit"))
+            .filter(|_| has(root, "package.json", "jest-junit") && !has_its_own_place)
     }
 }

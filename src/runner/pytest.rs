@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::common::filter::{function, identifier, joined};
 use super::{Addition, Call, Counting, LinePattern, LineRule, Reporting, Runner, Selected, Suggestion, Unit, Variable};
-use crate::text::pattern;
+use crate::text::{self, pattern};
 
 /// Under what Windows allows one variable.
 const MAX_VARIABLE_LEN: usize = 30_000;
@@ -151,10 +151,15 @@ impl Runner for Pytest {
         })
     }
 
-    fn with_report(&self, command: &str, _root: &Path) -> Option<Reporting> {
-        match pattern(r#"--junit-?xml[= ]+["']?([^\s"']+)"#).captures(command) {
+    fn with_report(&self, command: &str, root: &Path) -> Option<Reporting> {
+        let files = ["pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini"]
+            .map(|file| text::read(&root.join(file)).unwrap_or_default());
+        let configured = pattern(r"(?m)^\s*addopts.*(?:\n[ \t].*)*");
+        let options = files.iter().filter_map(|text| configured.find(text)).map(|it| it.as_str());
+        let report = pattern(r#"--junit-?xml[= ]+["']?((?:\$\{\{.*?\}\}|[^\s"'])+)"#);
+        match [command].into_iter().chain(options).find_map(|text| report.captures(text)) {
             Some(own) => Some(Reporting { reports: Some(own[1].into()), ..Reporting::of(command)? }),
-            None => Reporting::adding(command, "--junitxml=junit.xml", &["--collect-only", "--version"]),
+            None => Reporting::of(format!("{command} --junitxml=junit.xml")),
         }
     }
 }

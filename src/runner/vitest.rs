@@ -72,7 +72,7 @@ impl Runner for Vitest {
         Reporting::adding(
             command,
             "--reporter=default --reporter=junit --outputFile=junit.xml",
-            &["--reporter", "bench"],
+            &["--reporter", "bench", "list"],
         )
     }
 }

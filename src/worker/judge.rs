@@ -74,12 +74,7 @@ impl Context<'_> {
     async fn has_cleared(&mut self, run: u64) -> Result<bool> {
         let run = optional(self.load(run).await)?.flatten();
         let Some(mut run) = run.filter(|it| it.pipeline.is_finished()) else { return Ok(false) };
-        if self.skipped_its_tests(&run).await? {
-            return Ok(true);
-        }
-        let judgement = self.judge(&mut run).await?;
-        let has_only_stopped = judgement.failures().all(JudgedFailure::lets_through);
-        Ok(judgement.is_green() || has_only_stopped && self.replacement(&run.pipeline).await?.is_some())
+        Ok(self.skipped_its_tests(&run).await? || self.judge(&mut run).await?.is_green())
     }
 
     /// The run for which this one was cancelled. A cancelled re-run has none: its first attempt's problems stand.

@@ -112,17 +112,19 @@ impl Context<'_> {
             return Ok(Triaged::NoTests);
         }
         let newer = self.replacement(&run.pipeline).await?;
+        let only_stopped =
+            newer.is_some() && !self.forge.has_failed_test_job(&run.pipeline, &run.settings.config).await?;
         // With no failure to remember, it would only count as a red run.
-        if let Some(newer) = newer.filter(|_| run.recorded.run.failures.is_empty()) {
+        if let Some(newer) = newer.filter(|_| only_stopped && run.recorded.run.failures.is_empty()) {
             return self.mark_replaced(run, newer).await;
         }
         let mut judgement = self.judge(run).await?;
         if let Some(newer) = newer {
-            if judgement.failures().all(JudgedFailure::lets_through) {
+            if only_stopped && judgement.failures().all(JudgedFailure::lets_through) {
                 return self.mark_replaced(run, newer).await;
             }
-            judgement =
-                judgement.revised(|problems, _| *problems = vec![Problem::broken_run(messages::failed_before(newer))]);
+            judgement = judgement
+                .revised(|problems, _| problems.insert(0, Problem::broken_run(messages::failed_before(newer))));
         }
         let (judgement, overturned) = self.beside_other_runs(run, judgement).await?;
         run.judgement = Some(judgement);

@@ -25,6 +25,13 @@ fn owes_evidence(job: &Job, config: &Config) -> bool {
     is_listed(job, config) || job.steps.iter().any(is_evidence_step)
 }
 
+/// A cancelled job's upload fails for want of files, which says nothing.
+pub fn failed_by_itself(job: &Job, config: &Config) -> bool {
+    let has_failed_step = job.steps.iter().any(|step| step.failed_by_itself() && !is_evidence_step(step));
+    let ended_in_failure = job.failed() && job.conclusion.as_deref() != Some("cancelled");
+    owes_evidence(job, config) && (ended_in_failure || job.failed() && has_failed_step)
+}
+
 pub fn uploaded_evidence(job: &Job) -> bool {
     job.steps.iter().any(|step| is_evidence_step(step) && step.succeeded())
 }

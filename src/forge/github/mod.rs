@@ -70,6 +70,10 @@ impl Forge for Client {
         Ok(self.jobs(pipeline.id, pipeline.attempt).await?.iter().any(Job::was_skipped))
     }
 
+    async fn has_failed_test_job(&self, pipeline: &Pipeline, config: &Config) -> Result<bool> {
+        Ok(self.jobs(pipeline.id, pipeline.attempt).await?.iter().any(|job| jobs::failed_by_itself(job, config)))
+    }
+
     async fn newer_run(&self, pipeline: &Pipeline) -> Result<Option<u64>> {
         self.run_after(&self.run(pipeline.id).await?).await
     }

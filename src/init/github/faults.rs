@@ -5,8 +5,8 @@ use std::path::Path;
 use itertools::Itertools;
 use yaml_rust2::Yaml;
 
-use super::action::PLACEHOLDER;
-use super::test_job::is_shallow;
+use super::action::{Action, PLACEHOLDER};
+use super::test_job::{edited, is_in_a_container, is_shallow};
 use super::workflow::{self, Workflow, jobs, steps, uses};
 
 const WRITE_AGAIN: &str = "delete it, and run `flakeward init` again";
@@ -27,17 +27,21 @@ pub fn faults(root: &Path) -> Option<Vec<String>> {
     }
     for workflow in &all {
         let is_watched = watched.iter().any(|name| fits(name, workflow));
-        let found = of_file(workflow, triage.is_some(), is_watched);
+        let found = of_file(workflow, root, triage.is_some(), is_watched);
         faults.extend(found.into_iter().map(|fault| format!("{}: {fault}", workflow.path)));
     }
     all.iter().any(|it| it.text.contains("flakeward ")).then_some(faults)
 }
 
-fn of_file(workflow: &Workflow, has_worker: bool, is_watched: bool) -> Vec<String> {
+fn of_file(workflow: &Workflow, root: &Path, has_worker: bool, is_watched: bool) -> Vec<String> {
     let has = |text| workflow.text.contains(text);
     let test_jobs = jobs(&workflow.yaml)
         .filter_map(|(name, job)| Some((name, job, steps(job).iter().position(judges)?)))
         .collect_vec();
+    let how = match edited(&workflow.text, root, &Action::default()) {
+        Some(_) => "run `flakeward init --write`",
+        None => "put in the steps that `flakeward init` prints, by hand, or stop flakeward-triage.yml watching it",
+    };
     let of_file = [
         (
             has(PLACEHOLDER),
@@ -51,10 +55,7 @@ fn of_file(workflow: &Workflow, has_worker: bool, is_watched: bool) -> Vec<Strin
             has("FLAKEWARD_OPENAI_API_KEY") && !has("OPENAI_BASE_URL"),
             format!("it passes a model's key without its address: {WRITE_AGAIN}"),
         ),
-        (
-            is_watched && test_jobs.is_empty(),
-            "its tests do not run under flakeward: run `flakeward init --write`".into(),
-        ),
+        (is_watched && test_jobs.is_empty(), format!("its tests do not run under flakeward: {how}")),
         (
             has_worker && !is_watched && !test_jobs.is_empty(),
             format!("add \"{}\" to the workflows that flakeward-triage.yml watches", workflow.name),
@@ -74,6 +75,12 @@ fn of_file(workflow: &Workflow, has_worker: bool, is_watched: bool) -> Vec<Strin
             || says(&job["runs-on"], "self-hosted");
         let has_no_base = before.iter().any(|step| uses(step, "actions/checkout") && is_shallow(step));
         let faults = [
+            (
+                is_in_a_container(job)
+                    && before.iter().any(|step| says(&step["uses"], "flakeward"))
+                    && !before.iter().any(|step| says(&step["run"], " gh")),
+                "runs in a container, where the action needs `gh`: install that, or put flakeward in the image",
+            ),
             (!is_installed, "has no step that installs flakeward: `flakeward init` prints one"),
             (
                 has_no_base && says(&after[0]["run"], "--confirm"),

@@ -66,13 +66,21 @@ impl<'a> Setup<'a> {
     /// `named` are the workflows that run the tests; when it is empty they are looked for.
     pub fn survey(root: &'a Path, named: &[String]) -> Self {
         let (runner, mut workflows) = (runner::of_project(root), workflow::all(root));
-        workflows.retain(|it| {
-            let runs_tests = || {
-                it.runs_tests(runner.as_ref().map(|(_, suggestion)| suggestion))
-                    || it.runs_on_pull_requests() && test_job::edited(&it.text, root, &Action::default()).is_some()
+        if named.is_empty() {
+            let is_sure = |it: &Workflow| {
+                it.text.contains("flakeward run") || test_job::edited(&it.text, root, &Action::default()).is_some()
             };
-            if named.is_empty() { !it.is_flakewards() && runs_tests() } else { named.contains(&it.name) }
-        });
+            let may = |it: &Workflow| it.may_run_tests(runner.as_ref().map(|(_, suggestion)| suggestion));
+            workflows.retain(|it| {
+                !it.is_flakewards() && it.runs_on_changes() && (is_sure(it) || may(it) || it.is_named_for_tests())
+            });
+            // A watched workflow that has no tests is red for want of evidence, so only the likeliest count.
+            let rank =
+                |it: &Workflow| if is_sure(it) { 2 } else { u8::from(may(it)) + u8::from(it.is_named_for_tests()) };
+            workflows = workflows.into_iter().max_set_by_key(rank);
+        } else {
+            workflows.retain(|it| named.contains(&it.name));
+        }
         workflows.extend(named.iter().map(|name| Workflow::named(name)));
         let guessed = workflows.is_empty();
         workflows.extend(guessed.then(|| Workflow::named("CI")));

@@ -8,7 +8,7 @@ use yaml_rust2::Yaml;
 use super::document::Document;
 use super::workflow::{cell, jobs, steps, uses};
 use super::{Action, upload_step};
-use crate::init::test_command::{commands, wrapped};
+use crate::init::test_command::{commands, new_folder, wrapped};
 use crate::text::pattern;
 
 /// The workflow's new text. A job that cannot be edited with certainty stays as it is.
@@ -27,9 +27,15 @@ fn with_job(original: &Document, name: &str, root: &Path, action: &Action) -> Op
         owners.iter().find_map(|it| it["working-directory"].as_str()).map(String::from)
     };
     let (mut document, mut tests, mut installs) = (Document::parse(&original.text())?, Vec::new(), Vec::new());
+    let mut is_elsewhere = false;
     for (place, step) in steps(job).iter().enumerate() {
-        let (script, project) = (step["run"].as_str().unwrap_or_default(), root.join(folder(step).unwrap_or_default()));
-        for command in commands(script).filter(|it| wrapped(it, &project, '"').is_some()) {
+        let mut project = root.join(folder(step).unwrap_or_default());
+        for command in commands(step["run"].as_str().unwrap_or_default()) {
+            project.extend(new_folder(command));
+            if wrapped(command, &project, '"').is_none() {
+                continue;
+            }
+            is_elsewhere |= project != root;
             let run = [&path(place)[..], &["run".into()]].concat();
             document =
                 ['\'', '"'].into_iter().find_map(|quote| with_wrapper(&document, &run, command, &project, quote))?;
@@ -41,7 +47,7 @@ fn with_job(original: &Document, name: &str, root: &Path, action: &Action) -> Op
     // A leg that skips its tests would have no evidence to upload.
     let is_sure_to_run = tests.iter().any(|&place| steps(job)[place]["if"].is_badvalue());
     let has_flakeward = steps(job).iter().any(|step| step["run"].as_str().is_some_and(|it| it.contains("flakeward ")));
-    if !is_sure_to_run || has_flakeward {
+    if !is_sure_to_run || has_flakeward || is_in_a_container(job) {
         return None;
     }
 
@@ -52,9 +58,13 @@ fn with_job(original: &Document, name: &str, root: &Path, action: &Action) -> Op
     if let Some(place) = checkout.filter(|&place| is_shallow(&steps(job)[place])) {
         document = document.with(&path(place), "with", "fetch-depth", "2")?;
     }
-    let is_elsewhere = tests.iter().any(|&place| folder(&steps(job)[place]).is_some());
     document = document.around(&path(last), "", &upload_step(is_elsewhere))?;
     document.around(&path(first), &installs.into_iter().unique().chain([action.step()]).join("\n"), "")
+}
+
+/// An image seldom has the `gh` or the rustup that the action needs.
+pub fn is_in_a_container(job: &Yaml) -> bool {
+    !job["container"].is_badvalue()
 }
 
 pub fn is_shallow(checkout: &Yaml) -> bool {
@@ -72,6 +82,7 @@ fn with_wrapper(document: &Document, run: &[String], command: &str, project: &Pa
         Some([&entry[..found.start()], &line, &entry[found.end()..]].concat())
     })?;
     let wanted = wrapped(command, project, quote)?.line;
-    let is_there = commands(edited.at(run).as_str()?).any(|it| it.split_whitespace().eq(wanted.split_whitespace()));
+    let is_there =
+        commands(edited.at(run).as_str()?).iter().any(|it| it.split_whitespace().eq(wanted.split_whitespace()));
     is_there.then_some(edited)
 }

@@ -43,13 +43,23 @@ impl Workflow {
         self.text.is_empty() || self.text.contains("pull_request")
     }
 
-    pub fn runs_tests(&self, runner: Option<&Suggestion>) -> bool {
-        let mentions = |word: &str| self.text.contains(word);
+    pub fn runs_on_changes(&self) -> bool {
         let push = &self.yaml["on"]["push"];
         let is_only_on_tags = !push["tags"].is_badvalue() && push["branches"].is_badvalue();
-        let is_on_changes = self.runs_on_pull_requests() || mentions("push") && !is_only_on_tags;
-        let names_runner = runner.is_some_and(|runner| runner.mentions.iter().any(|word| mentions(word)));
-        is_on_changes && (names_runner || mentions("flakeward run") || mentions("make test"))
+        self.runs_on_pull_requests() || self.text.contains("push") && !is_only_on_tags
+    }
+
+    /// Whether a step names the runner, or something that may start it.
+    pub fn may_run_tests(&self, runner: Option<&Suggestion>) -> bool {
+        let words = runner.into_iter().flat_map(|it| it.mentions).chain(&["make test", "make check"]).collect_vec();
+        let scripts = jobs(&self.yaml).flat_map(|(_, job)| steps(job)).filter_map(|step| step["run"].as_str());
+        scripts
+            .flat_map(str::lines)
+            .any(|line| !line.contains("install ") && words.iter().any(|word| line.contains(*word)))
+    }
+
+    pub fn is_named_for_tests(&self) -> bool {
+        pattern(r"(?i)test|\bci\b").is_match(&format!("{} {}", self.name, self.path))
     }
 
     /// How the triage workflow's trigger, which reads names as patterns, has to spell it.

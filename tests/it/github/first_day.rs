@@ -37,13 +37,14 @@ pub fn a_run_that_a_newer_one_replaced_says_so_and_passes_nothing() {
 #[test]
 fn cancelling_hides_no_failure_and_excuses_no_run_that_nothing_replaced() {
     let shop = Shop::settled(&[]);
-    let pull = shop.open_pull("change", &[]);
-    let first = cancelled(&shop, &[Job::fails(WRONG)]);
-    let second = shop.pipeline("change", &[Job::passes()]);
-    assert_has(&problems(&shop.triage(first)), &[&format!("cancelled for run {second}")]);
-    assert_eq!((shop.triage(second).code, shop.check()), (1, "failure".into()));
-    shop.say("maintainer", pull, "/flakeward accept the vendor was down");
-    assert_eq!((shop.triage(second).code, shop.check()), (0, "success".into()));
+    shop.open_pull("change", &[]);
+    let crashed = Job::passes().with_steps(&[("Test", "failure"), ("Keep flakeward evidence", "success")]);
+    for job in [Job::fails(WRONG).ending("cancelled"), Job::passes().ending("failure"), crashed.ending("cancelled")] {
+        shop.commit("change", &[]);
+        let (first, second) = (cancelled(&shop, &[job]), shop.pipeline("change", &[Job::passes()]));
+        assert_has(&problems(&shop.triage(first)), &[&format!("cancelled for run {second}")]);
+        assert_eq!((shop.triage(second).code, shop.check()), (1, "failure".into()));
+    }
 
     shop.commit("change", &[]);
     assert_eq!((shop.triage(cancelled(&shop, &[])).code, shop.check()), (1, "failure".into()));

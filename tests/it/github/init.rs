@@ -25,7 +25,11 @@ fn it_finds_the_runner_and_its_workflow() {
         ("pom.xml", "", "./mvnw test", "-- ./mvnw test"),
         ("build.gradle.kts", "", "./gradlew test", "--continue"),
         ("Shop.sln", "", "dotnet test", "--logger trx"),
-        ("go.mod", "", "go test ./...", "gotestsum"),
+        ("go.mod", "go 1.24", "go test ./...", "-- gotestsum --junitfile"),
+        ("go.mod", "go 1.20", "go test ./...", "-- sh -c 'go test -json ./... > go.jsonl'"),
+        ("pytest.ini", "addopts = --junitxml=out/r.xml", "pytest", "--reports 'out/r.xml' -- pytest\n"),
+        ("pytest.ini", "", "pytest --junitxml=${{ matrix.os }}.xml", "--reports '${{ matrix.os }}.xml'"),
+        ("pytest.ini", "", "cd api && pytest", "**/flakeward-evidence"),
         ("Cargo.toml", "", "cargo test", "nextest"),
         ("package.json", r#"{"devDependencies":{"vitest":"4"}}"#, "npm test", "npx vitest run"),
         ("package.json", r#"{"devDependencies":{"jest":"30"}}"#, "npm test", "npx jest"),
@@ -40,6 +44,19 @@ fn it_finds_the_runner_and_its_workflow() {
         assert_has(&sandbox.read(TRIAGE), &[r#"workflows: ["C\\+\\+ tests"]"#]);
     }
     assert_has(&Sandbox::new().run(&["init"]).out, &["Found no test runner", "Found no workflow"]);
+}
+
+#[test]
+fn of_several_workflows_that_use_a_launcher_only_the_tests_are_watched() {
+    let sandbox = with_workflow("name: Test", "tox -e py");
+    sandbox.write("tox.ini", "");
+    sandbox.write(
+        ".github/workflows/lint.yml",
+        "name: Lint\non: [pull_request]\njobs: { lint: { steps: [run: tox -e lint] } }",
+    );
+    sandbox.run(&["init", "--write", "--action", ACTION]);
+    assert_has(&sandbox.read(TRIAGE), &[r#"workflows: ["Test"]"#]);
+    assert_has(&sandbox.run(&["doctor"]).out, &["by hand"]);
 }
 
 #[test]
@@ -118,6 +135,13 @@ fn a_command_that_cannot_be_wrapped_with_certainty_is_left_to_a_person() {
         "pytest | tee log",
         "pip install pytest",
         "tox",
+        "uv run --with pytest mypy src",
+        "pytest --co",
+        "pytest --junitxml=$OUT/j.xml",
+        "go test -c ./...",
+        "|\r\n          sh << END\r\n          pytest\r\n          END",
+        "|\r\n          docker run image sh -c \"\r\n          pytest\r\n          \"",
+        "pytest\r\n    container: python",
         "mvn -DskipTests package",
         "npx jest",
         "&a pytest\r\n      - run: *a",
@@ -154,7 +178,7 @@ fn doctor_names_the_next_step_for_each_fault_in_the_workflows() {
     for (file, old, new, next) in [
         (TEST, "name: CI", "name: Tests", "no workflow has that name"),
         (TEST, "name: CI", "name: Tests", "add \"Tests\" to the workflows"),
-        (TEST, "flakeward run", "env", "flakeward init --write"),
+        (TEST, "flakeward run --confirm --reports 'junit.xml' -- ", "", "flakeward init --write"),
         (TEST, "fetch-depth: 2", "fetch-depth: 1", "`fetch-depth: 2`"),
         (TEST, "if: always()", "if: success()", "does not always upload"),
         (TEST, &format!("name: Install flakeward\n        uses: {ACTION}"), "run: make", "no step that installs"),

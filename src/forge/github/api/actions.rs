@@ -76,6 +76,10 @@ impl Step {
         self.conclusion.as_deref() == Some("success")
     }
 
+    pub fn failed_by_itself(&self) -> bool {
+        self.failed() && self.conclusion.as_deref() != Some("cancelled")
+    }
+
     pub fn failed(&self) -> bool {
         matches!(self.conclusion.as_deref(), Some("failure" | "cancelled" | "timed_out"))
     }
