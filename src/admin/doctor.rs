@@ -3,13 +3,13 @@
 use std::path::Path;
 use std::time::Instant;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::calendar::utc_date;
-use crate::exec::git::working_copy;
+use crate::exec::git::{Checkout, working_copy};
 use crate::init;
 use crate::mask::Masker;
 use crate::project::{Project, config};
@@ -44,7 +44,7 @@ pub async fn examine(workspace: &Workspace, choice: &ModelChoice) -> Vec<Check> 
         Some(_) => ("calibration", Err(anyhow::anyhow!("{trust}"))),
         None => ("calibration", Ok(trust.to_string())),
     }));
-    results.extend([("git", Ok(checkout(&workspace.root))), ("runner", Ok(runner(&workspace.root)))]);
+    results.extend([("git", checkout(&workspace.root)), ("runner", Ok(runner(&workspace.root)))]);
     let is_observing = workspace.config().is_ok_and(|config| config.observe);
     results.extend(workflows(&workspace.root, is_observing).into_iter().map(|result| ("workflows", result)));
     let masker = Masker::from_env();
@@ -56,12 +56,15 @@ pub async fn examine(workspace: &Workspace, choice: &ModelChoice) -> Vec<Check> 
     results.into_iter().map(check).collect()
 }
 
-fn checkout(root: &Path) -> String {
-    match (working_copy::commit(root), working_copy::default_branch(root)) {
-        (None, _) => "no commit here, so `run --confirm` cannot try a failure: commit your work with git".into(),
-        (_, None) => "the base branch is not known here: outside CI, name it with --base".into(),
-        (_, Some(base)) => format!("changes are compared with {base}"),
+fn checkout(root: &Path) -> Result<String> {
+    if !root.join(".git").exists() && working_copy::commit(root).is_none() {
+        return Ok("this is no repository, which only `run --confirm` and `fix` need".into());
     }
+    Checkout::find(root).context("`run --confirm` cannot try a failure here")?;
+    Ok(match working_copy::default_branch(root) {
+        None => "the base branch is not known here: outside CI, name it with --base".into(),
+        Some(base) => format!("changes are compared with {base}"),
+    })
 }
 
 fn runner(root: &Path) -> String {
@@ -76,9 +79,9 @@ fn workflows(root: &Path, is_observing: bool) -> Vec<Result<String>> {
         None => vec![Ok("none uses flakeward; on GitHub, `flakeward init` sets them up".into())],
         Some(faults) if !faults.is_empty() => faults.into_iter().map(|fault| Err(anyhow::anyhow!(fault))).collect(),
         Some(_) if is_observing => {
-            vec![Ok(format!("set up, and only observing until {} has `observe = false`", config::PATH))]
+            vec![Ok(format!("sound as files (GitHub was not asked), and only observing until {} has `observe = false`", config::PATH))]
         }
-        Some(_) => vec![Ok("set up; see that the branch's rules require the test job and flakeward's check".into())],
+        Some(_) => vec![Ok("sound as files (GitHub was not asked); see that the branch's rules require the test job and flakeward's check".into())],
     }
 }
 

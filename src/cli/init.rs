@@ -25,7 +25,7 @@ pub struct Args {
     /// Have the workflows compile that commit, rather than download its release
     #[arg(long)]
     build: bool,
-    /// Edit the test workflows too. Without this, the change is only shown
+    /// Edit your test workflows too. Without this, flakeward's own files are written and that edit is only shown
     #[arg(long)]
     write: bool,
     /// Further workflows to write

@@ -169,16 +169,20 @@ impl Card {
             .unique()
             .collect();
         let known = incident.verdict.as_ref().filter(|verdict| verdict.cause != Cause::Unknown);
+        let is_a_guess = known.is_some() && incident.failures.iter().all(|failure| failure.rule == Rule::UnsureCause);
         let suggested = known.map(|verdict| &verdict.suggested_fix).filter(|fix| !fix.is_empty());
         let quote = known.map(|verdict| verdict.quote.trim()).filter(|quote| !quote.is_empty());
         Self {
             action: action(incident),
             title: incident.title.clone(),
             facts: facts(incident),
-            cause: incident.verdict.as_ref().map(cause),
+            cause: incident
+                .verdict
+                .as_ref()
+                .map(|it| format!("{}{}", if is_a_guess { "perhaps " } else { "" }, cause(it))),
             quote: quote.map(|quote| clip(quote, MAX_LINE_LEN)),
             decisions: by_story.map(|failures| Decision::of(&failures, detail)).collect(),
-            fix: suggested.or(known.and(incident.fix_pattern.as_ref())).cloned(),
+            fix: suggested.or(known.and(incident.fix_pattern.as_ref())).filter(|_| !is_a_guess).cloned(),
             entries: detail.cut(entries, TESTS_PER_DECISION, |entry| entry),
         }
     }
@@ -261,7 +265,7 @@ impl OneLiner {
 fn next_step(failure: &JudgedFailure) -> &'static str {
     match (failure.rule, failure.outcome) {
         (Rule::UnsureCause | Rule::Flake, _) if failure.is_cleared() => {
-            "nothing for this change; the test's owner should fix, list or label it"
+            "nothing for this change; the test's owner should fix or quarantine it"
         }
         _ if failure.lets_through() => "nothing to do",
         (Rule::Listed | Rule::Accepted, _) => "nothing to do",

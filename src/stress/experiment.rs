@@ -21,6 +21,8 @@ const MAX_TRIED_ALONE: usize = 30;
 const HYPOTHESES_A_TEST: usize = 3;
 /// The most seeds to try for each trial, while a flake has yet to go both ways under them.
 const SEEDS_A_TRIAL: u32 = 8;
+/// Enough to meet a flake of one in ten.
+const MIN_SEEDS: u32 = 30;
 
 pub struct Design<'a> {
     pub kinds: &'a [Kind],
@@ -68,7 +70,7 @@ impl Experiments {
             // Two tests are in the wrong order in half of all shuffles, and one seed always gives the same order.
             let (seeds, runs) = match kind {
                 Kind::Order => (3 * design.trials, 1),
-                Kind::Hash | Kind::Random => (SEEDS_A_TRIAL * design.trials, 1),
+                Kind::Hash | Kind::Random => ((SEEDS_A_TRIAL * design.trials).max(MIN_SEEDS), 1),
                 _ => (0, design.trials),
             };
             for (tried, condition) in kind.conditions(seeds).into_iter().enumerate() {

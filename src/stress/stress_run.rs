@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use clap::ValueEnum;
 use itertools::Itertools;
 
 use super::correlate::{Correlate, correlates};
@@ -93,7 +94,8 @@ impl<'a> StressRun<'a> {
 
         if experiments && self.tally.broken < self.tally.runs {
             self.repeater.begin("trying other conditions", Budget { runs: None, until: after(1.0) });
-            let trials = plan.trials.unwrap_or((self.tally.runs / 10).clamp(2, 20));
+            // Under a time limit, every condition has to get its turn in what is left.
+            let trials = plan.trials.unwrap_or((self.tally.runs / if until.is_some() { 100 } else { 10 }).clamp(2, 20));
             let design = Design {
                 kinds: plan.kinds,
                 trials,
@@ -102,6 +104,11 @@ impl<'a> StressRun<'a> {
                 focus: self.focus.as_ref(),
             };
             self.experiments.run(&mut self.repeater, &design).await?;
+            let tried = self.experiments.tallies.keys().filter_map(|it| it.kind().to_possible_value());
+            let tried = tried.map(|it| it.get_name().to_owned()).unique().join(", ");
+            let is_late = after(1.0).is_some_and(|end| Instant::now() >= end);
+            let ending = if is_late { ". Time ran out before they were done" } else { "" };
+            self.notes.extend((!tried.is_empty()).then(|| format!("Experiments varied: {tried}{ending}.")));
         }
         Ok(())
     }

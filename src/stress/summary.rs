@@ -150,6 +150,7 @@ impl StressRun<'_> {
     fn proof_note(&self) -> Option<String> {
         let why = match () {
             () if self.tally.modes.is_empty() => return None,
+            () if self.base.alone.is_some() => "the test ran alone",
             () if !self.base.is_ordinary() => "their conditions were altered",
             () if !self.series.is_committed => "the checkout has changes that are not committed",
             () if !self.series.run.is_on_base() => "they are not of the base branch",
@@ -280,7 +281,7 @@ impl StressSummary {
                     format!("Cause, by experiment: {cause} ({}).", cause.meaning())
                 }
                 Cause::Unknown => "Its cause is not known.".into(),
-                _ => format!("Likely cause, from its text: {cause}. {evidence}"),
+                _ => format!("No experiment showed its cause. A guess, from its text: {cause}. {evidence}"),
             };
             let why = [why].into_iter().chain(shown.get(test).map(|&sentence| sentence.clone())).join(" ");
             page = page.sentence(format!("{test} {how_often}. {why} To reproduce it:")).code(*command);
