@@ -29,6 +29,7 @@ struct Facts {
     /// Its finding, and how many of 20 repeats on the change failed.
     trial: Option<(TrialFinding, u32)>,
     cleared_for_days: Option<i64>,
+    is_steady_here: bool,
     source: Source,
 }
 
@@ -46,6 +47,7 @@ const RARE: Facts = Facts {
     failed_of_100: 1.0,
     trial: None,
     cleared_for_days: None,
+    is_steady_here: false,
     source: Source::Model,
 };
 
@@ -65,7 +67,7 @@ impl Facts {
             pattern: self.pattern.clone(),
             seen_outside_change: self.seen_outside_change,
             rate: Rate { failed: self.failed_of_100, changes: 100, days: 14 },
-            is_steady_here: false,
+            is_steady_here: self.is_steady_here,
             blame: None,
             came_back: false,
             recent: Vec::new(),
@@ -96,6 +98,7 @@ fn each_row_fits_its_case() {
         (Facts { listed: true, has_exit_and_log: false, outcome: Outcome::Flaky, ..RARE }, Rule::Listed),
         (Facts { listed: true, has_exit_and_log: false, ..RARE }, Rule::ListedWithoutLog),
         (Facts { cause: Cause::ProductBug, lapsed: true, ..RARE }, Rule::ProductBug),
+        (Facts { listed: true, is_steady_here: true, ..RARE }, Rule::MadeSteady),
         (Facts { lapsed: true, ..RARE }, Rule::Expired),
         (Facts { pattern: NEW, ..RARE }, Rule::NewFailure),
         (Facts { pattern: FailurePattern::NoHistory, ..RARE }, Rule::NoProof),
@@ -110,6 +113,27 @@ fn each_row_fits_its_case() {
     ] {
         assert_eq!(facts.rule(), rule, "{facts:?}");
     }
+}
+
+#[test]
+fn only_a_live_entry_lists_a_failure() {
+    let failure = failure(Outcome::Flaky);
+    let unlisted = [Listing::Absent, Listing::Lapsed(jiff::civil::date(2027, 1, 14))];
+    assert_eq!(unlisted.map(|listing| by_list(&failure, listing)), [Rule::NotListed; 2]);
+}
+
+#[test]
+fn an_acceptance_is_for_one_failure_of_one_test() {
+    let covers = |(test, fingerprint): (&str, &str)| {
+        let (by, reason) = Default::default();
+        Acceptance { test: test.into(), fingerprint: fingerprint.to_owned().into(), by, reason }
+            .covers(&failure(Outcome::Failed))
+    };
+    let (own, other) = ("v1-aaaaaaaaaaaa", "v1-bbbbbbbbbbbb");
+    assert_eq!(
+        [("shop.Cart.adds", own), ("shop.Cart.adds", other), ("shop.Cart.pays", own)].map(covers),
+        [true, false, false]
+    );
 }
 
 #[test]

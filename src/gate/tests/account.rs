@@ -148,7 +148,16 @@ fn bazel_needs_a_failure_from_each_target_that_failed() {
     };
     assert_eq!(after(&["cart/shard_1_of_2", "cart/shard_2_of_2", "tax"]), "");
     assert!(after(&["cart/shard_1_of_2", "cart/shard_2_of_2"]).contains("counted 2 failures, but the reports hold 1"));
-    assert!(after(&["cart", "tax", "stale"]).contains("counted 2 failures, but the reports hold 3"));
+    assert!(after(&["cart", "tax", "stale"]).contains("Bazel counted 2 failures, but the reports hold 3"));
+    let passed = Report { origin: "bazel-testlogs/mail/test.xml".into(), ..report(&[(Outcome::Passed, 0)]).remove(0) };
+    let log = "Executed 2 out of 2 tests: 1 test passes and 1 fails locally.";
+    assert_eq!(
+        problems(
+            &[one_failure().remove(0), passed.clone(), Report { origin: "b".into(), ..passed }],
+            &observed("", 3, log)
+        ),
+        ""
+    );
 }
 
 #[test]
@@ -187,4 +196,43 @@ fn a_tally_is_the_sum_of_its_numbers() {
         ),
         ""
     );
+}
+
+#[test]
+fn a_status_that_counts_failures_has_to_count_them_all() {
+    let reports = report(&[(Outcome::Failed, 1), (Outcome::Failed, 1)]);
+    let fits = |(command, code)| {
+        crate::gate::account::Account::new(&reports, &observed(command, code, ""))
+            .means_failed_tests(code, &Config::default())
+    };
+    let posix = "cypress run --posix-exit-codes";
+    assert_eq!([("cypress run", 2), ("cypress run", 1), (posix, 1), (posix, 2)].map(fits), [true, false, true, false]);
+}
+
+#[test]
+fn a_shells_own_statuses_are_named_for_any_runner() {
+    for (code, meaning) in [(124, "timed out"), (127, "could not be started"), (137, "signal 9")] {
+        assert!(problems(&one_failure(), &observed("./ci.sh", code, "")).contains(meaning), "{code}");
+    }
+}
+
+#[test]
+fn an_early_stop_is_one_problem() {
+    let log = "//a:b   NO STATUS\nExecuted 1 out of 2 tests: 1 fails locally and 1 was skipped.";
+    let found = problems(&one_failure(), &observed("bazel test --notest_keep_going //...", 3, log));
+    assert_eq!(found.lines().count(), 1, "{found}");
+}
+
+#[test]
+fn entries_for_retries_count_only_where_the_runner_counts_tries() {
+    let reports = [Report { written: Written { entries: 3, ..Written::default() }, ..one_failure().remove(0) }];
+    let maven = MAVEN.replace("Tests run: 2", "Tests run: 3");
+    assert!(problems(&reports, &observed("mvn test", 1, &maven)).contains("counted 3 tests"));
+}
+
+#[test]
+fn a_warning_breaks_a_run_only_where_the_runner_is_told_so() {
+    let log = "PHPUnit 9.6.0\nFAILURES!\nTests: 2, Assertions: 2, Failures: 1, Warnings: 1.";
+    let is_broken = |command| problems(&one_failure(), &observed(command, 1, log)).contains("Warnings: 1");
+    assert_eq!(["phpunit", "phpunit --fail-on-warning"].map(is_broken), [false, true]);
 }
