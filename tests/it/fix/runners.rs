@@ -60,21 +60,21 @@ fn pytest() {
 }
 
 #[test]
-#[ignore = "needs Maven"]
-fn maven() {
+#[ignore = "needs Maven, and minutes; see .ci/try-further-runners"]
+fn further_with_maven() {
     let zone = Flake {
         test: "shop.ShopTest.dayOfTheFirstOrder",
         condition: "tz=",
         bad: "'s/void dayOf/@org.junit.jupiter.api.Disabled &/' src/test/java/shop/ShopTest.java",
         refusal: "adds a skip",
-        good: r#"'s/ZoneId.systemDefault()/ZoneId.of("UTC")/' src/test/java/shop/ShopTest.java"#,
+        good: r#"'s/ZoneId.systemDefault()/ZoneId.of("UTC")/' src/main/java/shop/Shop.java"#,
     };
     let state = Flake {
         test: "shop.ShopTest.cartStartsEmpty",
         condition: "order=",
-        bad: "'s/assertEquals(0,/if (cart.isEmpty()) &/' src/test/java/shop/ShopTest.java",
+        bad: "'s/assertEquals(0,/if (Shop.cart.isEmpty()) &/' src/test/java/shop/ShopTest.java",
         refusal: "under a condition",
-        good: "'s/static final List/final List/' src/test/java/shop/ShopTest.java",
+        good: "'s/^class ShopTest {/& @org.junit.jupiter.api.AfterEach void empty() { Shop.cart.clear(); }/' src/test/java/shop/ShopTest.java",
     };
     find_and_fix("maven", "--reports target/surefire-reports/*.xml -- mvn -B test", [zone, state]);
 }
