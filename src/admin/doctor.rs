@@ -1,4 +1,4 @@
-//! Tries the settings, the history, the quarantine list, the model, the checkout and the workflows.
+//! Tries the settings, the history, the quarantine list, the model, the checkout, the pipelines and the services.
 
 use std::path::Path;
 use std::time::Instant;
@@ -10,9 +10,10 @@ use serde::Serialize;
 
 use crate::calendar::utc_date;
 use crate::exec::git::{Checkout, working_copy};
+use crate::forge::gitlab;
 use crate::init;
 use crate::mask::Masker;
-use crate::project::{Project, config};
+use crate::project::{Config, Project, config};
 use crate::text::count;
 use crate::verdict::{ModelChoice, Prompt, ReplyStatus, Source, Verdict};
 use crate::workspace::Workspace;
@@ -25,7 +26,11 @@ pub struct Check {
 }
 
 /// Every part is tried, whatever became of the others.
-pub async fn examine(workspace: &Workspace, choice: &ModelChoice) -> Vec<Check> {
+pub async fn examine(
+    workspace: &Workspace,
+    choice: &ModelChoice,
+    gitlab: Option<Result<gitlab::Client>>,
+) -> Vec<Check> {
     let project = Project::load(&workspace.root, None);
     let prompt = project.as_ref().map_or_else(|_| Prompt::default(), |project| project.prompt.clone());
     let classifier = choice.uncapped(&prompt);
@@ -45,8 +50,9 @@ pub async fn examine(workspace: &Workspace, choice: &ModelChoice) -> Vec<Check> 
         None => ("calibration", Ok(trust.to_string())),
     }));
     results.extend([("git", checkout(&workspace.root)), ("runner", Ok(runner(&workspace.root)))]);
-    let is_observing = workspace.config().is_ok_and(|config| config.observe);
-    results.extend(workflows(&workspace.root, is_observing).into_iter().map(|result| ("workflows", result)));
+    let config = workspace.config().unwrap_or_default();
+    results.extend(workflows(&workspace.root, &config).into_iter().map(|result| ("workflows", result)));
+    results.extend(super::services::examine(&config, gitlab).await);
     let masker = Masker::from_env();
     let check = |(name, result): (_, Result<String>)| Check {
         name,
@@ -74,14 +80,22 @@ fn runner(root: &Path) -> String {
     }
 }
 
-fn workflows(root: &Path, is_observing: bool) -> Vec<Result<String>> {
-    match init::github::faults(root) {
-        None => vec![Ok("none uses flakeward; on GitHub, `flakeward init` sets them up".into())],
-        Some(faults) if !faults.is_empty() => faults.into_iter().map(|fault| Err(anyhow::anyhow!(fault))).collect(),
-        Some(_) if is_observing => {
-            vec![Ok(format!("sound as files (GitHub was not asked), and only observing until {} has `observe = false`", config::PATH))]
+fn workflows(root: &Path, config: &Config) -> Vec<Result<String>> {
+    let (faults, enforce) = match init::Forge::of(root) {
+        init::Forge::Github => {
+            (init::github::faults(root), "the branch's rules require the test job and flakeward's check")
         }
-        Some(_) => vec![Ok("sound as files (GitHub was not asked); see that the branch's rules require the test job and flakeward's check".into())],
+        init::Forge::Gitlab => {
+            (init::gitlab::faults(root, config), "pipelines must succeed, and that the jobs get GITLAB_TOKEN")
+        }
+    };
+    match faults {
+        None => vec![Ok("none uses flakeward; on GitHub and GitLab, `flakeward init` sets them up".into())],
+        Some(faults) if !faults.is_empty() => faults.into_iter().map(|fault| Err(anyhow::anyhow!(fault))).collect(),
+        Some(_) if config.observe => {
+            vec![Ok(format!("sound as files, and only observing until {} has `observe = false`", config::PATH))]
+        }
+        Some(_) => vec![Ok(format!("sound as files; see that {enforce}"))],
     }
 }
 

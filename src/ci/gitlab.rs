@@ -50,3 +50,35 @@ impl System for GitLab {
         variable("CI_PROJECT_PATH")
     }
 }
+
+/// How a job reaches the project that its change is for, which in a fork is not its own.
+pub struct JobAccess {
+    pub token: String,
+    pub project: String,
+    pub project_url: String,
+    pub default_branch: String,
+}
+
+pub fn job_access() -> Option<JobAccess> {
+    Some(JobAccess {
+        token: variable("CI_JOB_TOKEN")?,
+        project: first_of(&["CI_MERGE_REQUEST_PROJECT_ID", "CI_PROJECT_ID"])?,
+        project_url: first_of(&["CI_MERGE_REQUEST_PROJECT_URL", "CI_PROJECT_URL"])?,
+        default_branch: variable("CI_DEFAULT_BRANCH")?,
+    })
+}
+
+/// Whether this pipeline runs in a fork, for a merge request to another project.
+pub fn runs_in_a_fork() -> bool {
+    variable("CI_MERGE_REQUEST_PROJECT_ID").is_some_and(|target| Some(target) != variable("CI_PROJECT_ID"))
+}
+
+/// The author's own commit, where the job has a merge of it.
+pub fn source_commit() -> Option<String> {
+    variable("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA")
+}
+
+/// The pipeline that flakeward is running in, and the name of its job.
+pub fn own_job() -> Option<(u64, String)> {
+    variable("CI_PIPELINE_ID")?.parse().ok().zip(variable("CI_JOB_NAME"))
+}

@@ -4,7 +4,7 @@ mod azure;
 mod buildkite;
 mod circleci;
 pub mod github;
-mod gitlab;
+pub mod gitlab;
 mod jenkins;
 
 /// The first that names a run is the one that flakeward is running in.

@@ -4,10 +4,14 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
+use super::gitlab;
 use super::model::ModelOptions;
 use super::output::print;
 use super::places::WorkspaceArgs;
+use super::worker::Connect;
 use crate::admin::doctor::{Check, examine};
+use crate::ci::variable;
+use crate::exec::DryRun;
 use crate::judgement::Status;
 use crate::render::{Format, escape, json};
 
@@ -19,11 +23,16 @@ pub struct Args {
     workspace: WorkspaceArgs,
     #[command(flatten)]
     model: ModelOptions,
+    #[command(flatten)]
+    gitlab: gitlab::ClientArgs,
 }
 
 impl Args {
     pub async fn run(self) -> Result<ExitCode> {
-        let checks = examine(&self.workspace.get(), &self.model.get()).await;
+        // People keep GITLAB_TOKEN set for other tools, and it goes nowhere until a project is named.
+        let is_named = self.gitlab.project.is_some() && variable("GITLAB_TOKEN").is_some();
+        let gitlab = is_named.then(|| self.gitlab.client(DryRun::default()));
+        let checks = examine(&self.workspace.get(), &self.model.get(), gitlab).await;
         print(&render(&checks, self.format))?;
         Ok(if checks.iter().all(|check| check.ok) { Status::Green } else { Status::Red }.into())
     }

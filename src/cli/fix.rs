@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::rc::Rc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -13,6 +14,8 @@ use super::output::Output;
 use super::places::WorkspaceArgs;
 use super::run_args::RunArgs;
 use super::suite_args::{SuiteArgs, duration};
+use super::worker::Connect;
+use crate::exec::DryRun;
 use crate::fix::{Fix, Limits, Outcome};
 use crate::judgement::Status;
 use crate::worker::Worker;
@@ -66,7 +69,10 @@ pub struct Args {
 impl Args {
     pub async fn run(self) -> Result<ExitCode> {
         // Before the work, so that a missing token costs no time.
-        let worker = self.pr.then(|| self.github.client().map(Worker::on)).transpose()?;
+        let worker = self
+            .pr
+            .then(|| self.github.client(DryRun::default()).map(|client| Worker::on(Rc::new(client), DryRun::default())))
+            .transpose()?;
         let trials = self.suite.trials.unwrap_or(2);
         let fix = Fix {
             test: self.test,
@@ -93,7 +99,7 @@ async fn deliver(outcome: &mut Outcome, file: Option<&Path>, worker: Option<Work
     let Some(proposal) = &outcome.proposal else { return Ok(()) };
     file.map(|path| saved::write(path, proposal)).transpose()?;
     if let Some(worker) = worker {
-        outcome.pull_request = Some(worker.propose_fix(proposal).await?);
+        outcome.pull_request = Some(worker.propose_fix(proposal).await?.number);
     }
     Ok(())
 }

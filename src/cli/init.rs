@@ -6,7 +6,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::output::print;
-use crate::init::github::{Action, Extra, PinnedAction};
+use crate::init::github::Extra;
+use crate::init::{Action, Forge, PinnedAction};
 use crate::render::escape::printable;
 use crate::workspace::find_root;
 use crate::{init, release};
@@ -16,6 +17,12 @@ pub struct Args {
     /// The repository's root [default: the one that this folder is in]
     #[arg(long, value_name = "DIR")]
     repo: Option<PathBuf>,
+    /// Where the repository lives [default: gitlab where there is a .gitlab-ci.yml]
+    #[arg(long, value_enum, ignore_case = true)]
+    forge: Option<Forge>,
+    /// On GitLab, how a job gets flakeward [default: from this release's own download]
+    #[arg(long, value_name = "SHELL_COMMAND")]
+    install: Option<String>,
     /// The name of a workflow that runs tests; repeat it for several [default: those that start the runner]
     #[arg(long, value_name = "NAME")]
     workflow: Vec<String>,
@@ -25,7 +32,7 @@ pub struct Args {
     /// Have the workflows compile that commit, rather than download its release
     #[arg(long)]
     build: bool,
-    /// Edit your test workflows too. Without this, flakeward's own files are written and that edit is only shown
+    /// Edit your own pipelines too. Without this, flakeward's own files are written and that edit is only shown
     #[arg(long)]
     write: bool,
     /// Further workflows to write
@@ -36,8 +43,15 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let action = Action { pinned: self.action.or_else(|| release::SOURCE?.parse().ok()), builds: self.build };
-        let request = init::Request { workflows: self.workflow, action, extras: self.with, write: self.write };
-        let done = init::for_github(&self.repo.unwrap_or_else(find_root), &request)?;
+        let request = init::Request {
+            forge: self.forge,
+            install: self.install,
+            workflows: self.workflow,
+            action,
+            extras: self.with,
+            write: self.write,
+        };
+        let done = init::run(&self.repo.unwrap_or_else(find_root), &request)?;
         for (path, is_new) in done.files {
             print(&if is_new { format!("wrote {path}\n") } else { format!("kept  {path}, which was there\n") })?;
         }

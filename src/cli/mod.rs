@@ -7,12 +7,14 @@ mod explain;
 mod fix;
 mod gate;
 mod github;
+mod gitlab;
 mod golden;
 mod ingest;
 mod init;
 mod inputs;
 mod job;
 mod matching;
+mod mcp;
 mod model;
 mod output;
 mod places;
@@ -28,6 +30,7 @@ mod stress;
 mod suite_args;
 mod triage;
 mod upload;
+mod worker;
 
 use std::process::ExitCode;
 
@@ -81,7 +84,7 @@ enum Command {
     Backfill(backfill::Args),
     /// Delete old runs from the history
     Prune(prune::Args),
-    /// Serve the dashboard, the API and GitHub's webhooks
+    /// Serve the dashboard, the API and the forges' webhooks
     Serve(serve::Args),
     /// Do the jobs of servers that share a PostgreSQL database
     Worker(serve::WorkerArgs),
@@ -92,11 +95,16 @@ enum Command {
     /// Label failures, and measure and calibrate the classifier on them
     #[command(subcommand)]
     Golden(golden::Command),
-    /// Set a GitHub repository up: write the settings, an empty list and the workflows
+    /// Set a repository on GitHub or GitLab up: write the settings, an empty list and the pipelines
     Init(init::Args),
     /// The worker that runs in GitHub Actions
     #[command(subcommand)]
     Github(github::Command),
+    /// The worker that runs in GitLab CI
+    #[command(subcommand)]
+    Gitlab(gitlab::Command),
+    /// Answer a coding agent's questions about the history, by the Model Context Protocol
+    Mcp(mcp::Args),
     /// Check the whole set-up, and name the next step for whatever is wrong
     Doctor(doctor::Args),
     /// Print a script that completes flakeward's commands in a shell
@@ -133,6 +141,8 @@ impl Command {
             Self::Golden(command) => command.run().await,
             Self::Init(args) => args.run(),
             Self::Github(command) => command.run().await,
+            Self::Gitlab(command) => command.run().await,
+            Self::Mcp(args) => args.run().await,
             Self::Doctor(args) => args.run().await,
             Self::Red => output::print(include_str!("../../docs/red.md")).map(|()| ExitCode::SUCCESS),
             Self::Completions { shell } => {

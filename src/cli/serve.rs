@@ -7,13 +7,13 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use wildmatch::WildMatch;
 
-use super::github::ApiArgs;
 use super::model::ModelOptions;
 use super::places::WorkspaceArgs;
 use super::report_error;
+use super::{github, gitlab};
 use crate::ci::variable;
 use crate::judgement::Status;
-use crate::server::{self, GitHubApp, Options};
+use crate::server::{self, GitHubApp, GitLab, Options, Token};
 use crate::text;
 
 #[derive(clap::Args)]
@@ -48,6 +48,8 @@ pub struct WorkerArgs {
     model: ModelOptions,
     #[command(flatten)]
     github: AppArgs,
+    #[command(flatten, next_help_heading = "GitLab (with FLAKEWARD_GITLAB_WEBHOOK_SECRET and GITLAB_TOKEN)")]
+    gitlab: gitlab::ApiArgs,
 }
 
 #[derive(clap::Args)]
@@ -63,7 +65,7 @@ struct AppArgs {
     #[arg(long, value_name = "NAMES", env = "FLAKEWARD_GITHUB_WORKFLOWS", value_delimiter = ',')]
     github_workflows: Vec<String>,
     #[command(flatten)]
-    api: ApiArgs,
+    api: github::ApiArgs,
 }
 
 impl AppArgs {
@@ -83,6 +85,16 @@ impl AppArgs {
     }
 }
 
+fn gitlab_webhooks(api: gitlab::ApiArgs) -> Result<Option<GitLab>> {
+    const SECRET: &str = "FLAKEWARD_GITLAB_WEBHOOK_SECRET";
+    let Some(secret) = variable(SECRET) else { return Ok(None) };
+    let token = variable("GITLAB_TOKEN").context("GitLab's webhooks need GITLAB_TOKEN, with the `api` scope")?;
+    let gitlab =
+        GitLab { timing: api.timing(), api_url: api.gitlab_api, token, webhook_secret: Token::new(SECRET, &secret)? };
+    gitlab.client("any/project")?;
+    Ok(Some(gitlab))
+}
+
 impl Args {
     pub async fn run(self) -> Result<ExitCode> {
         Ok(ended(server::serve(self.worker.options()?, self.listen.trim(), self.requests_a_minute).await))
@@ -95,12 +107,13 @@ impl WorkerArgs {
     }
 
     fn options(self) -> Result<Options> {
-        let Self { jobs, tries, checkouts, workspace, model, github } = self;
+        let Self { jobs, tries, checkouts, workspace, model, github, gitlab } = self;
         Ok(Options {
             workspace: workspace.get(),
             checkouts,
             model: model.get(),
             github: github.app()?,
+            gitlab: gitlab_webhooks(gitlab)?,
             jobs: jobs.into(),
             tries: tries.get(),
         })

@@ -1,8 +1,10 @@
 //! Where a repository and its pipelines live: one folder a forge, behind [`Forge`].
 
 pub mod codeowners;
-mod error;
+mod comments;
+mod evidence;
 pub mod github;
+pub mod gitlab;
 pub mod marker;
 mod size_limit;
 mod types;
@@ -13,27 +15,19 @@ use anyhow::Result;
 use async_trait::async_trait;
 use jiff::Timestamp;
 
-pub use error::{ForgeError, optional, refusal};
+pub(crate) use comments::Comments;
+pub use evidence::EvidenceRules;
 pub use types::{
-    Check, Comment, Conclusion, IssueId, NewPull, Pipeline, PipelineState, PublishedCheck, PullRequest, Repository,
-    Thread, Timing,
+    Check, Comment, Conclusion, Conventions, IssueId, NewPull, Pipeline, PipelineState, PublishedCheck, PullLink,
+    PullRequest, Repository, Thread,
 };
 
 use crate::exec::git::Remote;
-use crate::mask::Masker;
+use crate::http::Timing;
 use crate::project::Config;
-use crate::quarantine::List;
 use crate::report::Problem;
-use crate::results::{Attempt, RunInfo};
+use crate::results::{Attempt, Recorded, RunInfo};
 use marker::Marker;
-
-/// The base branch's settings, by which a pipeline's evidence is read.
-#[derive(Clone, Copy)]
-pub struct EvidenceRules<'a> {
-    pub config: &'a Config,
-    pub list: &'a List,
-    pub masker: &'a Masker,
-}
 
 /// Given a comment's body, if it exists, gives the new one, if any.
 pub type Revise<'a> = &'a dyn Fn(Option<&str>) -> Option<String>;
@@ -41,7 +35,7 @@ pub type Revise<'a> = &'a dyn Fn(Option<&str>) -> Option<String>;
 /// One repository on a forge. It decides nothing.
 ///
 /// Every write first looks for its own earlier result, so it is safe to repeat. What is missing or forbidden is a
-/// [`ForgeError::Refused`].
+/// [`crate::http::refusal`].
 #[async_trait(?Send)]
 pub trait Forge {
     fn timing(&self) -> Timing;
@@ -55,13 +49,19 @@ pub trait Forge {
 
     async fn finished_attempts(&self, pipeline: u64) -> Result<u32>;
 
-    /// Its evidence, with a problem for each test job whose end that does not account for.
-    async fn attempt(&self, pipeline: &Pipeline, number: u32, rules: EvidenceRules<'_>) -> Result<Attempt>;
+    /// The evidence that is not `recorded` yet, with a problem for each test job whose end that does not account for.
+    async fn new_attempts(
+        &self,
+        pipeline: &Pipeline,
+        recorded: &Recorded,
+        rules: EvidenceRules<'_>,
+    ) -> Result<Vec<Attempt>>;
 
     /// A problem for each job of the latest attempt that did not run, and may hold tests.
     async fn unrun_jobs(&self, pipeline: &Pipeline, config: &Config) -> Result<Vec<Problem>>;
 
-    async fn skipped_a_job(&self, pipeline: &Pipeline) -> Result<bool>;
+    /// Whether it left out a job that may hold tests.
+    async fn skipped_a_job(&self, pipeline: &Pipeline, config: &Config) -> Result<bool>;
 
     /// Whether a test job of its latest attempt failed, other than by being stopped.
     async fn has_failed_test_job(&self, pipeline: &Pipeline, config: &Config) -> Result<bool>;
@@ -73,12 +73,12 @@ pub trait Forge {
     async fn ended_at(&self, pipeline: &Pipeline) -> Result<Option<Timestamp>>;
 
     /// Does nothing when the pipeline has been started again since.
-    async fn rerun_failed_jobs(&self, pipeline: &Pipeline) -> Result<()>;
+    async fn rerun_failed_jobs(&self, pipeline: &Pipeline, config: &Config) -> Result<()>;
 
     /// The newest check with this pipeline's name for each run of its commit, the newest first.
     async fn checks(&self, pipeline: &Pipeline) -> Result<Vec<PublishedCheck>>;
 
-    /// Does nothing while [`Check::is_held_back`].
+    /// It lets nothing through while [`Check::is_held_back`].
     async fn set_check(&self, pipeline: &Pipeline, check: &Check) -> Result<()>;
 
     /// By path: what the run's change did or, on the base branch, its commit. Empty where the forge cannot say.
@@ -93,9 +93,6 @@ pub trait Forge {
     async fn keep_pull(&self, new: &NewPull<'_>) -> Result<u32>;
 
     async fn close_pull(&self, number: u32, body: &str) -> Result<()>;
-
-    /// `None` for one that is gone, or that no person wrote.
-    async fn comment(&self, id: u64) -> Result<Option<Comment>>;
 
     async fn can_write(&self, user: &str) -> Result<bool>;
 

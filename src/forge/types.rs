@@ -1,39 +1,76 @@
 //! What every forge has, in words that belong to none of them.
 
 use std::fmt;
-use std::time::Duration;
 
 use jiff::Timestamp;
 
+use super::codeowners::CodeOwners;
 use crate::results::RunInfo;
-
-#[derive(Debug, Clone, Copy)]
-pub struct Timing {
-    /// For one try of one call. Retries stop after two of these.
-    pub timeout: Duration,
-    /// Between two writes, and before the first retry.
-    pub pause: Duration,
-}
-
-impl Default for Timing {
-    fn default() -> Self {
-        Self { timeout: Duration::from_secs(15), pause: Duration::from_secs(1) }
-    }
-}
 
 #[derive(Debug, Clone)]
 pub struct Repository {
     pub id: u64,
     pub default_branch: String,
+    /// Such as `acme/shop`.
+    pub name: String,
     pub clone_url: String,
-    /// With a commit's id after it, the address of its page.
-    pub commit_url: String,
+    /// Of its page.
+    pub url: String,
+    pub conventions: &'static Conventions,
+}
+
+/// What a forge spells in its own way.
+#[derive(Debug)]
+pub struct Conventions {
+    /// These stand between the repository's address and an id or a number.
+    pub commit_path: &'static str,
+    pub pull_path: &'static str,
+    pub issue_path: &'static str,
     /// With a pull request's number after it, a link in Markdown.
     pub pull_prefix: char,
-    /// The setting that lets flakeward open pull requests.
-    pub pull_setting: &'static str,
+    pub pull_noun: &'static str,
+    /// What a person has to do before flakeward can open pull requests.
+    pub allow_pulls: &'static str,
+    /// How a person has a run judged again.
+    pub judge_again: &'static str,
     /// Where the code owners are listed. The first that exists is used.
     pub owner_files: &'static [&'static str],
+    pub read_owners: fn(&str) -> CodeOwners,
+}
+
+impl Repository {
+    pub fn commit_url(&self, commit: &str) -> String {
+        [&self.url, self.conventions.commit_path, commit].concat()
+    }
+
+    pub fn issue_url(&self, number: u32) -> String {
+        format!("{}{}{number}", self.url, self.conventions.issue_path)
+    }
+
+    /// Of the issue that a ticket names, as `#97` or by its address.
+    pub fn issue_number(&self, ticket: &str) -> Option<u32> {
+        let by_address = || ticket.strip_prefix(&self.url)?.strip_prefix(self.conventions.issue_path);
+        ticket.strip_prefix('#').or_else(by_address)?.parse().ok()
+    }
+
+    pub fn pull(&self, number: u32) -> PullLink {
+        let Conventions { pull_prefix, pull_path, .. } = self.conventions;
+        PullLink { number, name: format!("{pull_prefix}{number}"), url: format!("{}{pull_path}{number}", self.url) }
+    }
+}
+
+/// It shows as its name, which the forge links by itself.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct PullLink {
+    pub number: u32,
+    pub name: String,
+    pub url: String,
+}
+
+impl fmt::Display for PullLink {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.name)
+    }
 }
 
 /// One run of a pipeline, with all its attempts.
@@ -111,6 +148,12 @@ pub enum Conclusion {
     Replaced,
 }
 
+impl Conclusion {
+    pub fn blocks(self) -> bool {
+        matches!(self, Self::Failure | Self::Replaced)
+    }
+}
+
 /// The result of one run, on its commit.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Check {
@@ -131,12 +174,23 @@ pub struct PublishedCheck {
 }
 
 impl PublishedCheck {
+    /// From a [`Check::description`].
+    pub fn described(id: u64, description: &str) -> Option<Self> {
+        let (run, rest) = description.strip_prefix("Run ")?.split_once(", ")?;
+        Some(Self { id, run: run.parse().ok()?, conclusion: rest.split_once(':')?.0.parse().ok()? })
+    }
+
     pub fn is_red(&self) -> bool {
         self.conclusion == Conclusion::Failure
     }
 }
 
 impl Check {
+    /// For a commit status, which has no other place for its run, and no neutral state.
+    pub fn description(&self, run: u64) -> String {
+        format!("Run {run}, {}: {}", self.conclusion, self.title)
+    }
+
     /// A forge heeds the newest check of a name, so none but a red one is written while another run's red one holds.
     /// Nor does neutral replace a run's own red: its author can retarget a change at a branch that only observes.
     /// And a run that was replaced waits for a verdict, which one that skipped its tests does not give.
@@ -154,6 +208,21 @@ impl Check {
 /// An issue as a ticket names it, such as `#97` or `SHOP-412`. Older ones sort first.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct IssueId(pub String);
+
+impl IssueId {
+    pub fn numbered(number: u32) -> Self {
+        Self(format!("#{number}"))
+    }
+
+    /// `None` for one that is not the forge's own.
+    pub fn number(&self) -> Option<u32> {
+        self.0.strip_prefix('#')?.parse().ok()
+    }
+
+    pub(crate) fn on_forge(&self) -> anyhow::Result<u32> {
+        self.number().ok_or_else(|| anyhow::anyhow!("{self} is none of the repository's own issues"))
+    }
+}
 
 impl Ord for IssueId {
     fn cmp(&self, other: &Self) -> std::cmp::Ordering {

@@ -170,6 +170,20 @@ pub fn read_bytes(origin: &str, bytes: &[u8]) -> Contents {
     Contents { executions, reports }
 }
 
+/// The records at any depth in a folder that may hold anything else beside them.
+pub fn records_under(folder: &Path) -> Vec<Execution> {
+    let files = ignore::WalkBuilder::new(folder).standard_filters(false).sort_by_file_name(Ord::cmp).build().flatten();
+    let read = |file: ignore::DirEntry| {
+        read_record(&file.path().to_string_lossy(), File::open(file.path()).map_err(Into::into))
+    };
+    files.filter(|file| is_record(file.path())).flat_map(read).collect()
+}
+
+/// The records in a zip that may hold anything else beside them.
+pub fn read_records(origin: &str, zip: &[u8]) -> Vec<Execution> {
+    records_in_zip(origin, Cursor::new(zip)).unwrap_or_else(|refusal| unreadable(origin, refusal))
+}
+
 /// The records in a zip, if `file` is one that has any. Its reports then go to `reports`.
 fn read_zip(file: &FoundFile, reports: &mut Vec<Report>) -> Vec<Execution> {
     let is_zip = file.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"));

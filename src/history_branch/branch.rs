@@ -86,21 +86,47 @@ impl Branch {
         Ok(())
     }
 
-    pub async fn push(&self, message: &str, mut edits: Edits) -> Result<()> {
+    pub async fn push(&self, message: &str, edits: Edits) -> Result<()> {
         if edits.is_empty() {
             return Ok(());
         }
-        edits.insert("README".into(), Some(README.into()));
-        let push_on = |tip: Option<String>| {
-            let edits = &edits;
-            async move { self.git.push(&self.name, tip.as_deref(), tip.as_deref(), message, edits).await }
-        };
-        match push_on(self.tip.clone()).await {
-            Err(error) if error.is::<PushConflict>() => {
-                self.git.until_pushed(|| async { push_on(self.git.fetch_branch(&self.name).await?).await }).await
-            }
+        match self.push_on(self.tip.as_deref(), message, edits.clone()).await {
+            Err(error) if error.is::<PushConflict>() => self.push_on_latest(message, &edits).await,
             pushed => pushed,
         }
+    }
+
+    pub async fn push_on_latest(&self, message: &str, edits: &Edits) -> Result<()> {
+        let push = || async {
+            self.push_on(self.git.fetch_branch(&self.name).await?.as_deref(), message, edits.clone()).await
+        };
+        self.git.until_pushed(push).await
+    }
+
+    /// Makes those of these files that nobody has made, and says which they are.
+    pub async fn create(&self, mut paths: Vec<String>) -> Result<Vec<String>> {
+        paths.retain(|path| !self.has(path));
+        if paths.is_empty() {
+            return Ok(paths);
+        }
+        // Two workers would otherwise make the very same commit, and both think it theirs.
+        let content = fastrand::u64(..).to_string().into_bytes();
+        let create = || async {
+            let (tip, mut new) = (self.git.fetch_branch(&self.name).await?, paths.clone());
+            if let Some(tip) = &tip {
+                let there = self.git.files(tip, &paths.iter().map(String::as_str).collect_vec()).await?;
+                new.retain(|path| !there.contains_key(path));
+            }
+            let edits = new.iter().map(|path| (path.clone(), Some(content.clone()))).collect();
+            self.push_on(tip.as_deref(), "Claim what is to be said once", edits).await.map(|()| new)
+        };
+        self.git.until_pushed(create).await
+    }
+
+    /// Where a project keeps its CI's settings outside the repository, a push to any branch would start a pipeline.
+    async fn push_on(&self, tip: Option<&str>, message: &str, mut edits: Edits) -> Result<()> {
+        edits.insert("README".into(), Some(README.into()));
+        self.git.push(&self.name, tip, tip, &format!("{message}\n\n[skip ci]"), &edits).await
     }
 }
 

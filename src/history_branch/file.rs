@@ -38,6 +38,8 @@ pub struct AttemptFile {
     pub attempt: u32,
     pub ended: Timestamp,
     parts: Vec<StoredPart>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub jobs: Vec<u64>,
     incidents: BTreeMap<Fingerprint, String>,
     /// What the run was judged with, as of this attempt.
     pub verdicts: BTreeMap<Fingerprint, FileVerdict>,
@@ -79,7 +81,12 @@ pub struct FileVerdict {
 
 /// By the day on which the run began, so that a period can be read without opening any other file.
 pub fn path(run: &RunInfo, attempt: u32) -> String {
-    format!("{}/{}-{attempt}.json", day_folder(utc_date(run.at)), run.id)
+    format!("{}{attempt}.json", prefix(run))
+}
+
+/// What the paths of a run's attempts start with.
+pub fn prefix(run: &RunInfo) -> String {
+    format!("{}/{}-", day_folder(utc_date(run.at)), run.id)
 }
 
 pub fn day_folder(day: jiff::civil::Date) -> String {
@@ -134,6 +141,7 @@ impl AttemptFile {
             attempt: attempt.number,
             ended: attempt.ended,
             parts: attempt.parts.iter().map(part).collect(),
+            jobs: attempt.jobs.clone(),
             incidents: incidents.map(|(fingerprint, incident)| (fingerprint.clone(), incident.to_string())).collect(),
             verdicts: BTreeMap::new(),
         }

@@ -19,7 +19,7 @@ use crate::exec::git::{Edits, Remote};
 use crate::history::Series;
 use crate::policy::Acceptance;
 use crate::quarantine::List;
-use crate::results::{Attempt, RunInfo, TestSet};
+use crate::results::{Attempt, Recorded, RunInfo, TestSet};
 use crate::store::Store;
 use crate::store::format::{StoredAcceptance, StoredSeries};
 use crate::triage::{RecordedRun, record, record_series};
@@ -33,6 +33,7 @@ pub const MAX_ATTEMPTS: usize = 10_000;
 const LABELS: &str = "labels/";
 const ENTRIES: &str = "entries/";
 const SERIES: &str = "series/";
+const CLAIMS: &str = "claims";
 
 pub struct MirroredStore {
     pub store: Store,
@@ -67,14 +68,14 @@ impl MirroredStore {
         Ok(Self { branch: Some(branch), _scratch: Some(scratch), ..Self::in_store(store) })
     }
 
-    /// Reads back the run's own attempts, and says which of the first `finished` have never been recorded.
-    pub async fn load_run(&mut self, run: &RunInfo, finished: u32) -> Result<Vec<u32>> {
+    /// Reads back the run's own attempts, and says which those are.
+    pub async fn load_run(&mut self, run: &RunInfo) -> Result<Recorded> {
         let Some(branch) = &mut self.branch else {
-            let recorded: Vec<u32> = self.notes(&attempts_of(run)).await?;
-            return Ok((1..=finished).filter(|attempt| !recorded.contains(attempt)).collect());
+            let jobs = self.notes::<Vec<u64>>(&jobs_of(run)).await?.concat();
+            return Ok(Recorded { attempts: self.notes(&attempts_of(run)).await?, jobs });
         };
-        let paths = (1..=finished).map(|attempt| file::path(run, attempt));
-        let mut paths = paths.filter(|path| branch.has(path) && !self.attempts.contains_key(path)).collect_vec();
+        let mut paths = branch.paths_under(&file::prefix(run));
+        paths.retain(|path| !self.attempts.contains_key(path));
         let mut session = self.store.write().await?;
         let mut files = branch.restore(paths.clone(), &mut session).await?;
         session.commit().await?;
@@ -82,7 +83,10 @@ impl MirroredStore {
         paths.retain(|path| files.iter().all(|file| file::path(run, file.attempt) != *path));
         files.extend(branch.attempts(&paths).await?);
         self.attempts.extend(files.into_iter().map(|file| (file::path(run, file.attempt), file)));
-        Ok((1..=finished).filter(|&attempt| !self.attempts.contains_key(&file::path(run, attempt))).collect())
+        let prefix = file::prefix(run);
+        let own = self.attempts.iter().filter(|(path, _)| path.starts_with(&prefix)).map(|(_, file)| file);
+        let jobs = own.clone().flat_map(|file| file.jobs.iter().copied()).collect();
+        Ok(Recorded { attempts: own.map(|file| file.attempt).collect(), jobs })
     }
 
     /// Reads back the latest attempts since `day`, all labels, and the entries that the list has had. Says how many
@@ -117,6 +121,9 @@ impl MirroredStore {
         record(&self.store, run, &[]).await?;
         let recorded = record(&self.store, &RunInfo { at: attempt.ended, ..run.clone() }, &attempt.parts).await?;
         let Some(branch) = &self.branch else {
+            if !attempt.jobs.is_empty() {
+                self.add_note(&jobs_of(run), attempt.number.into(), &attempt.jobs).await?;
+            }
             return self.add_note(&attempts_of(run), attempt.number.into(), &attempt.number).await;
         };
         let mut blocks = Blocks::new();
@@ -141,18 +148,18 @@ impl MirroredStore {
     }
 
     /// Keeps the verdicts that the run was judged with, so that a re-run cannot shake off a `ProductBug`.
-    pub async fn keep_verdicts(&mut self, recorded: &RecordedRun, attempt: u32) -> Result<()> {
-        let path = file::path(&recorded.info, attempt);
-        let Some(file) = self.attempts.get_mut(&path).filter(|_| !recorded.run.failures.is_empty()) else {
-            return Ok(());
-        };
+    pub async fn keep_verdicts(&mut self, recorded: &RecordedRun) -> Result<()> {
+        let prefix = file::prefix(&recorded.info);
+        let own = self.attempts.iter_mut().filter(|(path, _)| path.starts_with(&prefix));
+        let latest = own.max_by_key(|(_, file)| file.attempt).filter(|_| !recorded.run.failures.is_empty());
+        let Some((path, file)) = latest else { return Ok(()) };
         let mut session = self.store.read().await?;
         let bugs = session.bugs_found(recorded.key).await?;
         for (fingerprint, verdict) in session.verdicts(recorded.key).await? {
             let ever_found_bug = bugs.contains(&fingerprint);
             file.verdicts.insert(fingerprint, FileVerdict { verdict, ever_found_bug });
         }
-        self.unsaved.insert(path, Some(serde_json::to_vec(file)?));
+        self.unsaved.insert(path.clone(), Some(serde_json::to_vec(file)?));
         Ok(())
     }
 
@@ -203,6 +210,31 @@ impl MirroredStore {
         Ok(self.notes::<Vec<StoredAcceptance>>(topic).await?.into_iter().flatten().map(Into::into).collect())
     }
 
+    /// Of these things to do once, the ones that no worker has taken on before. That is on record when this returns.
+    pub async fn claim(&self, names: &[String]) -> Result<Vec<String>> {
+        let Some(branch) = &self.branch else {
+            let (mut session, mut claimed) = (self.store.write().await?, Vec::new());
+            for name in names {
+                claimed.extend(session.add_new_note(CLAIMS, name, "null").await?.then(|| name.clone()));
+            }
+            return session.commit().await.map(|()| claimed);
+        };
+        let made = branch.create(names.iter().map(|name| claim_path(name)).collect()).await?;
+        Ok(names.iter().filter(|name| made.contains(&claim_path(name))).cloned().collect())
+    }
+
+    /// Leaves what could not be done to a later worker.
+    pub async fn give_up(&self, names: &[String]) -> Result<()> {
+        let Some(branch) = &self.branch else {
+            let mut session = self.store.write().await?;
+            for name in names {
+                session.remove_note(CLAIMS, name).await?;
+            }
+            return session.commit().await;
+        };
+        branch.push_on_latest("Give up a claim", &names.iter().map(|name| (claim_path(name), None)).collect()).await
+    }
+
     /// A store has everything already.
     pub async fn save(&mut self, message: &str) -> Result<()> {
         if let Some(branch) = &self.branch {
@@ -215,4 +247,12 @@ impl MirroredStore {
 
 fn attempts_of(run: &RunInfo) -> String {
     format!("attempts/{}", run.id)
+}
+
+fn jobs_of(run: &RunInfo) -> String {
+    format!("jobs/{}", run.id)
+}
+
+fn claim_path(name: &str) -> String {
+    format!("{CLAIMS}/{}", file::name_for(name.as_bytes()))
 }

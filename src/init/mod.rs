@@ -1,13 +1,29 @@
 //! `flakeward init`: writes the files with which a repository adopts flakeward. One folder a forge says which.
 
+mod action;
+mod document;
 pub mod github;
+pub mod gitlab;
 mod test_command;
 
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
 
-use crate::{runner, text};
+pub use action::{Action, PinnedAction};
+
+use crate::exec::git::working_copy;
+use crate::project::config;
+use crate::{quarantine, runner, text};
+
+const UNKNOWN_SUITE: &str = "--reports 'REPORTS' -- COMMAND";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Forge {
+    Github,
+    Gitlab,
+}
 
 pub struct Initialised {
     /// Each file's path from the repository's root, and whether it was written or was there already.
@@ -31,33 +47,89 @@ impl Edit {
 }
 
 pub struct Request {
+    /// When there is none it is told by the repository's files.
+    pub forge: Option<Forge>,
     /// Those that run the tests; when there are none they are looked for.
     pub workflows: Vec<String>,
-    pub action: github::Action,
+    pub action: Action,
+    /// A shell command that installs flakeward in a job on GitLab.
+    pub install: Option<String>,
     pub extras: Vec<github::Extra>,
     /// Whether to make the edits, and not only show them.
     pub write: bool,
 }
 
-pub fn for_github(root: &Path, Request { workflows, action, extras, write }: &Request) -> Result<Initialised> {
+impl Forge {
+    /// A repository that has the files of both is often a mirror.
+    pub fn of(root: &Path) -> Self {
+        let is_from_github = || working_copy::origin_url(root).is_some_and(|url| url.contains("github"));
+        let is_both = root.join(github::WORKFLOWS).is_dir() && is_from_github();
+        if root.join(gitlab::PIPELINE).is_file() && !is_both { Self::Gitlab } else { Self::Github }
+    }
+}
+
+pub fn run(root: &Path, request: &Request) -> Result<Initialised> {
     ensure!(root.is_dir(), "--repo {}: no such folder", root.display());
+    let done = match request.forge.unwrap_or_else(|| Forge::of(root)) {
+        Forge::Github => for_github(root, request)?,
+        Forge::Gitlab => for_gitlab(root, request)?,
+    };
+    done.edits.iter().filter(|_| request.write).try_for_each(|edit| save(root, &edit.path, &edit.after))?;
+    Ok(done)
+}
+
+fn for_github(root: &Path, Request { workflows, action, install, extras, write, .. }: &Request) -> Result<Initialised> {
+    ensure!(install.is_none(), "--install is for GitLab; on GitHub, --action says where to get flakeward");
     ensure!(
         !write || action.pinned.is_some(),
         "this flakeward was built from source, so --write needs to know where a workflow can get it: add --action OWNER/REPO@SHA, with --build unless that commit is a release"
     );
     let setup = github::Setup::survey(root, workflows);
-    let unpinned = setup.files(extras, &github::Action::default());
+    let files = create(root, setup.files(extras, action), setup.files(extras, &Action::default()))?;
+    let edits = setup.edits(action);
+    Ok(Initialised { files, next_steps: setup.next_steps(action, &edits, *write), edits })
+}
+
+fn for_gitlab(root: &Path, Request { workflows, action, install, extras, write, .. }: &Request) -> Result<Initialised> {
+    ensure!(workflows.is_empty() && extras.is_empty(), "--workflow and --with are for GitHub: leave them out");
+    let install = install.clone().or_else(|| gitlab::install_command(action));
+    ensure!(
+        !write || install.is_some(),
+        "this flakeward was built from source, so --write needs to know how a job can get it: add --install 'SHELL COMMAND'"
+    );
+    let setup = gitlab::Setup::survey(root)?;
+    let files = create(root, setup.files(install.as_deref()), setup.files(None))?;
+    Ok(Initialised {
+        files,
+        next_steps: setup.next_steps(install.is_some(), *write),
+        edits: setup.edit.into_iter().collect(),
+    })
+}
+
+/// A file is replaced only while it is exactly its draft: what `init` wrote without knowing where to get flakeward.
+fn create(root: &Path, files: Vec<(String, String)>, drafts: Vec<(String, String)>) -> Result<Vec<(String, bool)>> {
     let create = |((path, content), (_, draft)): ((String, String), (String, String))| {
-        // A file is replaced only while it is exactly what `init` wrote without knowing the action.
         let is_draft = content != draft && text::read(&root.join(&path)).is_ok_and(|old| old == draft);
         let is_free = is_draft || root.join(&path).symlink_metadata().is_err();
         is_free.then(|| save(root, &path, &content)).transpose()?;
         anyhow::Ok((path, is_free))
     };
-    let files = setup.files(extras, action).into_iter().zip(unpinned).map(create).collect::<Result<_>>()?;
-    let edits = setup.edits(action);
-    edits.iter().filter(|_| *write).try_for_each(|edit| save(root, &edit.path, &edit.after))?;
-    Ok(Initialised { files, next_steps: setup.next_steps(action, &edits, *write), edits })
+    files.into_iter().zip(drafts).map(create).collect()
+}
+
+/// The files under `.flakeward`, by path. `forge` names the worker's table.
+fn settings(forge: &str, test_jobs: &[String]) -> [(String, String); 2] {
+    let test_jobs = test_jobs.iter().map(|name| toml::Value::from(name.as_str())).join(", ");
+    let settings =
+        include_str!("templates/config.toml").replace("__FORGE__", forge).replace("__TEST_JOBS__", &test_jobs);
+    [
+        (config::PATH.into(), settings),
+        (quarantine::DEFAULT_PATH.into(), include_str!("templates/quarantine.txt").into()),
+    ]
+}
+
+fn numbered(steps: impl IntoIterator<Item = Option<String>>) -> String {
+    steps.into_iter().flatten().zip(1..).map(|(step, number)| format!("\n{number}. {step}\n")).join("")
 }
 
 /// The arguments of `run` for the project's test runner, if it has one that flakeward knows.

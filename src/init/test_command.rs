@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 use regex::Regex;
+use yaml_rust2::Yaml;
 
+use super::document::Document;
 use crate::runner::{self, Reporting};
 use crate::text::{self, pattern};
 
@@ -48,6 +50,32 @@ pub fn wrapped(command: &str, root: &Path, quote: char) -> Option<Wrapped> {
         reporting(command, root).or_else(|| by_script(command, root))?;
     let line = format!("{variables}flakeward run --confirm --reports {quote}{reports}{quote} -- {command}");
     Some(Wrapped { line, install })
+}
+
+/// Wraps `command` in the script at `path`. It is found in the file by its words, as YAML may have folded or indented
+/// them.
+pub fn with_wrapper(document: &Document, path: &[String], command: &str, project: &Path) -> Option<Document> {
+    let words = command.split_whitespace().map(regex::escape).join(r"\s+");
+    let spelling = pattern(&format!(r#"(?m)(?:^\s*-|^|run:|script:|&&|\[|,)\s*["']?({words})["']?\s*(?:$|&&|#|\]|,)"#));
+    let quoted_with = |quote| {
+        let edited = document.rewritten(path, |entry| {
+            let found = spelling.captures(entry)?.get(1)?;
+            let line = wrapped(found.as_str(), project, quote)?.line;
+            Some([&entry[..found.start()], &line, &entry[found.end()..]].concat())
+        })?;
+        let wanted = wrapped(command, project, quote)?.line;
+        let is_there = script(edited.at(path))
+            .into_iter()
+            .flat_map(commands)
+            .any(|it| it.split_whitespace().eq(wanted.split_whitespace()));
+        is_there.then_some(edited)
+    };
+    ['\'', '"'].into_iter().find_map(quoted_with)
+}
+
+/// The texts of a script, which may be one, or lists of them.
+pub fn script(node: &Yaml) -> Vec<&str> {
+    node.as_str().into_iter().chain(node.as_vec().into_iter().flatten().flat_map(script)).collect()
 }
 
 fn reporting(command: &str, root: &Path) -> Option<(Reporting, String)> {

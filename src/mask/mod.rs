@@ -85,7 +85,7 @@ fn without_values(values: &AhoCorasick, text: &str) -> String {
 
 fn names_a_secret(variable: &str) -> bool {
     const ENDINGS: [&str; 8] = ["SECRET", "SECRETS", "TOKEN", "PASSWORD", "PASSWD", "KEY", "CREDENTIAL", "CREDENTIALS"];
-    const WORDS: [&str; 6] = ["PASS", "PWD", "PAT", "AUTH", "PASSPHRASE", "DSN"];
+    const WORDS: [&str; 7] = ["PASS", "PWD", "PAT", "AUTH", "PASSPHRASE", "DSN", "WEBHOOK"];
     const ABOUT_A_SECRET: [&str; 9] = ["FILE", "PATH", "DIR", "SOCK", "NAME", "USER", "TYPE", "METHOD", "ENABLED"];
     let name = variable.to_ascii_uppercase();
     let words: Vec<&str> = name.split(['_', '-', '.']).collect();

@@ -1,11 +1,13 @@
 //! A repository's settings, from `.flakeward/config.toml`.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
 use regex::RegexSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de};
+use wildmatch::WildMatch;
 
 use super::setting;
 use crate::runner::{CustomRules, SummaryPattern};
@@ -28,8 +30,29 @@ pub struct Config {
     pub harmless_log_lines: RegexSet,
     pub runner: RunnerConfig,
     pub evidence: EvidenceConfig,
-    #[serde(rename = "github")]
+    /// The worker. On GitLab the table is called `gitlab`.
+    #[serde(rename = "github", alias = "gitlab")]
     pub worker: WorkerConfig,
+    pub jira: JiraConfig,
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct JiraConfig {
+    /// The key of the project that gets the tickets, in place of the forge's own issues.
+    pub project: Option<String>,
+    /// The type of those tickets.
+    pub issue_type: String,
+    /// Further fields of a new ticket, by id, as Jira's API takes them.
+    pub fields: BTreeMap<String, serde_json::Value>,
+    /// For each code owner, such as `@acme/cart`, the assignee: an email, an account id or a user name.
+    pub assignees: BTreeMap<String, String>,
+}
+
+impl Default for JiraConfig {
+    fn default() -> Self {
+        Self { project: None, issue_type: "Bug".into(), fields: BTreeMap::new(), assignees: BTreeMap::new() }
+    }
 }
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -70,6 +93,12 @@ impl Default for EvidenceConfig {
 impl Default for WorkerConfig {
     fn default() -> Self {
         Self { test_jobs: Vec::new(), rerun: true, new_issues_a_day: 5, most_quarantined: 20 }
+    }
+}
+
+impl WorkerConfig {
+    pub fn lists(&self, job: &str) -> bool {
+        self.test_jobs.iter().any(|name| WildMatch::new(name).matches(job))
     }
 }
 

@@ -4,13 +4,14 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
 use jiff::Timestamp;
 
 use crate::report::Failure;
 use crate::triage::{Match, match_failure};
 use crate::workspace::Workspace;
 
-const MAX_TRACE_LEN: u64 = 1 << 20;
+pub(super) const MAX_TRACE_LEN: u64 = 1 << 20;
 
 /// Without a file, it is read from standard input.
 pub async fn match_pasted(workspace: &Workspace, file: Option<&Path>, now: Timestamp) -> Result<Match> {
@@ -36,5 +37,10 @@ fn pasted(file: Option<&Path>) -> Result<String> {
     ensure!(bytes.len() as u64 <= MAX_TRACE_LEN, "{name} is over 1 MiB: give one failure, not a whole log");
     let text = crate::text::decode(&bytes);
     ensure!(!text.trim().is_empty(), "{name} is empty: give a failure's message and trace");
-    Ok(text.lines().map(|line| strip_ansi_escapes::strip_str(line.replace('\t', "    ")) + "\n").collect())
+    Ok(without_colour(&text))
+}
+
+/// As a report would have it, where it was copied from a terminal.
+pub(super) fn without_colour(text: &str) -> String {
+    text.lines().map(|line| strip_ansi_escapes::strip_str(line.replace('\t', "    "))).join("\n")
 }

@@ -2,6 +2,7 @@
 
 mod explain;
 mod matching;
+pub mod question;
 mod replay;
 mod test_name;
 
@@ -19,7 +20,7 @@ use crate::history::{History, Series};
 use crate::insight::{self, FlakyTest, Period, Repeats, TestHistory};
 use crate::report::Test;
 use crate::results::TestKey;
-use crate::store::Forks;
+use crate::store::{Forks, Session};
 use crate::triage::read_period;
 use crate::workspace::Workspace;
 use test_name::failed_test_named;
@@ -32,6 +33,22 @@ pub struct TestRecords {
 }
 
 impl TestRecords {
+    async fn named(session: &mut Session, name: &str, period: RangeInclusive<Timestamp>) -> Result<Self> {
+        let id = failed_test_named(session, name).await?;
+        let tests = session.failed_tests().await?.into_iter().filter(|(_, test)| test.id() == id).collect_vec();
+        let keys = tests.iter().map(|test| test.0).collect_vec();
+        let series = session.series(&keys, &period).await?;
+        Ok(Self { tests, history: session.history(&keys, period, None).await?, series })
+    }
+
+    async fn failed(session: &mut Session, period: RangeInclusive<Timestamp>) -> Result<Self> {
+        let failed =
+            session.failures_in(&period).await?.iter().map(|failure| failure.key).sorted().dedup().collect_vec();
+        let tests =
+            session.failed_tests().await?.into_iter().filter(|test| failed.binary_search(&test.0).is_ok()).collect();
+        Ok(Self { tests, history: session.history(&failed, period, None).await?, series: Vec::new() })
+    }
+
     pub fn histories(&self) -> Vec<TestHistory<'_>> {
         self.tests.iter().map(|test| insight::test_history(test, &self.history)).collect()
     }
@@ -54,32 +71,10 @@ pub async fn period(workspace: &Workspace, period: RangeInclusive<Timestamp>) ->
 
 /// The test that `name` is the id or a part of, and its namesakes.
 pub async fn test(workspace: &Workspace, name: &str, period: RangeInclusive<Timestamp>) -> Result<TestRecords> {
-    workspace
-        .read_history(async |store| {
-            let mut session = store.read().await?;
-            let id = failed_test_named(&mut session, name).await?;
-            let tests = session.failed_tests().await?.into_iter().filter(|(_, test)| test.id() == id).collect_vec();
-            let keys = tests.iter().map(|test| test.0).collect_vec();
-            let series = session.series(&keys, &period).await?;
-            Ok(TestRecords { tests, history: session.history(&keys, period, None).await?, series })
-        })
-        .await
+    workspace.read_history(async |store| TestRecords::named(&mut store.read().await?, name, period).await).await
 }
 
 /// Every test that failed in the period. Series are left out.
 pub async fn failed_tests(workspace: &Workspace, period: RangeInclusive<Timestamp>) -> Result<TestRecords> {
-    workspace
-        .read_history(async |store| {
-            let mut session = store.read().await?;
-            let failed =
-                session.failures_in(&period).await?.iter().map(|failure| failure.key).sorted().dedup().collect_vec();
-            let tests = session
-                .failed_tests()
-                .await?
-                .into_iter()
-                .filter(|test| failed.binary_search(&test.0).is_ok())
-                .collect();
-            Ok(TestRecords { tests, history: session.history(&failed, period, None).await?, series: Vec::new() })
-        })
-        .await
+    workspace.read_history(async |store| TestRecords::failed(&mut store.read().await?, period).await).await
 }

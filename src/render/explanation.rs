@@ -56,7 +56,7 @@ impl Explanation {
         Some(format!("{} {act} ({origin}); rare under {rare}, too flaky from {often}", trust.name))
     }
 
-    fn json(&self) -> serde_json::Value {
+    pub fn json(&self) -> serde_json::Value {
         let RunInfo { id, at, commit, branch, base, pull_request, .. } = &self.run;
         serde_json::json!({
             "run": { "id": id, "at": at, "commit": commit, "branch": branch, "base": base, "pull_request": pull_request },

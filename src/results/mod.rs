@@ -11,7 +11,7 @@ mod trial;
 pub use count::{Count, chance_of_gap};
 pub use fold::{Run, Summary, TestFailure};
 pub use identity::{Change, Lineage, Round, RunInfo, Slot};
-pub use part::{Attempt, FailureRecord, Part, masked};
+pub use part::{Attempt, FailureRecord, Part, Recorded, masked};
 pub use retry::{TryResult, seen_to_pass};
 pub use test_set::{TestKey, TestSet};
 pub use trial::{Trial, TrialFinding};

@@ -191,4 +191,13 @@ pub struct Attempt {
     pub number: u32,
     pub ended: Timestamp,
     pub parts: Vec<Part>,
+    /// The ids of the jobs that were read, on a forge where each job is retried by itself.
+    pub jobs: Vec<u64>,
+}
+
+/// How much of a pipeline run the history has.
+#[derive(Debug, Default)]
+pub struct Recorded {
+    pub attempts: Vec<u32>,
+    pub jobs: Vec<u64>,
 }

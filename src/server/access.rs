@@ -21,8 +21,8 @@ use subtle::ConstantTimeEq;
 
 use super::error::ApiError;
 
-/// A webhook has a signature in place of the token.
-const OPEN_PATHS: [&str; 3] = ["/healthz", "/sign-in", "/webhooks/github"];
+/// A webhook has a secret of its own in place of the token.
+const OPEN_PATHS: [&str; 4] = ["/healthz", "/sign-in", "/webhooks/github", "/webhooks/gitlab"];
 const MIN_TOKEN_LEN: usize = 16;
 pub const SESSION_COOKIE: &str = "flakeward_session";
 pub const SESSION_SECONDS: i64 = 14 * 24 * 60 * 60;
@@ -33,11 +33,12 @@ const ADDRESSES_KEPT: usize = 10_000;
 pub struct Token(Arc<str>);
 
 impl Token {
-    pub fn new(token: &str) -> Result<Self> {
+    /// The value of the variable `name`.
+    pub fn new(name: &str, token: &str) -> Result<Self> {
         let token = token.trim();
         ensure!(
             token.len() >= MIN_TOKEN_LEN && token.bytes().all(|byte| byte.is_ascii_graphic()),
-            "FLAKEWARD_TOKEN needs {MIN_TOKEN_LEN} or more ASCII characters and no space: try `openssl rand -hex 32`"
+            "{name} needs {MIN_TOKEN_LEN} or more ASCII characters and no space: try `openssl rand -hex 32`"
         );
         Ok(Self(token.into()))
     }
@@ -163,7 +164,7 @@ mod tests {
 
     #[test]
     fn a_session_ends_with_its_date_or_its_token() {
-        let token = Token::new("0123456789abcdef").unwrap();
+        let token = Token::new("", "0123456789abcdef").unwrap();
         let admits = |session: &str| {
             let cookie = format!("theme=dark; {SESSION_COOKIE}={session}").parse().unwrap();
             token.admits(&HeaderMap::from_iter([(COOKIE, cookie)]), Timestamp::from_second(100).unwrap())
@@ -171,7 +172,7 @@ mod tests {
         assert!(admits(&token.session(101)));
         assert!(!admits(&token.session(100)));
         assert!(!admits(&token.session(100).replacen("100", "999", 1)));
-        assert!(!admits(&Token::new("another-token-altogether").unwrap().session(101)));
+        assert!(!admits(&Token::new("", "another-token-altogether").unwrap().session(101)));
     }
 
     #[test]

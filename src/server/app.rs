@@ -13,7 +13,7 @@ use super::jobs::Queue;
 use super::metrics::Metrics;
 use super::overview::OverviewCache;
 use super::webhook::DELIVERIES_AT_A_TIME;
-use super::webhook::GitHubApp;
+use super::{GitHubApp, GitLab};
 use crate::store::{RepositoryName, RunKey, Session, Store};
 use crate::upload::settings::{Files, Loaded};
 use crate::verdict::ModelChoice;
@@ -30,6 +30,7 @@ pub struct Options {
     pub checkouts: Option<PathBuf>,
     pub model: ModelChoice,
     pub github: Option<GitHubApp>,
+    pub gitlab: Option<GitLab>,
     /// How many jobs this process does at a time.
     pub jobs: usize,
     /// After so many, a job is set aside.

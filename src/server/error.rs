@@ -26,6 +26,11 @@ impl ApiError {
         Self { status, error: error.into() }
     }
 
+    /// The client's mistake, unless the database failed.
+    pub fn unless_internal(status: StatusCode, error: anyhow::Error) -> Self {
+        if error.is::<sqlx::Error>() { error.into() } else { Self::new(status, error.to_string()) }
+    }
+
     pub fn bad_request(error: impl Into<String>) -> Self {
         Self::new(StatusCode::BAD_REQUEST, error)
     }

@@ -1,4 +1,4 @@
-//! The server: an API, a dashboard and GitHub's webhooks over the same triage, and the workers that do their jobs.
+//! The server: an API, a dashboard and the forges' webhooks over the same triage, and the workers that do their jobs.
 
 mod access;
 mod api;
@@ -29,7 +29,8 @@ use app::App;
 pub use app::Options;
 use error::ApiError;
 pub use start::{serve, work};
-pub use webhook::GitHubApp;
+pub use webhook::github::GitHubApp;
+pub use webhook::gitlab::GitLab;
 
 /// How long requests and jobs in hand get to end. Orchestrators commonly kill a process after 30 seconds.
 const GRACE: Duration = Duration::from_secs(25);
@@ -82,11 +83,12 @@ async fn run(app: Arc<App>, front: Option<(TcpListener, Access)>) -> Result<()> 
 }
 
 fn router(app: &Arc<App>, access: Access) -> Router {
-    let access = Arc::new(access);
+    let (access, delivery_limit) = (Arc::new(access), DefaultBodyLimit::max(webhook::MAX_DELIVERY_BYTES));
     Router::new()
         .route("/healthz", get(health))
         .route("/metrics", get(metrics::show))
-        .route("/webhooks/github", post(webhook::receive).layer(DefaultBodyLimit::max(webhook::MAX_DELIVERY_BYTES)))
+        .route("/webhooks/github", post(webhook::github::receive).layer(delivery_limit))
+        .route("/webhooks/gitlab", post(webhook::gitlab::receive).layer(delivery_limit))
         .merge(api::router())
         .merge(pages::router())
         .fallback(async || ApiError::not_found("there is no such address; /api/openapi.json lists the API"))

@@ -12,7 +12,7 @@ use crate::ci::variable;
 pub async fn serve(options: Options, listen: &str, requests_a_minute: NonZeroU32) -> Result<()> {
     let wrong = || format!("--listen {listen}: write it as 127.0.0.1:7878");
     let address = lookup_host(listen).await.with_context(wrong)?.next().with_context(wrong)?;
-    let token = variable("FLAKEWARD_TOKEN").map(|token| Token::new(&token)).transpose()?;
+    let token = variable("FLAKEWARD_TOKEN").map(|token| Token::new("FLAKEWARD_TOKEN", &token)).transpose()?;
     let access = Access::new(token, address, requests_a_minute)?;
     let listener = TcpListener::bind(address).await;
     let listener = listener.with_context(|| format!("cannot listen on {address} (--listen names another)"))?;

@@ -13,6 +13,16 @@ impl Session {
         Ok(execute!(self, insert, topic, name, json).map(drop)?)
     }
 
+    /// False, and nothing changes, if there is one with the same topic and name.
+    pub async fn add_new_note(&mut self, topic: &str, name: &str, json: &str) -> Result<bool> {
+        Ok(execute!(self, "INSERT INTO github_notes VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", topic, name, json)?
+            > 0)
+    }
+
+    pub async fn remove_note(&mut self, topic: &str, name: &str) -> Result<()> {
+        Ok(execute!(self, "DELETE FROM github_notes WHERE topic = $1 AND name = $2", topic, name).map(drop)?)
+    }
+
     pub async fn notes(&mut self, topic: &str) -> Result<Vec<String>> {
         Ok(query!(
             self,

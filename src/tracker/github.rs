@@ -1,19 +1,21 @@
 //! GitHub's issues.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use async_trait::async_trait;
+use futures_util::future::try_join_all;
+use itertools::Itertools;
 use jiff::Timestamp;
 use reqwest::Method;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Issue, IssueState, NewIssue, Tracker};
+use super::{Issue, IssueState, LABEL, NewIssue, Tracker};
+use crate::forge::github::Client;
 use crate::forge::github::api::User;
-use crate::forge::github::{Client, issue_number};
 use crate::forge::marker::Marker;
-use crate::forge::{IssueId, codeowners, optional, refusal};
+use crate::forge::{Comments, Forge, IssueId, Thread, codeowners};
+use crate::http::{Timing, optional, refusal};
 
-const LABEL: &str = "flakeward";
 const MAX_ASSIGNEES: usize = 10;
 
 #[derive(Deserialize)]
@@ -31,40 +33,28 @@ struct Listed {
 
 #[async_trait(?Send)]
 impl Tracker for Client {
-    /// People remove labels and change tokens, so both are asked for. A copy that a race has left open is closed on
-    /// the way.
-    async fn own_issues(&self) -> Result<Vec<Issue>> {
+    fn timing(&self) -> Timing {
+        self.rest.timing
+    }
+
+    /// People remove labels and change tokens, so both are asked for.
+    async fn candidates(&self) -> Result<Vec<Issue>> {
         let mut listed: Vec<Listed> = Vec::new();
         for filter in [("labels", LABEL), ("creator", self.login().await?)] {
-            let page = self.list("issues", &[filter, ("state", "all")], None).await;
-            listed.extend(page.context("cannot list the existing issues, so none was opened")?);
+            listed.extend(self.rest.list("issues", &[filter, ("state", "all")], None).await?);
         }
-        listed.sort_by_key(|issue| issue.number);
-        listed.dedup_by_key(|issue| issue.number);
-        let mut own: Vec<Issue> = Vec::new();
-        for listed in listed.into_iter().filter(|issue| issue.pull_request.is_none()) {
-            let issue = read(self, listed).await?;
-            let Some(marker) = &issue.marker else { continue };
-            let is_original = |older: &&Issue| older.marker.as_ref().is_some_and(|older| older.has_same_topic(marker));
-            match own.iter().find(is_original).filter(|_| issue.is_open()) {
-                Some(first) => close_as_copy(self, &issue.id, &first.id).await?,
-                None => own.push(issue),
-            }
-        }
-        Ok(own)
+        listed.retain(|issue| issue.pull_request.is_none());
+        let listed = listed.into_iter().sorted_by_key(|issue| issue.number).unique_by(|issue| issue.number);
+        try_join_all(listed.map(|listed| read(self, listed))).await
     }
 
     async fn issue(&self, ticket: &str) -> Result<Option<Issue>> {
-        let url = self.issue_url().await?;
-        let number =
-            ticket.strip_prefix('#').or(ticket.strip_prefix(&url)).and_then(|number| number.parse::<u32>().ok());
-        let Some(number) = number else { return Ok(None) };
-        let Some(listed) = optional(self.get(&format!("issues/{number}")).await)? else { return Ok(None) };
+        let Some(number) = self.repository().await?.issue_number(ticket) else { return Ok(None) };
+        let Some(listed) = optional(self.rest.get(&format!("issues/{number}")).await)? else { return Ok(None) };
         read(self, listed).await.map(Some)
     }
 
-    /// When two workers race, the later closes its own. A dry run gives `#0`.
-    async fn open_issue(&self, new: &NewIssue, is_it: &dyn for<'m> Fn(&'m Marker) -> bool) -> Result<Option<IssueId>> {
+    async fn create_issue(&self, new: &NewIssue) -> Result<Option<IssueId>> {
         let mut assignees = Vec::new();
         for login in codeowners::people(&new.owners).into_iter().take(MAX_ASSIGNEES) {
             if self.is_assignable(&login).await? {
@@ -72,28 +62,15 @@ impl Tracker for Client {
             }
         }
         let body = json!({ "title": new.title, "body": new.body, "labels": [LABEL], "assignees": assignees });
-        let oldest = || async {
-            let own = self.own_issues().await?;
-            anyhow::Ok(own.into_iter().find(|issue| issue.marker.as_ref().is_some_and(is_it)).map(|issue| issue.id))
-        };
-        let opened = self.exactly_once(|| async {
-            if let Some(issue) = oldest().await? {
-                return Ok(issue);
-            }
-            let Some::<Listed>(made) = self.write(Method::POST, "issues", body.clone()).await? else {
-                return Ok(id(0));
-            };
-            match oldest().await? {
-                Some(first) if first < id(made.number) => {
-                    close_as_copy(self, &id(made.number), &first).await.map(|()| first)
-                }
-                _ => Ok(id(made.number)),
-            }
-        });
-        match opened.await {
+        match self.rest.write::<Listed>(Method::POST, "issues", body).await {
             Err(error) if refusal(&error) == Some(410) => Ok(None),
-            opened => opened.map(Some),
+            made => Ok(Some(IssueId::numbered(made?.map_or(0, |made| made.number)))),
         }
+    }
+
+    async fn close_as_copy(&self, copy: &IssueId, first: &IssueId) -> Result<()> {
+        let body = format!("Duplicate of {first}.");
+        edit(self, copy, json!({ "body": body, "state": "closed", "state_reason": "not_planned" })).await
     }
 
     async fn rewrite_issue(&self, issue: &Issue, body: &str) -> Result<()> {
@@ -108,22 +85,19 @@ impl Tracker for Client {
     }
 
     async fn has_said(&self, issue: &IssueId, marker: &Marker) -> Result<bool> {
-        Ok(!self.marked_comments(issue_number(issue)?, marker).await?.is_empty())
+        Ok(!self.marked(&Thread::Issue(issue.clone()), marker).await?.is_empty())
     }
 
     async fn say_once(&self, issue: &IssueId, marker: &Marker, text: &str) -> Result<()> {
-        self.keep_marked_comment(issue_number(issue)?, marker, &|said| said.is_none().then(|| marker.with(text))).await
+        self.keep_comment(&Thread::Issue(issue.clone()), marker, &|said| said.is_none().then(|| marker.with(text)))
+            .await
     }
-}
-
-fn id(number: u32) -> IssueId {
-    IssueId(format!("#{number}"))
 }
 
 async fn read(client: &Client, listed: Listed) -> Result<Issue> {
     let body = listed.body.unwrap_or_default();
     Ok(Issue {
-        id: id(listed.number),
+        id: IssueId::numbered(listed.number),
         marker: client.own_marker(&body, listed.user.as_ref()).await?,
         body,
         state: match (listed.state.as_str(), listed.state_reason.as_deref()) {
@@ -138,16 +112,6 @@ async fn read(client: &Client, listed: Listed) -> Result<Issue> {
     })
 }
 
-/// It loses its marker, so that a person who reopens it keeps it.
-async fn close_as_copy(client: &Client, copy: &IssueId, first: &IssueId) -> Result<()> {
-    edit(
-        client,
-        copy,
-        json!({ "body": format!("Duplicate of {first}."), "state": "closed", "state_reason": "not_planned" }),
-    )
-    .await
-}
-
 async fn edit(client: &Client, issue: &IssueId, fields: Value) -> Result<()> {
-    client.write::<Value>(Method::PATCH, &format!("issues/{}", issue_number(issue)?), fields).await.map(drop)
+    client.rest.write::<Value>(Method::PATCH, &format!("issues/{}", issue.on_forge()?), fields).await.map(drop)
 }

@@ -7,10 +7,13 @@ use backon::{ExponentialBuilder, Retryable};
 use bytes::Bytes;
 use clap::ValueEnum;
 use reqwest::{Client, RequestBuilder, Response, StatusCode, Url};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::question::KnownFlakesQuestion;
 use super::{EXIT_STATUS, Uploaded};
 use crate::ci::variable;
+use crate::query::question::Question;
 use crate::render::Format;
 use crate::results::RunInfo;
 use crate::store::RepositoryName;
@@ -63,9 +66,18 @@ impl Server {
     }
 
     pub async fn known_flakes(&self, question: &KnownFlakesQuestion) -> Result<Vec<bool>> {
-        let (url, body) = (self.address(&["api", "known-flakes"]), serde_json::to_vec(question)?);
+        self.post_json("known-flakes", question).await
+    }
+
+    pub async fn ask(&self, question: &Question) -> Result<serde_json::Value> {
+        self.post_json("questions", question).await
+    }
+
+    async fn post_json<T: DeserializeOwned>(&self, route: &str, body: &impl Serialize) -> Result<T> {
+        let (url, body) = (self.address(&["api", route]), serde_json::to_vec(body)?);
         let request = || self.client.post(url.clone()).header("content-type", "application/json").body(body.clone());
-        Ok(serde_json::from_slice(&self.call(request).await?.bytes().await?)?)
+        serde_json::from_slice(&self.call(request).await?.bytes().await?)
+            .context("this is not a flakeward server: check --server")
     }
 
     pub async fn wait(&self, run: &str, format: Format) -> Result<Uploaded> {

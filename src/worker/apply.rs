@@ -12,7 +12,8 @@ use super::plan::run::Rerun;
 use super::plan::{Applied, Effect, Proposed, section};
 use super::publish::Triaged;
 use crate::forge::marker::{Concern, Marker};
-use crate::forge::{IssueId, Thread, optional};
+use crate::forge::{IssueId, Thread};
+use crate::http::optional;
 use crate::incident::IncidentId;
 use crate::judgement::{Incident, JudgedFailure};
 use crate::quarantine::Entry;
@@ -43,7 +44,10 @@ impl Context<'_> {
             Effect::KeepIssue { run, incident, concern, step } => {
                 let issue = self.keep_issue(find(runs, run)?, &incident, concern, step).await?;
                 applied.issues_are_off |= issue.is_none();
-                applied.issues.extend(issue.map(|issue| (incident.id, issue)));
+                if let Some(issue) = issue {
+                    applied.urls.extend(self.issue_url(&issue).await?.map(|url| (issue.clone(), url)));
+                    applied.issues.insert(incident.id, issue);
+                }
             }
             Effect::SkipIssue => applied.over_the_cap += 1,
             Effect::ProposeEntries { entries, cap } => self.propose_entries(entries, cap, applied).await?,
@@ -52,7 +56,10 @@ impl Context<'_> {
                 applied.rerun = reruns;
                 self.show_result(find(runs, run)?, &questions, &overturned, applied).await?;
             }
-            Effect::Rerun { run } => self.forge.rerun_failed_jobs(&find(runs, run)?.pipeline).await?,
+            Effect::Rerun { run } => {
+                let run = find(runs, run)?;
+                self.forge.rerun_failed_jobs(&run.pipeline, &run.settings.config).await?;
+            }
             Effect::RecordAcceptances { topic, comment, by, accepted } => {
                 self.history.add_acceptances(&topic, comment, &accepted).await?;
                 self.history.save(&format!("Record what {by} accepted")).await?;
@@ -73,18 +80,24 @@ impl Context<'_> {
             }
             Effect::Remind { issue, about, owners, alert } => {
                 let proposed = applied.proposed.clone().unwrap_or_default();
-                let text = messages::digest::notice(&alert.kind, &alert.entries, &owners, &proposed, &self.repository);
+                let text = messages::digest::notice(
+                    &alert.kind,
+                    &alert.entries,
+                    &owners,
+                    &proposed,
+                    self.venue(Some(&issue)).await?,
+                );
                 self.notice(&issue, about, &text).await?;
             }
             Effect::KeepDigest { body, may_open } => self.keep_digest(body, may_open).await?,
             Effect::ReopenOnce { issue, about, text } => {
-                let marker = Marker::Notice { about };
-                if !self.tracker.has_said(&issue.id, &marker).await? {
+                let (marker, tracker) = (Marker::Notice { about }, self.tracker_of(&issue.id).await?);
+                if !tracker.has_said(&issue.id, &marker).await? {
                     if !issue.is_open() {
-                        self.tracker.reopen_issue(&issue.id).await?;
+                        tracker.reopen_issue(&issue.id).await?;
                         applied.reopened += 1;
                     }
-                    self.tracker.say_once(&issue.id, &marker, &text).await?;
+                    tracker.say_once(&issue.id, &marker, &text).await?;
                 }
             }
         }
@@ -108,13 +121,14 @@ impl Context<'_> {
         let evidence = incident.failures.first().map(|failure| judged.evidence_of(failure)).unwrap_or_default();
         let ask = messages::issue::ask(concern, pipeline, incident, &owners, &self.repository);
         let marker = Marker::Incident(issues::marker(pipeline.id, incident, concern, owners.clone(), earlier));
-        let body = marker.with(&messages::issue::body(&ask, pipeline, incident, &evidence));
+        let (tracker, venue) = (self.tracker().await?, self.venue(None).await?);
+        let body = marker.with(&messages::issue::body(&ask, pipeline, incident, &evidence, venue));
         match step {
             IssueStep::Open => {
                 let new =
                     NewIssue { title: messages::issue::title(concern, incident, &pipeline.info.base), body, owners };
                 let is_it = |marker: &Marker| matches!(marker, Marker::Incident(marker) if is_about(marker, incident));
-                let opened = self.tracker.open_issue(&new, &is_it).await?;
+                let opened = tracker.open_issue(&new, &is_it).await?;
                 if opened.is_none() {
                     tracing::warn!("issues are turned off in this repository, so none was opened");
                 }
@@ -123,14 +137,14 @@ impl Context<'_> {
             IssueStep::Reopen(issue) => {
                 let about = format!("back after {}", issue.closed_at.unwrap_or_default());
                 self.notice(&issue.id, about, &messages::issue::recurred(&ask, pipeline)).await?;
-                self.tracker.rewrite_issue(&issue, &body).await?;
-                self.tracker.reopen_issue(&issue.id).await.map(|()| Some(issue.id))
+                tracker.rewrite_issue(&issue, &body).await?;
+                tracker.reopen_issue(&issue.id).await.map(|()| Some(issue.id))
             }
             IssueStep::Update { issue, is_news } => {
                 if is_news {
                     self.notice(&issue.id, concern.to_string(), &ask).await?;
                 }
-                self.tracker.rewrite_issue(&issue, &body).await.map(|()| Some(issue.id))
+                tracker.rewrite_issue(&issue, &body).await.map(|()| Some(issue.id))
             }
             IssueStep::Leave(issue) => Ok(Some(issue.id)),
         }
@@ -146,10 +160,10 @@ impl Context<'_> {
             return Ok(());
         }
         let proposed = self.propose(&ListChange::Add { entries: entries.clone(), cap }).await?;
-        if let Proposed::Forbidden(setting) = proposed {
+        if let Proposed::Forbidden(why) = &proposed {
             for alike in entries.chunk_by(|a, b| a.ticket == b.ticket) {
                 let (issue, about) = (IssueId(alike[0].ticket.clone()), format!("line {}", change_key('+', &alike[0])));
-                self.notice(&issue, about, &messages::issue::lines_to_paste(alike, setting)).await?;
+                self.notice(&issue, about, &messages::issue::lines_to_paste(alike, why)).await?;
             }
         }
         (applied.entries, applied.proposed) = (entries, Some(proposed));
@@ -238,18 +252,15 @@ impl Context<'_> {
 
     /// One issue, rewritten in place. Closing it silences nothing, since an edit notifies nobody.
     async fn keep_digest(&self, body: String, may_open: bool) -> Result<()> {
-        match self.tracker.own_issues().await?.iter().find(|issue| issue.marker == Some(Marker::Digest)) {
-            Some(issue) => self.tracker.rewrite_issue(issue, &body).await,
+        let tracker = self.tracker().await?;
+        match tracker.own_issues().await?.iter().find(|issue| issue.marker == Some(Marker::Digest)) {
+            Some(issue) => tracker.rewrite_issue(issue, &body).await,
             None if may_open => {
                 let new = NewIssue { title: messages::digest::TITLE.into(), body, owners: Vec::new() };
-                optional(self.tracker.open_issue(&new, &|marker| *marker == Marker::Digest).await).map(drop)
+                optional(tracker.open_issue(&new, &|marker| *marker == Marker::Digest).await).map(drop)
             }
             None => Ok(()),
         }
-    }
-
-    async fn notice(&self, issue: &IssueId, about: String, text: &str) -> Result<()> {
-        self.tracker.say_once(issue, &Marker::Notice { about }, text).await
     }
 }
 

@@ -3,20 +3,22 @@
 use anyhow::{Context as _, Result, ensure};
 use jiff::Timestamp;
 use jiff::civil::Date;
+use tokio::sync::OnceCell;
 
+use super::Worker;
 use super::settings::Settings;
-use super::{ClassifierFor, Worker};
 use crate::calendar::utc_date;
 use crate::exec::git::Remote;
 use crate::forge::{Forge, Repository};
 use crate::history_branch::{MAX_ATTEMPTS, MirroredStore};
 use crate::policy::Policy;
-use crate::tracker::Tracker;
+use crate::tracker::jira::Jira;
 
 pub struct Context<'a> {
+    pub worker: &'a Worker,
     pub forge: &'a dyn Forge,
-    pub tracker: &'a dyn Tracker,
-    pub classifier: &'a ClassifierFor,
+    /// Looked up when an issue is first needed, which most runs never do.
+    pub jira: OnceCell<Option<Jira>>,
     pub repository: Repository,
     pub git: Remote,
     pub history: MirroredStore,
@@ -31,13 +33,13 @@ impl<'a> Context<'a> {
     }
 
     pub async fn of(worker: &'a Worker, repository: Repository) -> Result<Self> {
-        let (forge, tracker, classifier) = (&*worker.forge, &*worker.tracker, &*worker.classifier);
+        let forge = &*worker.forge;
         let history = match &worker.store {
             Some(store) => MirroredStore::in_store(store.clone()),
             None => MirroredStore::on_branch(forge.git(&repository).await?, None).await?,
         };
         let (git, now) = (forge.git(&repository).await?, worker.at.unwrap_or_else(Timestamp::now));
-        Ok(Self { forge, tracker, classifier, repository, git, history, now, has_set_check: false })
+        Ok(Self { worker, forge, jira: OnceCell::new(), repository, git, history, now, has_set_check: false })
     }
 
     pub fn today(&self) -> Date {

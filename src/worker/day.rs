@@ -28,7 +28,7 @@ impl Worker {
         let record = track_record(&context.history.store, &project.list, context.now).await?;
         let mut issues = BTreeMap::new();
         for ticket in project.list.entries().iter().map(|entry| entry.ticket.as_str()).unique() {
-            issues.extend(self.tracker.issue(ticket).await?.map(|issue| (ticket, issue)));
+            issues.extend(context.issue(ticket).await?.map(|issue| (ticket, issue)));
         }
         let monday = monday(context.now);
         let [start, end] = [days_after(monday, -7), monday].map(|day| Offset::UTC.to_timestamp(day.into()));
@@ -39,6 +39,9 @@ impl Worker {
         let digest = messages::digest::text(&week, &alerts, &context.repository);
         let effects = day::plan(&alerts, &digest, !week.runs.is_empty(), config.observe);
         context.apply(effects, &mut [], &mut Applied::default()).await?;
+        if !config.observe {
+            context.announce_day(&alerts, &week).await?;
+        }
         Ok(digest)
     }
 }

@@ -13,8 +13,9 @@ use crate::exec::git::Edits;
 use crate::fix::guard::{Edit, Guard, MAX_FILE_BYTES, MAX_FILES};
 use crate::fix::{FIXABLE, Proposal};
 use crate::forge::marker::{Concern, IncidentMarker};
-use crate::forge::{NewPull, PullRequest, refusal};
+use crate::forge::{IssueId, NewPull, PullLink, PullRequest};
 use crate::history_branch::MAX_ATTEMPTS;
+use crate::http::refusal;
 use crate::mask::Masker;
 use crate::quarantine::DEFAULT_PATH;
 use crate::triage::RecordedRun;
@@ -29,9 +30,7 @@ impl Worker {
         let mut context = Context::open(self).await?;
         context.history.load_since(days_after(context.today(), -DAYS_OF_HISTORY), MAX_ATTEMPTS).await?;
         let mut tests = Vec::new();
-        for marker in
-            self.tracker.own_issues().await?.iter().filter(|issue| issue.is_open()).filter_map(incident_marker)
-        {
+        for marker in context.own_issues().await?.iter().filter(|issue| issue.is_open()).filter_map(incident_marker) {
             tests.extend(context.fixable_tests(marker).await?);
         }
         // Each day starts at another, so that one which cannot be fixed does not hold up the rest.
@@ -48,9 +47,10 @@ impl Worker {
         Ok(None)
     }
 
-    /// Gives the pull request's number; 0 in a dry run.
-    pub async fn propose_fix(&self, proposal: &Proposal) -> Result<u32> {
-        Context::open(self).await?.propose_fix(proposal).await
+    /// A dry run numbers the pull request 0.
+    pub async fn propose_fix(&self, proposal: &Proposal) -> Result<PullLink> {
+        let context = Context::open(self).await?;
+        Ok(context.repository.pull(context.propose_fix(proposal).await?))
     }
 }
 
@@ -86,12 +86,15 @@ impl Context<'_> {
         edits.extend(proposal.unlisted(&list).map(|list| (DEFAULT_PATH.into(), Some(list.text().into()))));
 
         let is_fixed = |listed: &String| proposal.fingerprints.iter().any(|it| it.as_str() == listed);
-        let issues = self.tracker.own_issues().await?.into_iter().filter(|issue| issue.is_open());
+        let issues = self.own_issues().await?.into_iter().filter(|issue| issue.is_open());
         let issues =
             issues.filter(|issue| incident_marker(issue).is_some_and(|it| it.fingerprints.iter().any(is_fixed)));
         let issues = issues.map(|issue| issue.id.0);
         let settled = proposal.settled(&list);
-        let tickets = settled.iter().map(|entry| entry.ticket.clone()).filter(|ticket| messages::is_issue_link(ticket));
+        let tickets = settled
+            .iter()
+            .map(|entry| entry.ticket.clone())
+            .filter(|ticket| IssueId(ticket.clone()).number().is_some());
         let body = messages::fix::pull(proposal, &issues.chain(tickets).unique().collect_vec(), !settled.is_empty());
 
         let (branch, title) = (self.git.own_branch(&Proposal::branch_for(&proposal.test)).await?, proposal.subject());
@@ -100,7 +103,7 @@ impl Context<'_> {
         let new = NewPull { branch: &branch, base: &self.repository.default_branch, title: &title, body: &body };
         match self.forge.keep_pull(&new).await {
             Err(error) if refusal(&error) == Some(403) => Err(error
-                .context(format!("{branch} is pushed, but its pull request needs {}", self.repository.pull_setting))),
+                .context(format!("{branch} is pushed. {}", messages::issue::forbidden(self.repository.conventions)))),
             opened => opened,
         }
     }

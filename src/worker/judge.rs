@@ -7,7 +7,8 @@ use super::load::LoadedRun;
 use super::messages;
 use super::plan::list::{added_by_change, was_proposed};
 use super::settings::list_at;
-use crate::forge::{Pipeline, PipelineState, optional};
+use crate::forge::{Pipeline, PipelineState};
+use crate::http::optional;
 use crate::judgement::{JudgedFailure, Judgement};
 use crate::quarantine::Entry;
 use crate::report::Problem;
@@ -17,7 +18,7 @@ impl Context<'_> {
     /// Asks for verdicts, applies the policy, and saves the history.
     pub async fn judge(&mut self, run: &mut LoadedRun) -> Result<Judgement> {
         let store = self.history.store.clone();
-        let classifier = (self.classifier)(&run.settings.project.prompt);
+        let classifier = (self.worker.classifier)(&run.settings.project.prompt);
         let mut judgement = triage(&store, &run.now, &[], &run.settings.project, &classifier).await?;
         let (counted, refused) = self.added_entries(run, &judgement).await?;
         if !counted.is_empty() {
@@ -27,7 +28,7 @@ impl Context<'_> {
         }
         judgement.notes.extend(refused.iter().take(3).map(messages::entry_does_not_count));
 
-        self.history.keep_verdicts(&run.recorded, run.pipeline.finished_attempts()).await?;
+        self.history.keep_verdicts(&run.recorded).await?;
         self.history.save(&format!("Record run {}", run.pipeline.id)).await?;
         let unrun = match run.pipeline.state {
             PipelineState::Succeeded => Vec::new(),
@@ -45,7 +46,7 @@ impl Context<'_> {
     pub async fn skipped_its_tests(&self, run: &LoadedRun) -> Result<bool> {
         let passed_without_evidence =
             run.recorded.run.cells.is_empty() && run.pipeline.state == PipelineState::Succeeded;
-        Ok(passed_without_evidence && self.forge.skipped_a_job(&run.pipeline).await?)
+        Ok(passed_without_evidence && self.forge.skipped_a_job(&run.pipeline, &run.settings.config).await?)
     }
 
     /// A green run is red while another run of its commit is, or reopening a pull request would do what a re-run

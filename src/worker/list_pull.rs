@@ -13,7 +13,8 @@ use super::plan::list::{ListChange, change_key, only_in, rebased};
 use super::settings::list_at;
 use crate::exec::git::{Edits, PushRejected};
 use crate::forge::marker::Marker;
-use crate::forge::{NewPull, PullRequest, refusal};
+use crate::forge::{NewPull, PullRequest};
+use crate::http::refusal;
 use crate::quarantine::{self, Entry, List};
 
 const TITLE: &str = "Update the quarantine list";
@@ -74,7 +75,8 @@ impl Context<'_> {
             let keys = |sign, entries: &[&Entry]| entries.iter().map(|entry| change_key(sign, entry)).collect_vec();
             let changes = [keys('+', &added), keys('-', &removed)].concat();
             let is_empty = changes.is_empty();
-            let body = Marker::Proposals { changes }.with(&messages::proposals(&added, &removed));
+            let body =
+                Marker::Proposals { changes }.with(&messages::proposals(&added, &removed, self.repository.conventions));
             if is_empty && tip.is_none() {
                 return Ok(Proposed::Nothing);
             }
@@ -94,12 +96,12 @@ impl Context<'_> {
                 return Ok(Proposed::Nothing);
             }
             let new = NewPull { branch: &branch, base: &self.repository.default_branch, title: TITLE, body: &body };
-            Ok(Proposed::In(format!("{}{}", self.repository.pull_prefix, self.forge.keep_pull(&new).await?)))
+            Ok(Proposed::In(self.repository.pull(self.forge.keep_pull(&new).await?)))
         });
         match proposed.await {
             Err(error) if refusal(&error) == Some(403) || error.is::<PushRejected>() => {
                 tracing::warn!("cannot propose a change to the quarantine list: {error:#}");
-                Ok(Proposed::Forbidden(self.repository.pull_setting))
+                Ok(Proposed::Forbidden(messages::issue::forbidden(self.repository.conventions)))
             }
             proposed => proposed,
         }

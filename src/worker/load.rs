@@ -28,17 +28,14 @@ impl Context<'_> {
     /// not finished a single attempt.
     pub async fn load(&mut self, run: u64) -> Result<Option<LoadedRun>> {
         let pipeline = self.forge.pipeline(&self.repository, run).await?;
-        let (info, finished) = (&pipeline.info, pipeline.finished_attempts());
-        if finished == 0 {
+        let info = &pipeline.info;
+        if pipeline.finished_attempts() == 0 {
             return Ok(None);
         }
         let mut settings = Settings::of_branch(&self.git, &self.repository, &info.base).await?;
         let Settings { project, config, .. } = &settings;
         let rules = EvidenceRules { config, list: &project.list, masker: &project.masker };
-        let mut attempts = Vec::new();
-        for number in self.history.load_run(info, finished).await? {
-            attempts.push(self.forge.attempt(&pipeline, number, rules).await?);
-        }
+        let attempts = self.forge.new_attempts(&pipeline, &self.history.load_run(info).await?, rules).await?;
         let failed_before = self.recorded(info).await?.is_some_and(|it| !it.run.failures.is_empty());
         let has_failures = failed_before || attempts.iter().flat_map(|it| &it.parts).any(|it| !it.failures.is_empty());
         if has_failures {
@@ -84,6 +81,6 @@ impl LoadedRun {
             found.or(test.file.as_deref().map(String::from)).unwrap_or_default()
         };
         let tests = failures.iter().unique_by(|failure| &failure.test).take(3).filter_map(test);
-        tests.flat_map(|test| self.settings.owners.of(&path(test))).unique().take(10).cloned().collect()
+        tests.flat_map(|test| self.settings.owners.of(&path(test))).unique().take(10).collect()
     }
 }

@@ -5,6 +5,7 @@
 //! The worker holds a write token while it reads what forks made. So it executes nothing that it fetches, takes its
 //! settings from the base branch, and believes only the forge about which commit and pull request a run belongs to.
 
+mod announce;
 mod apply;
 mod command;
 mod context;
@@ -16,9 +17,11 @@ mod load;
 mod messages;
 mod plan;
 mod publish;
+mod read_only;
 mod reply;
 mod series;
 mod settings;
+mod trackers;
 
 use std::rc::Rc;
 
@@ -27,11 +30,13 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 
 pub use publish::Triaged;
+pub use read_only::ReadOnly;
 
+use crate::exec::DryRun;
 use crate::forge::Forge;
 use crate::history_branch::MirroredStore;
 use crate::store::Store;
-use crate::tracker::Tracker;
+use crate::tracker::{Tracker, jira};
 use crate::verdict::{Classifier, Prompt};
 
 /// Makes the classifier once the base branch's prompt is known.
@@ -39,7 +44,12 @@ pub type ClassifierFor = dyn Fn(&Prompt) -> Classifier;
 
 pub struct Worker {
     pub forge: Rc<dyn Forge>,
+    /// The forge's own.
     pub tracker: Rc<dyn Tracker>,
+    /// For a repository whose settings name a Jira project.
+    pub jira: jira::Access,
+    /// For the services beside the forge.
+    pub dry_run: DryRun,
     /// `None` keeps the history on the repository's history branch.
     pub store: Option<Store>,
     pub classifier: Box<ClassifierFor>,
@@ -48,10 +58,18 @@ pub struct Worker {
 }
 
 impl Worker {
-    /// For a forge that keeps the issues too. It has the history on its branch, and the built-in classifier.
-    pub fn on(forge: impl Forge + Tracker + 'static) -> Self {
-        let forge = Rc::new(forge);
-        Self { tracker: forge.clone(), forge, store: None, classifier: Box::new(|_| Classifier::default()), at: None }
+    /// It has the history on its branch, the built-in classifier, and the services that the environment names.
+    pub fn on(forge: Rc<impl Forge + Tracker + 'static>, dry_run: DryRun) -> Self {
+        let jira = jira::Access::from_env(Forge::timing(&*forge), dry_run.clone());
+        Self {
+            tracker: forge.clone(),
+            forge,
+            jira,
+            dry_run,
+            store: None,
+            classifier: Box::new(|_| Classifier::default()),
+            at: None,
+        }
     }
 
     /// Rebuilds the history branch in `store`, and says how many attempts that held.
@@ -61,7 +79,7 @@ impl Worker {
     }
 }
 
-/// Whether [`Worker::reply`] could have anything to say to this comment.
+/// Whether [`Worker::reply_to_each`] could have anything to say to this comment.
 pub fn is_command(comment: &str) -> bool {
     command::Command::parse(comment).is_some()
 }

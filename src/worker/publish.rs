@@ -9,7 +9,8 @@ use super::load::LoadedRun;
 use super::plan::run::{Rerun, RunFacts};
 use super::plan::{self, Applied};
 use super::{Worker, messages, settings};
-use crate::forge::{ForgeError, Repository};
+use crate::forge::Repository;
+use crate::http::ServiceError;
 use crate::judgement::{JudgedFailure, Judgement, Status};
 use crate::report::Problem;
 
@@ -52,7 +53,7 @@ impl Worker {
         };
         let triaged = context.triage(run).await;
         // Someone who sees no check will press "Re-run all jobs", which puts the artifacts out of reach.
-        if triaged.as_ref().is_err_and(|error| !matches!(error.downcast_ref(), Some(ForgeError::Down { .. })))
+        if triaged.as_ref().is_err_and(|error| !error.downcast_ref().is_some_and(ServiceError::is_outage))
             && let Err(error) = context.history.save(&format!("Record run {run}")).await
         {
             tracing::warn!("cannot keep the run's evidence either: {error:#}");
@@ -68,14 +69,30 @@ impl Worker {
     pub async fn triage_and_wait(&self, run: u64, patience: Duration) -> Result<Triaged> {
         let triaged = self.triage(run).await?;
         let Triaged::Judged { reran: Some(attempt), .. } = triaged else { return Ok(triaged) };
+        if self.wait_for(run, attempt + 1, patience).await? { self.triage(run).await } else { Ok(triaged) }
+    }
+
+    /// Whether this attempt of the run ended within `patience`.
+    pub async fn wait_for(&self, run: u64, attempt: u32, patience: Duration) -> Result<bool> {
         let poll = async {
-            while self.forge.finished_attempts(run).await? <= attempt {
+            while self.forge.finished_attempts(run).await? < attempt {
                 tokio::time::sleep(self.forge.timing().pause * 30).await;
             }
             anyhow::Ok(true)
         };
-        let has_ended = !patience.is_zero() && tokio::time::timeout(patience, poll).await.unwrap_or(Ok(false))?;
-        if has_ended { self.triage(run).await } else { Ok(triaged) }
+        Ok(!patience.is_zero() && tokio::time::timeout(patience, poll).await.unwrap_or(Ok(false))?)
+    }
+
+    /// Marks a run that is still going as red, once a test job of it has failed. Where nothing can require a check, a
+    /// retry that passes would otherwise let the change merge before the run is judged.
+    pub async fn hold(&self, run: u64) -> Result<()> {
+        let repository = self.forge.repository().await?;
+        let pipeline = self.forge.pipeline(&repository, run).await?;
+        let config = settings::config_of(&self.forge.git(&repository).await?, &pipeline.info.base).await?;
+        if !pipeline.is_finished() && !config.observe && self.forge.has_failed_test_job(&pipeline, &config).await? {
+            self.forge.set_check(&pipeline, &plan::run::held()).await?;
+        }
+        Ok(())
     }
 
     /// Tries only briefly, as the forge itself may be the fault.
@@ -86,7 +103,9 @@ impl Worker {
                 return Ok(());
             }
             let observes = async { settings::observes(&self.forge.git(repository).await?, &pipeline.info.base).await };
-            self.forge.set_check(&pipeline, &plan::run::not_judged(run, observes.await.unwrap_or(false))).await
+            self.forge
+                .set_check(&pipeline, &plan::run::not_judged(run, observes.await.unwrap_or(false), repository))
+                .await
         };
         let marked = tokio::time::timeout(self.forge.timing().timeout * 2, mark).await;
         if let Err(error) = marked.unwrap_or_else(|late| Err(late.into())) {
@@ -135,6 +154,9 @@ impl Context<'_> {
         let filed = self.file_issues(run, &mut applied).await;
         let result = plan::run::result(&self.facts(run)?, overturned, rerun);
         self.apply(result, std::slice::from_mut(run), &mut applied).await?;
+        if let Err(error) = self.announce_run(run, &applied).await {
+            tracing::warn!("the team was not told: {error:#}");
+        }
         filed?;
         Ok(Triaged::Judged {
             judgement: Box::new(run.judgement.take().context(UNJUDGED)?),
@@ -154,7 +176,7 @@ impl Context<'_> {
         if plan::issues::due(&self.facts(run)?).is_empty() {
             return Ok(());
         }
-        let effects = plan::issues::file(&self.facts(run)?, &self.tracker.own_issues().await?);
+        let effects = plan::issues::file(&self.facts(run)?, &self.own_issues().await?);
         self.apply(effects, std::slice::from_mut(run), applied).await
     }
 

@@ -14,14 +14,24 @@ use super::plan::{Applied, Effect, section};
 use super::settings::Settings;
 use crate::calendar::days_after;
 use crate::forge::marker::{IncidentMarker, Marker};
-use crate::forge::{Comment, Thread, optional};
+use crate::forge::{Comment, Thread};
+use crate::http::optional;
 use crate::mask::Masker;
 use crate::triage::failures_under_outdated;
 
 impl Worker {
-    /// Obeys a comment on an issue or a pull request. Gives the answer, if one was due.
-    pub async fn reply(&self, comment: u64) -> Result<Option<String>> {
-        let Some(comment) = self.forge.comment(comment).await? else { return Ok(None) };
+    /// Obeys these comments on issues and pull requests, and gives the answers. One that fails does not stop the rest.
+    pub async fn reply_to_each(&self, comments: &[Comment]) -> Result<String> {
+        let mut answers = Vec::new();
+        for comment in comments {
+            answers.push(self.reply(comment).await);
+        }
+        let answers: Vec<_> = answers.into_iter().flatten_ok().try_collect()?;
+        Ok(if answers.is_empty() { "There is nothing to answer.".into() } else { answers.join("\n\n") })
+    }
+
+    /// Gives the answer, if one was due.
+    async fn reply(&self, comment: &Comment) -> Result<Option<String>> {
         let (Some(command), marker) = (Command::parse(&comment.body), Marker::Reply { to: comment.id }) else {
             return Ok(None);
         };
@@ -30,14 +40,14 @@ impl Worker {
         }
         let can_write = !matches!(command, Command::Help(_)) && self.forge.can_write(&comment.author).await?;
         // Anyone can get this far, so it costs no clone of the repository.
-        if let Some(text) = plan::at_once(&comment, &command, can_write) {
+        if let Some(text) = plan::at_once(comment, &command, can_write) {
             self.forge
                 .keep_comment(&comment.thread, &marker, &|said| said.is_none().then(|| marker.with(&text)))
                 .await?;
             return Ok(Some(text));
         }
         let (mut context, mut applied) = (Context::open(self).await?, Applied::default());
-        let (effects, mut runs) = context.plan_command(&comment, &command).await?;
+        let (effects, mut runs) = context.plan_command(comment, &command).await?;
         context.apply(effects, &mut runs, &mut applied).await?;
         Ok(applied.said)
     }
@@ -71,7 +81,7 @@ impl Context<'_> {
             }
             (None, Command::Label(cause, _)) => plan::label(comment, *cause, &scopes),
             (None, Command::NotFlaky(_)) => plan::not_flaky(comment, &scopes),
-            (None, Command::Quarantine(_)) => plan::quarantine(comment, &scopes, &self.tracker.own_issues().await?),
+            (None, Command::Quarantine(_)) => plan::quarantine(comment, &scopes, &self.own_issues().await?),
             (None, _) => plan::explain(comment, &scopes),
         };
         Ok((effects, runs))
@@ -104,7 +114,7 @@ impl Context<'_> {
 
     async fn shown_runs(&self, thread: &Thread) -> Result<(Vec<u64>, Option<IncidentMarker>)> {
         if let Thread::Issue(id) = thread {
-            let marker = self.tracker.issue(&id.0).await?.as_ref().and_then(incident_marker).cloned();
+            let marker = self.worker.tracker.issue(&id.0).await?.as_ref().and_then(incident_marker).cloned();
             return Ok((marker.iter().map(|marker| marker.run).collect(), marker));
         }
         Ok((section::runs(&self.forge.own_comment(thread, &Marker::Verdict).await?.unwrap_or_default()), None))

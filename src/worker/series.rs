@@ -21,7 +21,7 @@ impl Worker {
         context.history.add_series(series).await?;
         context.history.save("Record a series of repeats").await?;
         if series.findings.iter().any(|found| found.reproduction.is_some()) {
-            let effects = plan::series::plan(series, &self.tracker.own_issues().await?, &context.repository);
+            let effects = plan::series::plan(series, &context.own_issues().await?, &context.repository);
             context.apply(effects, &mut [], &mut applied).await?;
         }
         Ok(applied.reopened)

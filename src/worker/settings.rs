@@ -27,22 +27,22 @@ pub struct Settings {
     pub config: Config,
     pub owners: CodeOwners,
     /// Holds the files that `project` reads as it goes.
-    folder: TempDir,
+    pub folder: TempDir,
 }
 
 impl Settings {
     /// As the tip of `branch` has them.
     pub async fn of_branch(git: &Remote, repository: &Repository, branch: &str) -> Result<Self> {
-        let commit = git.fetch_branch(branch).await?.with_context(|| format!("there is no branch {branch}"))?;
-        let files = git.files(&commit, &[&[".flakeward"], repository.owner_files].concat()).await?;
+        let (commit, conventions) = (tip(git, branch).await?, repository.conventions);
+        let files = git.files(&commit, &[&[".flakeward"], conventions.owner_files].concat()).await?;
         let folder = tempfile::tempdir()?;
         let root = folder.path().join("base");
         export(git, &files.iter().collect_vec(), MAX_SETTING_BYTES, &root).await?;
         let owners =
-            repository.owner_files.iter().find_map(|path| text::read(&root.join(path)).ok()).unwrap_or_default();
+            conventions.owner_files.iter().find_map(|path| text::read(&root.join(path)).ok()).unwrap_or_default();
         let read = || anyhow::Ok((Project::load(&root, None)?, Config::load(&root)?));
         let (project, config) = read().with_context(|| format!("the settings on {branch} cannot be used"))?;
-        Ok(Self { project, config, owners: CodeOwners::parse(&owners), folder })
+        Ok(Self { project, config, owners: (conventions.read_owners)(&owners), folder })
     }
 
     /// Takes the source for evidence from `commit`, which has been fetched.
@@ -59,6 +59,16 @@ impl Settings {
             source::Repository::open(&root).with_diffs(diffs).showing_product(self.config.evidence.product_code);
         Ok(())
     }
+}
+
+/// As the tip of `branch` has it.
+pub async fn config_of(git: &Remote, branch: &str) -> Result<Config> {
+    let text = text_at(git, &tip(git, branch).await?, config::PATH).await?;
+    Config::parse(&text).with_context(|| format!("{} on {branch} cannot be used", config::PATH))
+}
+
+async fn tip(git: &Remote, branch: &str) -> Result<String> {
+    git.fetch_branch(branch).await?.with_context(|| format!("there is no branch {branch}"))
 }
 
 /// The quarantine list as a fetched commit has it.

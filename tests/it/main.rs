@@ -3,13 +3,17 @@
 #![allow(clippy::unwrap_used)]
 
 mod confirm;
+mod fake;
 mod fix;
 mod gate;
 mod github;
+mod gitlab;
 mod golden_set;
 mod histories;
+mod jira;
 mod layers;
 mod manual;
+mod mcp;
 mod npm;
 mod quarantine;
 #[cfg(unix)]
@@ -20,6 +24,7 @@ mod runners;
 mod scripted;
 #[cfg(feature = "server")]
 mod server;
+mod slack;
 mod source;
 mod stress;
 mod support;

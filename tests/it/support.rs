@@ -43,8 +43,18 @@ impl Sandbox {
 
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_flakeward"));
-        let ambient =
-            ["GITHUB_", "GITLAB_", "CI", "RUNNER_", "BUILDKITE", "JENKINS_", "OPENAI_", "AZURE_", "FLAKEWARD_"];
+        let ambient = [
+            "GITHUB_",
+            "GITLAB_",
+            "CI",
+            "RUNNER_",
+            "BUILDKITE",
+            "JENKINS_",
+            "OPENAI_",
+            "AZURE_",
+            "JIRA_",
+            "FLAKEWARD_",
+        ];
         for (name, _) in std::env::vars_os() {
             if ambient.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
                 command.env_remove(name);
@@ -66,9 +76,7 @@ impl Sandbox {
     }
 
     pub fn run(&self, args: &[&str]) -> Ran {
-        let output = self.command(args).output().unwrap();
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Ran { code: output.status.code().unwrap(), out: text(&output.stdout), err: text(&output.stderr) }
+        Ran::of(&mut self.command(args))
     }
 }
 
@@ -80,6 +88,12 @@ pub struct Ran {
 }
 
 impl Ran {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Self { code: output.status.code().unwrap(), out: text(&output.stdout), err: text(&output.stderr) }
+    }
+
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.out).unwrap_or_else(|_| panic!("no JSON on standard output: {self:#?}"))
     }

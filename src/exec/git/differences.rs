@@ -36,7 +36,7 @@ impl Checkout {
     }
 
     pub fn text_at(&self, commit: &str, path: &str) -> Option<String> {
-        Some(crate::text::decode(&self.git().bytes(&["cat-file", "blob", &format!("{commit}:{path}")], b"").ok()?))
+        self.git().text_at(commit, path)
     }
 
     /// The first of the files that `globs` match in `commit`, or of all when there are none, that holds `text`.

@@ -49,6 +49,10 @@ impl Git {
         self
     }
 
+    fn text_at(self, commit: &str, path: &str) -> Option<String> {
+        Some(crate::text::decode(&self.bytes(&["cat-file", "blob", &format!("{commit}:{path}")], b"").ok()?))
+    }
+
     fn run(self, args: &[&str]) -> Result<String> {
         self.feed(args, "")
     }

@@ -12,6 +12,7 @@ use backon::{ExponentialBuilder, Retryable};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use itertools::Itertools;
 use tempfile::TempDir;
+use tokio::sync::OnceCell;
 
 use super::{Checkout, Git, own_branch};
 use crate::exec::DryRun;
@@ -39,6 +40,8 @@ pub struct Remote {
     folder: TempDir,
     /// Passed in the environment, so that the token is in no file or command line.
     settings: Vec<(String, String)>,
+    /// Those whose names start like flakeward's own.
+    branches: OnceCell<Vec<String>>,
 }
 
 /// A regular file in a commit.
@@ -68,6 +71,8 @@ impl Remote {
         let settings = [
             (format!("http.{url}.extraHeader"), format!("Authorization: Basic {credentials}")),
             ("remote.origin.url".into(), url.into()),
+            // After a redirect, git sends that header to the new address.
+            ("http.followRedirects".into(), "false".into()),
         ];
         Self::with_settings(access, settings.into_iter().chain([("credential.helper".into(), String::new())]).collect())
             .await
@@ -107,7 +112,7 @@ impl Remote {
             ("gc.auto", "0"),
         ];
         let settings = settings.into_iter().chain(fixed.map(|(key, value)| (key.into(), value.into()))).collect();
-        let git = Self { access, folder: tempfile::tempdir()?, settings };
+        let git = Self { access, folder: tempfile::tempdir()?, settings, branches: OnceCell::new() };
         git.run(&["init", "--quiet", "--bare", "--template="], b"").await?;
         Ok(git)
     }
@@ -130,9 +135,12 @@ impl Remote {
 
     /// The full name of one of flakeward's own branches, such as `history`.
     pub async fn own_branch(&self, name: &str) -> Result<String> {
-        let listing = self.over_network(&["ls-remote", "--heads", "origin", "flakeward*"], b"").await?;
-        let listing = String::from_utf8_lossy(&listing);
-        Ok(own_branch(name, &listing.lines().filter_map(|it| Some(it.split_once("\trefs/heads/")?.1)).collect_vec()))
+        let list = async || {
+            let listing = self.over_network(&["ls-remote", "--heads", "origin", "flakeward*"], b"").await?;
+            let name = |line: &str| Some(line.split_once("\trefs/heads/")?.1.to_owned());
+            anyhow::Ok(String::from_utf8_lossy(&listing).lines().filter_map(name).collect())
+        };
+        Ok(own_branch(name, &self.branches.get_or_try_init(list).await?.iter().map(String::as_str).collect_vec()))
     }
 
     async fn fetch(&self, what: &[&str], input: &[u8]) -> Result<()> {

@@ -29,9 +29,13 @@ pub fn branch_name(reference: &str) -> String {
         .into()
 }
 
+pub fn origin_url(repo: &Path) -> Option<String> {
+    ask(repo, &["remote", "get-url", "origin"])
+}
+
 /// The path in the address of its origin, such as `acme/shop`.
 pub fn origin_path(repo: &Path) -> Option<String> {
-    let origin = ask(repo, &["remote", "get-url", "origin"])?;
+    let origin = origin_url(repo)?;
     let (_, path) = origin.split_once("://").map_or(origin.split_once(':'), |(_, rest)| rest.split_once('/'))?;
     Some(path.trim_matches('/').trim_end_matches(".git").into())
 }
@@ -50,8 +54,7 @@ pub fn resolve(repo: &Path, commit: &str) -> Option<String> {
 
 /// `commit` is a full id.
 pub fn text_at(repo: &Path, commit: &str, path: &str) -> Option<String> {
-    let bytes = Git::new(repo).bytes(&["cat-file", "blob", &format!("{commit}:{path}")], b"").ok()?;
-    Some(crate::text::decode(&bytes))
+    Git::new(repo).text_at(commit, path)
 }
 
 /// The commit that the working copy's change is built on, provided that its head is `tested`. Nothing is fetched for it.

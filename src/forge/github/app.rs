@@ -7,8 +7,7 @@ use secrecy::ExposeSecret;
 use serde_json::Value;
 
 use super::NAME;
-use super::client::down;
-use crate::forge::{ForgeError, Timing};
+use crate::http::{ServiceError, Timing};
 
 /// An App, as it is installed on one repository.
 pub struct Installation {
@@ -31,7 +30,7 @@ impl Installation {
     }
 
     /// One that lasts through a slow git command.
-    pub async fn token(&self) -> Result<String, ForgeError> {
+    pub async fn token(&self) -> Result<String, ServiceError> {
         let token = self.installed.installation_token_with_buffer(jiff::SignedDuration::from_mins(10)).await;
         Ok(token.map_err(forge_error)?.expose_secret().into())
     }
@@ -42,11 +41,11 @@ impl Installation {
     }
 }
 
-fn forge_error(error: octocrab::Error) -> ForgeError {
+fn forge_error(error: octocrab::Error) -> ServiceError {
     match error {
         octocrab::Error::GitHub { source, .. } if source.status_code.is_client_error() => {
-            ForgeError::Refused { service: NAME, status: source.status_code, message: source.message }
+            ServiceError::Refused { service: NAME, status: source.status_code, message: source.message }
         }
-        error => down(error.into()),
+        error => ServiceError::down(NAME, error.into()),
     }
 }

@@ -1,11 +1,8 @@
 //! What the jobs and their steps say about a run that its evidence does not.
 
-use wildmatch::WildMatch;
-
 use super::api::{Job, Step};
 use crate::project::Config;
 use crate::report::Problem;
-use crate::results::Part;
 
 /// A job with a step that has this in its name is a test job, even when it never got as far.
 const EVIDENCE_STEP: &str = "flakeward evidence";
@@ -18,10 +15,10 @@ fn is_evidence_step(step: &Step) -> bool {
 }
 
 fn is_listed(job: &Job, config: &Config) -> bool {
-    config.worker.test_jobs.iter().any(|name| WildMatch::new(name).matches(&job.name))
+    config.worker.lists(&job.name)
 }
 
-fn owes_evidence(job: &Job, config: &Config) -> bool {
+pub fn owes_evidence(job: &Job, config: &Config) -> bool {
     is_listed(job, config) || job.steps.iter().any(is_evidence_step)
 }
 
@@ -36,32 +33,8 @@ pub fn uploaded_evidence(job: &Job) -> bool {
     job.steps.iter().any(|step| is_evidence_step(step) && step.succeeded())
 }
 
-/// Why `parts` do not account for how the job ended. `prefix` starts its artifact's name, and `is_excused` says
-/// whether the list or a trial excuses all of its failures.
-pub fn unaccounted(job: &Job, parts: &[Part], is_excused: bool, prefix: &str, config: &Config) -> Option<Problem> {
-    let what = match parts {
-        [] if !owes_evidence(job, config) => return None,
-        [] if job.succeeded() => {
-            format!("left no evidence: it has to upload the artifact {prefix}{}", job.check_run_id())
-        }
-        [] => "ended without evidence: its log has the cause".into(),
-        _ if job.succeeded() || parts.iter().any(|part| !part.problems.is_empty()) => return None,
-        _ if parts.iter().all(|part| part.failures.is_empty()) => {
-            "failed, but none of its tests did: its log has the cause".into()
-        }
-        _ if job.was_cut_short() => "was cancelled or timed out, and may have left tests unrun: re-run it".into(),
-        _ => {
-            let passes_gate = is_excused && !config.observe && parts.iter().all(|part| part.has_exit_and_log);
-            fails_beside_tests(job, passes_gate)
-                .then_some("failed in a step that its tests' failures do not explain: its log has the cause")?
-                .into()
-        }
-    };
-    Some(Problem::broken_run(format!("the test job \"{}\" {what}", job.name)))
-}
-
 /// Failing tests explain one failed step before the upload, and none when the gate lets them pass.
-fn fails_beside_tests(job: &Job, passes_gate: bool) -> bool {
+pub fn fails_beside_tests(job: &Job, passes_gate: bool) -> bool {
     let upload = job.steps.iter().rposition(is_evidence_step).unwrap_or(job.steps.len());
     let (before, after) = job.steps.split_at(upload);
     before.iter().filter(|step| step.failed()).count() > usize::from(!passes_gate) || after.iter().any(Step::failed)

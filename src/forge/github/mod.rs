@@ -5,12 +5,13 @@ pub(crate) mod api;
 mod app;
 mod artifacts;
 mod client;
+mod codeowners;
 mod jobs;
 mod pipeline;
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use async_trait::async_trait;
 use jiff::Timestamp;
 use serde_json::json;
@@ -20,24 +21,34 @@ pub use pipeline::check_name;
 
 use super::marker::Marker;
 use super::{
-    Check, Comment, EvidenceRules, Forge, IssueId, NewPull, Pipeline, PipelineState, PublishedCheck, PullRequest,
-    Repository, Revise, Thread, Timing, optional, refusal,
+    Check, Comments, Conventions, EvidenceRules, Forge, NewPull, Pipeline, PipelineState, PublishedCheck, PullRequest,
+    Repository, Revise, Thread,
 };
 use crate::exec::git::Remote;
+use crate::http::{Timing, optional, refusal};
 use crate::project::Config;
 use crate::report::Problem;
-use crate::results::{Attempt, RunInfo};
+use crate::results::{Attempt, Recorded, RunInfo};
 use api::{Comparison, Job};
 use artifacts::Collector;
 
 const NAME: &str = "GitHub";
-pub const PULL_SETTING: &str =
-    "Settings > Actions > General > \"Allow GitHub Actions to create and approve pull requests\"";
+pub const CONVENTIONS: Conventions = Conventions {
+    commit_path: "/commit/",
+    pull_path: "/pull/",
+    issue_path: "/issues/",
+    pull_prefix: '#',
+    pull_noun: "pull request",
+    allow_pulls: "turn on Settings > Actions > General > \"Allow GitHub Actions to create and approve pull requests\"",
+    judge_again: "start the triage workflow with that id, or re-run the tests",
+    owner_files: &[".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"],
+    read_owners: codeowners::parse,
+};
 
 #[async_trait(?Send)]
 impl Forge for Client {
     fn timing(&self) -> Timing {
-        self.timing
+        self.rest.timing
     }
 
     async fn repository(&self) -> Result<Repository> {
@@ -57,16 +68,24 @@ impl Forge for Client {
         Ok(run.run_attempt.saturating_sub(u32::from(run.state() == PipelineState::Running)))
     }
 
-    async fn attempt(&self, pipeline: &Pipeline, number: u32, rules: EvidenceRules<'_>) -> Result<Attempt> {
-        let EvidenceRules { config, list, masker } = rules;
-        Collector { client: self, run: pipeline, config, list, masker }.attempt(number).await
+    async fn new_attempts(
+        &self,
+        pipeline: &Pipeline,
+        recorded: &Recorded,
+        rules: EvidenceRules<'_>,
+    ) -> Result<Vec<Attempt>> {
+        let mut attempts = Vec::new();
+        for number in (1..=pipeline.finished_attempts()).filter(|number| !recorded.attempts.contains(number)) {
+            attempts.push(Collector { client: self, run: pipeline, rules }.attempt(number).await?);
+        }
+        Ok(attempts)
     }
 
     async fn unrun_jobs(&self, pipeline: &Pipeline, config: &Config) -> Result<Vec<Problem>> {
         Ok(jobs::unrun(&self.jobs(pipeline.id, pipeline.attempt).await?, config))
     }
 
-    async fn skipped_a_job(&self, pipeline: &Pipeline) -> Result<bool> {
+    async fn skipped_a_job(&self, pipeline: &Pipeline, _: &Config) -> Result<bool> {
         Ok(self.jobs(pipeline.id, pipeline.attempt).await?.iter().any(Job::was_skipped))
     }
 
@@ -84,7 +103,7 @@ impl Forge for Client {
         Ok(jobs.iter().filter(|job| job.is_real()).filter_map(|job| job.completed_at).max())
     }
 
-    async fn rerun_failed_jobs(&self, pipeline: &Pipeline) -> Result<()> {
+    async fn rerun_failed_jobs(&self, pipeline: &Pipeline, _: &Config) -> Result<()> {
         self.rerun(pipeline).await
     }
 
@@ -119,7 +138,7 @@ impl Forge for Client {
     }
 
     async fn pulls_from(&self, repository: &Repository, branch: &str) -> Result<Vec<PullRequest>> {
-        let pulls = self.pulls_with_head(self.owner(), branch).await?.into_iter();
+        let pulls = self.pulls_with_head(&self.owner, branch).await?.into_iter();
         Ok(pulls
             .filter(|pull| pull.head.repo.as_ref().is_some_and(|source| source.id == repository.id))
             .map(Into::into)
@@ -134,31 +153,15 @@ impl Forge for Client {
         self.edit_pull(number, json!({ "body": body, "state": "closed" })).await
     }
 
-    async fn comment(&self, id: u64) -> Result<Option<Comment>> {
-        self.persons_comment(id).await
-    }
-
     async fn can_write(&self, user: &str) -> Result<bool> {
         self.has_write_access(user).await
     }
 
     async fn own_comment(&self, thread: &Thread, marker: &Marker) -> Result<Option<String>> {
-        Ok(self.marked_comments(thread_number(thread)?, marker).await?.into_iter().next().map(|comment| comment.body))
+        Ok(self.marked(thread, marker).await?.into_iter().next().map(|comment| comment.body))
     }
 
     async fn keep_comment(&self, thread: &Thread, marker: &Marker, revise: Revise<'_>) -> Result<()> {
-        self.keep_marked_comment(thread_number(thread)?, marker, revise).await
+        self.keep(self.rest.timing, thread, marker, revise).await
     }
-}
-
-/// Issues and pull requests are numbered together.
-fn thread_number(thread: &Thread) -> Result<u32> {
-    match thread {
-        Thread::Pull(number) => Ok(*number),
-        Thread::Issue(id) => issue_number(id),
-    }
-}
-
-pub(crate) fn issue_number(id: &IssueId) -> Result<u32> {
-    id.0.strip_prefix('#').and_then(|number| number.parse().ok()).with_context(|| format!("{id} is no issue on GitHub"))
 }

@@ -5,7 +5,8 @@ use anyhow::Result;
 use super::Client;
 use super::api::{Pull, WorkflowRun};
 use crate::ci::github::{EVENTS_ON_A_BRANCH, merge_queue_entry};
-use crate::forge::{Pipeline, Repository, optional};
+use crate::forge::{Pipeline, Repository};
+use crate::http::optional;
 use crate::results::{Lineage, RunInfo};
 
 const QUEUE: &str = "merge_group";

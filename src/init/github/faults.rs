@@ -5,9 +5,9 @@ use std::path::Path;
 use itertools::Itertools;
 use yaml_rust2::Yaml;
 
-use super::action::{Action, PLACEHOLDER};
 use super::test_job::{edited, is_in_a_container, is_shallow};
 use super::workflow::{self, Workflow, jobs, steps, uses};
+use crate::init::action::{Action, PLACEHOLDER};
 
 const WRITE_AGAIN: &str = "delete it, and run `flakeward init` again";
 

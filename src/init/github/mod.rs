@@ -1,7 +1,5 @@
 //! The files with which a repository on GitHub adopts flakeward, and what is left for a person to do.
 
-mod action;
-mod document;
 mod faults;
 mod test_job;
 mod workflow;
@@ -10,20 +8,21 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::{Edit, suggested_suite};
-use crate::forge::github::{PULL_SETTING, check_name};
+use super::document::indented;
+use super::{Action, Edit, UNKNOWN_SUITE, numbered, settings, suggested_suite};
+use crate::forge::github::{CONVENTIONS, check_name};
 use crate::project::config;
-use crate::quarantine;
 use crate::runner::{self, Runner, Suggestion};
-pub use action::{Action, PinnedAction};
-use document::indented;
 pub use faults::faults;
 use workflow::{Workflow, cell, jobs};
 
-const WORKFLOWS: &str = ".github/workflows";
+pub(super) const WORKFLOWS: &str = ".github/workflows";
 const CHECKOUT: &str = "actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2";
 const UPLOAD: &str = "actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0";
 const DOWNLOAD: &str = "actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0";
+
+const JIRA: &str = "# Only where the settings name a Jira project.\nJIRA_URL: ${{ vars.JIRA_URL }}\n\
+                    JIRA_EMAIL: ${{ vars.JIRA_EMAIL }}\nJIRA_TOKEN: ${{ secrets.JIRA_TOKEN }}";
 
 const STEP_INDENT: usize = 6;
 const UNPINNED: &str = "This flakeward was built from source, so it does not know where a workflow can get it. Run\n   \
@@ -57,6 +56,8 @@ impl Extra {
 pub struct Setup<'a> {
     root: &'a Path,
     runner: Option<(&'static dyn Runner, Suggestion)>,
+    /// The arguments of `run`.
+    suite: String,
     workflows: Vec<Workflow>,
     /// Whether no test workflow was found or named.
     guessed: bool,
@@ -84,18 +85,20 @@ impl<'a> Setup<'a> {
         workflows.extend(named.iter().map(|name| Workflow::named(name)));
         let guessed = workflows.is_empty();
         workflows.extend(guessed.then(|| Workflow::named("CI")));
-        Self { root, runner, workflows: workflows.into_iter().unique_by(|it| it.name.clone()).collect(), guessed }
+        Self {
+            root,
+            runner,
+            suite: suggested_suite(root).unwrap_or(UNKNOWN_SUITE.into()),
+            workflows: workflows.into_iter().unique_by(|it| it.name.clone()).collect(),
+            guessed,
+        }
     }
 
     /// Each of flakeward's own files, by its path from the repository's root.
     pub fn files(&self, extras: &[Extra], action: &Action) -> Vec<(String, String)> {
-        let settings = [
-            (config::PATH.into(), include_str!("templates/config.toml").into()),
-            (quarantine::DEFAULT_PATH.into(), include_str!("templates/quarantine.txt").into()),
-        ];
         let templates = WORKFLOW_TEMPLATES.into_iter().chain(extras.iter().map(|extra| extra.template())).unique();
         let workflows = templates.map(|(name, template)| (format!("{WORKFLOWS}/{name}"), self.fill(template, action)));
-        settings.into_iter().chain(workflows).collect()
+        settings("github", &[]).into_iter().chain(workflows).collect()
     }
 
     /// What the test workflows need.
@@ -134,16 +137,15 @@ impl<'a> Setup<'a> {
                 "To enforce, set `observe = false` in {}, and require two checks in the branch's rules:\n   the test job's own, and {checks}.",
                 config::PATH
             )),
-            Some(format!("To let flakeward open its quarantine pull request, turn on\n   {PULL_SETTING}.")),
+            Some(format!("To let flakeward open its quarantine pull request,\n   {}.", CONVENTIONS.allow_pulls)),
         ];
-        let steps = steps.into_iter().flatten().zip(1..).map(|(step, number)| format!("\n{number}. {step}\n")).join("");
-        format!("{found} {watched}\n{steps}")
+        format!("{found} {watched}\n{}", numbered(steps))
     }
 
     fn step_by_hand(&self, workflows: &[&Workflow], action: &Action, is_done: bool) -> String {
         let cell = workflows.iter().flat_map(|it| jobs(&it.yaml)).find_map(|(_, job)| cell(job));
         let cell = cell.map(|cell| format!("\n  env:\n    FLAKEWARD_CELL: {cell} # the matrix leg, without any shard"));
-        let test = format!("- name: Test\n  run: flakeward run --confirm {}{}", self.suite(), cell.unwrap_or_default());
+        let test = format!("- name: Test\n  run: flakeward run --confirm {}{}", self.suite, cell.unwrap_or_default());
         let steps = indented(&[action.step(), test, upload_step(false)].join("\n"), STEP_INDENT);
         let names = workflows.iter().map(|it| format!("\"{}\"", it.name)).join(", ");
         let opening = match is_done {
@@ -156,10 +158,6 @@ impl<'a> Setup<'a> {
         )
     }
 
-    fn suite(&self) -> String {
-        suggested_suite(self.root).unwrap_or("--reports 'REPORTS' -- COMMAND".into())
-    }
-
     fn fill(&self, template: &str, action: &Action) -> String {
         let step = |text: &str| indented(text, STEP_INDENT).trim_start().to_owned();
         // JSON's strings are YAML's too.
@@ -167,7 +165,8 @@ impl<'a> Setup<'a> {
         template
             .replace("__CHECKOUT__", &step(&format!("- uses: {CHECKOUT}\n  with:\n    persist-credentials: false")))
             .replace("__INSTALL__", &step(&action.step()))
-            .replace("__SUITE__", &self.suite())
+            .replace("__JIRA__", indented(JIRA, STEP_INDENT + 4).trim_start())
+            .replace("__SUITE__", &self.suite)
             .replace("__UPLOAD__", UPLOAD)
             .replace("__DOWNLOAD__", DOWNLOAD)
             .replace("__WORKFLOWS__", &watched)

@@ -5,15 +5,14 @@ use std::path::Path;
 use itertools::Itertools;
 use yaml_rust2::Yaml;
 
-use super::document::Document;
 use super::workflow::{cell, jobs, steps, uses};
 use super::{Action, upload_step};
-use crate::init::test_command::{commands, new_folder, wrapped};
-use crate::text::pattern;
+use crate::init::document::Document;
+use crate::init::test_command::{commands, new_folder, with_wrapper, wrapped};
 
 /// The workflow's new text. A job that cannot be edited with certainty stays as it is.
 pub fn edited(text: &str, root: &Path, action: &Action) -> Option<String> {
-    let original = Document::parse(&text.replace("\r\n", "\n"))?;
+    let original = Document::parse(&text.replace("\r\n", "\n")).filter(|it| !it.has_alias)?;
     let (names, before) = (jobs(&original.yaml).map(|(name, _)| name.to_owned()).collect_vec(), original.text());
     let after = names.iter().fold(original, |it, name| with_job(&it, name, root, action).unwrap_or(it)).text();
     (after != before).then(|| if text.contains("\r\n") { after.replace('\n', "\r\n") } else { after })
@@ -37,8 +36,7 @@ fn with_job(original: &Document, name: &str, root: &Path, action: &Action) -> Op
             }
             is_elsewhere |= project != root;
             let run = [&path(place)[..], &["run".into()]].concat();
-            document =
-                ['\'', '"'].into_iter().find_map(|quote| with_wrapper(&document, &run, command, &project, quote))?;
+            document = with_wrapper(&document, &run, command, &project)?;
             installs.extend(wrapped(command, &project, '"')?.install.map(|line| format!("- run: {line}")));
             tests.push(place);
         }
@@ -70,19 +68,4 @@ pub fn is_in_a_container(job: &Yaml) -> bool {
 pub fn is_shallow(checkout: &Yaml) -> bool {
     let depth = &checkout["with"]["fetch-depth"];
     depth.is_badvalue() || depth.as_i64() == Some(1) || depth.as_str() == Some("1")
-}
-
-/// The command is found in the file by its words, as YAML may have folded or indented them.
-fn with_wrapper(document: &Document, run: &[String], command: &str, project: &Path, quote: char) -> Option<Document> {
-    let words = command.split_whitespace().map(regex::escape).join(r"\s+");
-    let spelling = pattern(&format!(r#"(?m)(?:^|run:|&&)\s*["']?({words})["']?\s*(?:$|&&|#)"#));
-    let edited = document.rewritten(run, |entry| {
-        let found = spelling.captures(entry)?.get(1)?;
-        let line = wrapped(found.as_str(), project, quote)?.line;
-        Some([&entry[..found.start()], &line, &entry[found.end()..]].concat())
-    })?;
-    let wanted = wrapped(command, project, quote)?.line;
-    let is_there =
-        commands(edited.at(run).as_str()?).iter().any(|it| it.split_whitespace().eq(wanted.split_whitespace()));
-    is_there.then_some(edited)
 }

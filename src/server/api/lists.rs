@@ -14,6 +14,7 @@ use utoipa::IntoParams;
 
 use super::shapes::{Failure, Incident, Job, Match, Page, Test};
 use super::{QueryResult, Scope};
+use crate::query::question::Question;
 use crate::server::App;
 use crate::server::error::{ApiError, Reply};
 use crate::server::overview::{self, IncidentView};
@@ -97,6 +98,28 @@ pub async fn known_flakes(
         let repository = app.repository(&name).await?;
         let windows = repository.settings(&mut repository.store.read().await?, None).await?.project.policy.windows;
         Ok(Json(crate::triage::known_flakes(&repository.store, &run, &failures, windows).await?))
+    })
+    .await
+}
+
+/// Ask what the tools of `flakeward mcp` ask
+///
+/// `ask` names the tool, and the other fields are its arguments. Records nothing.
+#[utoipa::path(post, path = "/api/questions", params(Scope), request_body = Object, responses(
+    (status = 200, body = Object, description = "The tool's data"),
+    (status = 422, body = ApiError, description = "The question has no answer, as for a test that never failed"),
+))]
+pub async fn ask(
+    State(app): State<Arc<App>>,
+    scope: QueryResult<Scope>,
+    question: Result<Json<Question>, JsonRejection>,
+) -> Reply<Json<serde_json::Value>> {
+    let (name, question) = (scope?.0.repository, question?.0);
+    app.run(async move |app| {
+        let repository = app.repository(&name).await?;
+        let settings = repository.settings(&mut repository.store.read().await?, None).await?;
+        let answer = question.answer(&repository.store, &settings.project, Timestamp::now()).await;
+        answer.map(Json).map_err(|error| ApiError::unless_internal(StatusCode::UNPROCESSABLE_ENTITY, error))
     })
     .await
 }

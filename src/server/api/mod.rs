@@ -43,6 +43,7 @@ pub fn router() -> Router<Arc<App>> {
         .routes(routes!(runs::result))
         .routes(routes!(lists::is_new))
         .routes(routes!(lists::known_flakes))
+        .routes(routes!(lists::ask))
         .routes(routes!(lists::incidents))
         .routes(routes!(lists::tests))
         .routes(routes!(lists::repositories))

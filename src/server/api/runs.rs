@@ -160,10 +160,9 @@ pub async fn upload(State(app): State<Arc<App>>, request: Request) -> Reply {
 async fn record(app: &App, name: &RepositoryName, run: &RunInfo, unpacked: &Unpacked) -> Reply<()> {
     let repository = app.repository_or_new(name).await?;
     let mut session = repository.store.write().await?;
-    refuse_another_commit(&mut session, run).await.map_err(|error| match error.is::<sqlx::Error>() {
-        true => error.into(),
-        false => ApiError::new(StatusCode::CONFLICT, error.to_string()),
-    })?;
+    refuse_another_commit(&mut session, run)
+        .await
+        .map_err(|error| ApiError::unless_internal(StatusCode::CONFLICT, error))?;
     let (key, _) = session.add_parts(run, &unpacked.parts).await?;
     if let Some(files) = &unpacked.settings {
         session.add_settings(key, &files.0).await?;

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::app::{App, Repository, off_thread};
 use super::error::describe_error;
-use super::webhook::{self, WorkerCommand};
+use super::webhook::{github, gitlab};
 use super::{Stop, results};
 use crate::store::{Job, RepositoryName, Session, Store};
 
@@ -25,8 +25,9 @@ pub enum Task {
     GitHub {
         installation: u64,
         #[serde(rename = "errand")]
-        command: WorkerCommand,
+        command: github::WorkerCommand,
     },
+    GitLab(gitlab::WorkerCommand),
 }
 
 /// All that a queue knows of a job.
@@ -44,9 +45,9 @@ enum Backend {
 }
 
 impl Task {
-    /// A repository's commands on GitHub run one at a time: two could each look for a comment, find none, and post.
+    /// A repository's commands on its forge run one at a time: two could each look for a comment, find none, and post.
     fn is_serial(&self) -> bool {
-        matches!(self, Self::GitHub { .. })
+        matches!(self, Self::GitHub { .. } | Self::GitLab(_))
     }
 }
 
@@ -122,12 +123,11 @@ async fn try_once(app: Arc<App>, queued: QueuedJob) -> Result<()> {
 
 async fn perform(app: &App, repository: &Repository, job: &Job) -> Result<()> {
     match serde_json::from_str(&job.task)? {
-        Task::Judge { run, at } => results::judge(app, repository, job, &run, at).await,
-        Task::GitHub { installation, command } => {
-            webhook::run(app, repository, installation, command).await?;
-            let mut session = repository.store.write().await?;
-            session.finish_job(job.id).await?;
-            session.commit().await
-        }
+        Task::Judge { run, at } => return results::judge(app, repository, job, &run, at).await,
+        Task::GitHub { installation, command } => github::run(app, repository, installation, command).await?,
+        Task::GitLab(command) => gitlab::run(app, repository, command).await?,
     }
+    let mut session = repository.store.write().await?;
+    session.finish_job(job.id).await?;
+    session.commit().await
 }

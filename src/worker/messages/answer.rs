@@ -3,7 +3,6 @@
 use itertools::Itertools;
 
 use super::Proposed;
-use super::issue::forbidden;
 use super::{bullets, lines, name};
 use crate::judgement::{Incident, JudgedFailure};
 use crate::quarantine::{DEFAULT_PATH, Entry};
@@ -11,7 +10,7 @@ use crate::text::count;
 use crate::verdict::Cause;
 
 pub const NOT_ALLOWED: &str = "Nothing was done: only people with write access can give commands.";
-pub const ONLY_ON_PULLS: &str = "Nothing was done: `accept` is for a pull request's failures.";
+pub const ONLY_ON_PULLS: &str = "Nothing was done: `accept` is for the failures of a pull request or merge request.";
 pub const NO_ISSUES: &str = "Nothing was done: an entry needs a ticket, and issues are turned off here. \
                              `flakeward quarantine add` takes any tracker's.";
 
@@ -84,9 +83,7 @@ pub fn not_flaky(labelled: &str, withdrawn: &Proposed) -> String {
     match withdrawn {
         Proposed::In(pull) => format!("{labelled} Once {pull} is merged, no entry of its own is left."),
         Proposed::Nothing => labelled.into(),
-        Proposed::Forbidden(setting) => {
-            format!("{labelled} Take any entry for it off the list by hand. {}", forbidden(setting))
-        }
+        Proposed::Forbidden(why) => format!("{labelled} Take any entry for it off the list by hand. {why}"),
     }
 }
 
@@ -97,12 +94,8 @@ pub fn proposed(what: &str, entries: &[Entry], proposed: &Proposed) -> String {
             format!("{what} is proposed in {pull}, and counts once that is merged:\n\n{}", lines(entries))
         }
         Proposed::Nothing => "The list on the default branch needs no change for that.".into(),
-        Proposed::Forbidden(setting) => {
-            format!(
-                "{}\n\n{what} has to be made by hand, in `{DEFAULT_PATH}`:\n\n{}",
-                forbidden(setting),
-                lines(entries)
-            )
+        Proposed::Forbidden(why) => {
+            format!("{why}\n\n{what} has to be made by hand, in `{DEFAULT_PATH}`:\n\n{}", lines(entries))
         }
     }
 }

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::Proposed;
-use super::issue::{commit, forbidden};
-use super::{addressed, bullets, lines, name, short_date, ticket};
+use super::issue::commit;
+use super::{Venue, addressed, bullets, lines, name, short_date, ticket};
 use crate::calendar::day;
 use crate::forge::Repository;
 use crate::insight::{self, Period};
@@ -26,24 +26,16 @@ fn describe(alert: &EntryAlert, repository: &Repository) -> String {
     }
 }
 
-pub fn notice(
-    found: &EntryAlert,
-    entries: &[Entry],
-    owners: &[String],
-    proposed: &Proposed,
-    repo: &Repository,
-) -> String {
+pub fn notice(found: &EntryAlert, entries: &[Entry], owners: &[String], proposed: &Proposed, venue: Venue) -> String {
     let next = match (found, proposed) {
         (EntryAlert::Broken(_), _) => "The entry now hides a real failure: fix it, or `/flakeward release` it.".into(),
-        (EntryAlert::Recovered, Proposed::In(pull)) => format!("Its release is proposed in {pull}."),
-        (EntryAlert::Recovered, Proposed::Forbidden(setting)) => {
-            format!("Take its line off the list. {}", forbidden(setting))
-        }
+        (EntryAlert::Recovered, Proposed::In(pull)) => format!("Its release is proposed in {}.", venue.link(pull)),
+        (EntryAlert::Recovered, Proposed::Forbidden(why)) => format!("Take its line off the list. {why}"),
         (EntryAlert::Recovered, Proposed::Nothing) => "`/flakeward release` takes it off the list.".into(),
         (EntryAlert::TicketClosed, _) => "If it is fixed, `/flakeward release` it; if not, reopen this.".into(),
         (EntryAlert::Expires(_), _) => "After that it blocks again: fix it, or `/flakeward renew` it.".into(),
     };
-    let sentence = addressed(owners, &format!("this test {}. {next}", describe(found, repo)));
+    let sentence = addressed(owners, &format!("this test {}. {next}", describe(found, venue.repository)));
     format!("{sentence}\n\n{}", lines(entries))
 }
 

@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 
-use super::{addressed, lines, name};
+use super::{Venue, addressed, lines, name};
 use crate::calendar::day;
 use crate::evidence::Evidence;
 use crate::forge::marker::Concern;
-use crate::forge::{Pipeline, Repository};
+use crate::forge::{Conventions, Pipeline, Repository};
 use crate::judgement::Incident;
 use crate::policy::Action;
 use crate::quarantine::{DEFAULT_PATH, Entry};
@@ -61,23 +61,24 @@ pub fn ask(concern: Concern, run: &Pipeline, incident: &Incident, owners: &[Stri
 
 pub fn commit(sha: &str, repository: &Repository) -> String {
     let digits = sha.replace(|c: char| !c.is_ascii_hexdigit(), "");
-    format!("[{}]({}{digits})", short_commit(&digits), repository.commit_url)
+    format!("[{}]({})", short_commit(&digits), repository.commit_url(&digits))
 }
 
-pub fn body(ask: &str, run: &Pipeline, incident: &Incident, evidence: &Evidence) -> String {
+pub fn body(ask: &str, run: &Pipeline, incident: &Incident, evidence: &Evidence, venue: Venue) -> String {
     let info = &run.info;
     let mut shown = incident.clone();
     shown.failures.iter_mut().for_each(|failure| failure.entry = None);
     // The card has the fix pattern only where the verdict suggests nothing of its own.
     let card = crate::render::incident(&shown);
     let pattern = incident.fix_pattern.as_deref().map(markdown).filter(|pattern| !card.contains(pattern));
+    let help = if venue.is_forge { " `/flakeward help` lists the commands." } else { "" };
     let blocks = [
-        Some(ask.into()),
+        Some(venue.noted(ask)),
         Some(card),
         pattern.map(|pattern| format!("**Usual fix:** {pattern}")),
         Some(format!("Last seen on {} in [run {}]({}) of {}.", day(info.at), run.id, run.url, name(&info.branch))),
         Some(format!("<details><summary>Evidence</summary>\n\n{}\n</details>", code_block(&evidence.text()))),
-        Some("<sub>flakeward rewrites this description. `/flakeward help` lists the commands.</sub>".into()),
+        Some(format!("<sub>flakeward rewrites this description.{help}</sub>")),
     ];
     blocks.iter().flatten().map(|block| block.trim_end()).join("\n\n")
 }
@@ -86,12 +87,10 @@ pub fn recurred(ask: &str, run: &Pipeline) -> String {
     format!("This is back, in [run {}]({}).\n\n{ask}", run.id, run.url)
 }
 
-pub fn lines_to_paste(entries: &[Entry], setting: &str) -> String {
-    format!("{}\n\nTo quarantine this by hand, add to `{DEFAULT_PATH}`:\n\n{}", forbidden(setting), lines(entries))
+pub fn lines_to_paste(entries: &[Entry], why: &str) -> String {
+    format!("{why}\n\nTo quarantine this by hand, add to `{DEFAULT_PATH}`:\n\n{}", lines(entries))
 }
 
-pub fn forbidden(setting: &str) -> String {
-    format!(
-        "flakeward may not open its pull request here. To let it, turn on {setting}, and allow pushes to `flakeward/*`."
-    )
+pub fn forbidden(Conventions { pull_noun, allow_pulls, .. }: &Conventions) -> String {
+    format!("flakeward may not open its {pull_noun} here. To let it, {allow_pulls}, and allow pushes to `flakeward/*`.")
 }

@@ -4,6 +4,7 @@ pub mod answer;
 pub mod digest;
 pub mod fix;
 pub mod issue;
+pub mod news;
 
 use itertools::Itertools;
 use jiff::civil::Date;
@@ -11,6 +12,7 @@ use jiff::civil::Date;
 use super::plan::run::RunFacts;
 use super::plan::{Applied, Proposed};
 use crate::calendar::utc_date;
+use crate::forge::{Conventions, IssueId, PullLink, Repository};
 use crate::judgement::{JudgedFailure, Judgement};
 use crate::quarantine::{Coverage, Entry};
 use crate::render::escape::{code, code_block, markdown};
@@ -19,11 +21,40 @@ use crate::text::{clip, count, short_commit};
 
 pub const NO_TESTS: &str = "The run skipped its tests";
 pub const NOT_JUDGED: &str = "Could not judge this run";
+pub const HELD: &str = "A test job failed, and the run is judged when it ends";
 pub const NO_EVIDENCE: &str = "no job left any evidence: either the run ended before its tests, or the test job \
                                lacks the steps that `flakeward init` prints";
 
 const MAX_LINES: usize = 10;
 const MAX_NAME_LEN: usize = 200;
+
+/// Where an issue is read. Only the forge links its own numbers, and has comments that flakeward obeys.
+#[derive(Clone, Copy)]
+pub struct Venue<'a> {
+    pub repository: &'a Repository,
+    pub is_forge: bool,
+}
+
+impl Venue<'_> {
+    fn link(self, pull: &PullLink) -> String {
+        if self.is_forge { pull.to_string() } else { format!("[{pull}]({})", pull.url) }
+    }
+
+    /// With a word on where to give the commands that `text` names.
+    pub fn noted(self, text: &str) -> String {
+        if self.is_forge || !text.contains("`/flakeward") {
+            return text.into();
+        }
+        let Repository { name, url, conventions, .. } = self.repository;
+        format!(
+            "{}\n\nflakeward reads no comments here. Give a `/flakeward` command on a {} in [{}]({url}), with the \
+             test's id after it.",
+            text.trim_end(),
+            conventions.pull_noun,
+            markdown(name)
+        )
+    }
+}
 
 pub fn check_title(judgement: &Judgement, observing: bool) -> String {
     let headline = render::headline(judgement);
@@ -34,10 +65,10 @@ pub fn check_title(judgement: &Judgement, observing: bool) -> String {
     }
 }
 
-pub fn not_judged(run: u64) -> String {
+pub fn not_judged(run: u64, Conventions { judge_again, .. }: &Conventions) -> String {
     format!(
         "flakeward met a fault before it had a verdict, and its worker's log has the cause. Once that is mended, judge \
-         run {run} again: start the triage workflow with that id, or re-run the tests."
+         run {run} again: {judge_again}."
     )
 }
 
@@ -70,7 +101,11 @@ pub fn verdict(run: &RunFacts, applied: &Applied) -> String {
         true => format!("## flakeward: green\n\n{}", quarantined(run)),
         false => render::judgement(judgement, Format::Markdown, Detail::Brief),
     }];
-    let issues = applied.issues.values().sorted().dedup().join(", ");
+    let link = |issue: &IssueId| match applied.urls.get(issue) {
+        Some(url) if issue.number().is_none() => format!("[{issue}]({url})"),
+        _ => issue.to_string(),
+    };
+    let issues = applied.issues.values().sorted().dedup().map(link).join(", ");
     let question = "is this failure a flake, or this change's doing? Answer with `/flakeward quarantine`, \
                     `/flakeward not-flaky` or `/flakeward accept REASON`.";
     let remarks = [
@@ -122,31 +157,26 @@ pub fn entry_does_not_count(entry: &Entry) -> String {
 }
 
 /// The description of the quarantine list's pull request.
-pub fn proposals(added: &[&Entry], removed: &[&Entry]) -> String {
+pub fn proposals(added: &[&Entry], removed: &[&Entry], Conventions { pull_noun, .. }: &Conventions) -> String {
     let section = |title: &str, entries: &[&Entry]| {
         let tickets = entries.iter().map(|entry| ticket(entry)).unique().join(", ");
         (!entries.is_empty()).then(|| format!("### {title}\n\nSee {tickets}.\n\n{}", lines(entries.iter().copied())))
     };
-    let intro = "flakeward keeps its changes to the quarantine list in this one pull request. A quarantined test still \
+    let intro = format!(
+        "flakeward keeps its changes to the quarantine list in this one {pull_noun}. A quarantined test still \
                  runs, and its entry ends on its date.\n\nMerge to apply them. Close this to decline them for 30 days. \
-                 Edits to entries on this branch are kept; other edits are not.\n";
-    [Some(intro.into()), section("Added or renewed", added), section("Removed", removed)]
-        .into_iter()
-        .flatten()
-        .join("\n")
+                 Edits to entries on this branch are kept; other edits are not.\n"
+    );
+    [Some(intro), section("Added or renewed", added), section("Removed", removed)].into_iter().flatten().join("\n")
 }
 
 fn lines<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> String {
     code_block(&entries.into_iter().join("\n"))
 }
 
-pub fn is_issue_link(ticket: &str) -> bool {
-    ticket.strip_prefix('#').is_some_and(|number| number.parse::<u32>().is_ok())
-}
-
 /// An issue's number stays a link.
 fn ticket(entry: &Entry) -> String {
-    if is_issue_link(&entry.ticket) { entry.ticket.clone() } else { name(&entry.ticket) }
+    if IssueId(entry.ticket.clone()).number().is_some() { entry.ticket.clone() } else { name(&entry.ticket) }
 }
 
 fn name(text: &str) -> String {

@@ -4,6 +4,7 @@ pub mod comment;
 pub mod day;
 pub mod issues;
 pub mod list;
+pub mod news;
 pub mod run;
 pub mod section;
 pub mod series;
@@ -11,7 +12,7 @@ pub mod series;
 use std::collections::BTreeMap;
 
 use crate::forge::marker::Concern;
-use crate::forge::{Check, IssueId, Thread};
+use crate::forge::{Check, IssueId, PullLink, Thread};
 use crate::incident::IncidentId;
 use crate::judgement::{Incident, JudgedFailure};
 use crate::policy::Acceptance;
@@ -99,6 +100,8 @@ pub enum Effect {
 pub struct Applied {
     /// The incidents' issues that are open.
     pub issues: BTreeMap<IncidentId, IssueId>,
+    /// The addresses of those.
+    pub urls: BTreeMap<IssueId, String>,
     pub issues_are_off: bool,
     pub over_the_cap: usize,
     pub reopened: usize,
@@ -116,13 +119,12 @@ pub struct Applied {
 /// What became of a change to the quarantine list.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum Proposed {
-    /// The link to its pull request.
-    In(String),
+    In(PullLink),
     /// The list needs no change.
     #[default]
     Nothing,
-    /// The token may not push the branch or open the pull request, which this setting would allow.
-    Forbidden(&'static str),
+    /// The token may not push the branch or open the pull request, as this sentence explains.
+    Forbidden(String),
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::{Applied, Effect, issues};
-use crate::forge::{Check, Conclusion, Pipeline, PipelineState};
+use crate::forge::{Check, Conclusion, Pipeline, PipelineState, Repository};
 use crate::judgement::{JudgedFailure, Judgement};
 use crate::policy::Rule;
 use crate::project::Config;
@@ -68,9 +68,20 @@ pub fn replaced(run: u64, newer: u64, observing: bool) -> Effect {
 }
 
 /// For a run that a fault kept from being judged. An earlier success would otherwise stand.
-pub fn not_judged(run: u64, observing: bool) -> Check {
+pub fn not_judged(run: u64, observing: bool, repository: &Repository) -> Check {
     let conclusion = if observing { Conclusion::Neutral } else { Conclusion::Failure };
-    Check { conclusion, title: messages::NOT_JUDGED.into(), summary: messages::not_judged(run), cleared: Vec::new() }
+    Check {
+        conclusion,
+        title: messages::NOT_JUDGED.into(),
+        summary: messages::not_judged(run, repository.conventions),
+        cleared: Vec::new(),
+    }
+}
+
+/// For a run that has not ended, and in which a test job has failed.
+pub fn held() -> Check {
+    let [title, summary] = [messages::HELD; 2].map(String::from);
+    Check { conclusion: Conclusion::Failure, title, summary, cleared: Vec::new() }
 }
 
 pub fn result(run: &RunFacts, overturned: Vec<u64>, rerun: Rerun) -> Vec<Effect> {
@@ -92,5 +103,9 @@ fn deserves_rerun(&RunFacts { pipeline, results, judgement, config, .. }: &RunFa
 /// Where the failures that people accepted are noted. They hold for one commit, and for its turn in the queue.
 pub fn acceptance_topic(pipeline: &Pipeline) -> Option<String> {
     let pull = pipeline.pull.as_ref()?;
-    Some(format!("accepted/{}/{}", pull.number, if pipeline.is_queued { &pull.head } else { &pipeline.info.commit }))
+    Some(accepted_in(pull.number, if pipeline.is_queued { &pull.head } else { &pipeline.info.commit }))
+}
+
+pub fn accepted_in(pull: u32, commit: &str) -> String {
+    format!("accepted/{pull}/{commit}")
 }

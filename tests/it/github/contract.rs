@@ -5,16 +5,19 @@ use std::collections::BTreeSet;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
+use flakeward::exec::DryRun;
 use flakeward::forge::github::{Client, Credentials};
 use flakeward::forge::marker::Marker;
-use flakeward::forge::{Forge, Thread, Timing};
+use flakeward::forge::{Forge, Thread};
+use flakeward::http::Timing;
 use flakeward::tracker::{NewIssue, Tracker};
 use itertools::Itertools;
 use reqwest::Method;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use super::fake::{Exchange, TRANSCRIPT};
 use super::{faults, first_day, replies, story, tool, triage};
+use crate::fake::openapi::{Description, shape};
+use crate::fake::{Exchange, TRANSCRIPT};
 use crate::support::Sandbox;
 
 const QUICK: Timing = Timing { timeout: Duration::from_secs(15), pause: Duration::from_millis(1) };
@@ -22,107 +25,8 @@ const QUICK: Timing = Timing { timeout: Duration::from_secs(15), pause: Duration
 /// How many of GitHub's operations the worker uses. Each has to be seen here.
 const OPERATIONS: usize = 33;
 
-struct Description(Value);
-
-impl Description {
-    fn resolve<'a>(&'a self, node: &'a Value) -> &'a Value {
-        node["$ref"].as_str().map_or(node, |path| self.resolve(self.0.pointer(&path[1..]).unwrap()))
-    }
-
-    /// The operation whose path fits with the fewest parameters.
-    fn operation(&self, call: &Exchange) -> &Value {
-        let fits = |template: &str| {
-            let (wanted, given) = (template.split('/').collect_vec(), call.path.split('/').collect_vec());
-            wanted.len() == given.len() && wanted.iter().zip(given).all(|(a, b)| a.starts_with('{') || *a == b)
-        };
-        let (paths, method) = (self.0["paths"].as_object().unwrap(), call.method.to_lowercase());
-        let found = paths.iter().filter(|(path, item)| fits(path) && item.get(&method).is_some());
-        &found.min_by_key(|(path, _)| path.matches('{').count()).unwrap_or_else(|| panic!("no such route: {call:?}")).1
-            [&method]
-    }
-
-    /// As JSON Schema, allowing no field that is not described. A reply need not have every required one: the fake
-    /// gives only what flakeward reads.
-    fn schema(&self, node: &Value, is_reply: bool) -> Value {
-        let node = self.resolve(node);
-        let mut schema = Map::new();
-        for (key, value) in node.as_object().unwrap() {
-            let convert = |inner: &Value| self.schema(inner, is_reply);
-            let (key, value) = match key.as_str() {
-                "properties" => {
-                    schema.insert("additionalProperties".into(), false.into());
-                    (
-                        key.as_str(),
-                        value.as_object().unwrap().iter().map(|(name, it)| (name.clone(), convert(it))).collect(),
-                    )
-                }
-                "items" => ("items", convert(value)),
-                "oneOf" | "anyOf" if node.get("properties").is_none() => {
-                    ("anyOf", value.as_array().unwrap().iter().map(convert).collect())
-                }
-                "allOf" => {
-                    let fields = |part: &Value| convert(part)["properties"].as_object().cloned().unwrap_or_default();
-                    schema.insert("additionalProperties".into(), false.into());
-                    ("properties", value.as_array().unwrap().iter().flat_map(fields).collect())
-                }
-                "required" if !is_reply => ("required", value.clone()),
-                "type" | "enum" | "maxLength" | "maxItems" | "format" => (key.as_str(), value.clone()),
-                _ => continue,
-            };
-            schema.insert(key.into(), value);
-        }
-        if node["nullable"] == true { json!({ "anyOf": [schema, { "type": "null" }] }) } else { schema.into() }
-    }
-
-    fn faults(&self, holder: &Value, value: &Value, is_reply: bool) -> Vec<String> {
-        let holder = self.resolve(holder);
-        match &holder["content"]["application/json"]["schema"] {
-            _ if value.is_null() && holder["required"] != true => Vec::new(),
-            Value::Null => vec!["no body is described".into()],
-            schema => {
-                let validator =
-                    jsonschema::options().should_validate_formats(true).build(&self.schema(schema, is_reply));
-                validator
-                    .unwrap()
-                    .iter_errors(value)
-                    .map(|error| format!("{}: {error}", error.instance_path()))
-                    .collect()
-            }
-        }
-    }
-
-    fn check(&self, call: &Exchange) -> Vec<String> {
-        let operation = self.operation(call);
-        let parameters =
-            operation["parameters"].as_array().into_iter().flatten().map(|it| self.resolve(it)).collect_vec();
-        let is_described = |(name, value): &(&String, &String)| {
-            let allows =
-                |it: &Value| it["schema"]["enum"].as_array().is_none_or(|allowed| allowed.contains(&json!(value)));
-            parameters.iter().any(|it| it["name"] == **name && it["in"] == "query" && allows(it))
-        };
-        let mut faults = call.query.iter().filter(|it| !is_described(it)).map(|it| format!("{it:?}")).collect_vec();
-        faults.extend(self.faults(&operation["requestBody"], &call.body, false));
-        match &operation["responses"][call.status.to_string()] {
-            Value::Null => faults.push(format!("status {}", call.status)),
-            response => faults.extend(self.faults(response, &call.reply, true)),
-        }
-        faults.iter().map(|fault| format!("{}: {fault}", operation["operationId"])).collect()
-    }
-}
-
-/// Fields and their types, without their values.
-fn shape(value: &Value) -> String {
-    match value {
-        Value::Object(fields) => fields.iter().map(|(name, value)| format!("{name}({})", shape(value))).join(","),
-        Value::Array(items) => items.iter().map(shape).unique().join("|"),
-        Value::String(text) if text.len() > 15 => "text".into(),
-        Value::Number(_) => "number".into(),
-        other => other.to_string(),
-    }
-}
-
 #[test]
-#[ignore = "needs GitHub's OpenAPI description and openssl; see .ci/install-github-tools"]
+#[ignore = "needs GitHub's OpenAPI description and openssl; see .ci/install-service-tools"]
 fn requests_and_replies_follow_the_published_description() {
     #[cfg(unix)]
     story::a_flake_is_found_quarantined_and_blocks_again_when_its_time_is_up();
@@ -173,8 +77,8 @@ fn an_app_can_drive_the_worker() {
     let credentials = Credentials::App { id: 1, private_key_pem, installation: 7 };
     let runtime = tokio::runtime::Runtime::new().unwrap();
     let _inside = runtime.enter();
-    let client = Client::new(&shop.fake.api, "acme/shop", credentials, QUICK).unwrap();
-    let worker = Worker { at: Some(shop.state().now), ..Worker::on(client) };
+    let client = Client::new(&shop.fake.api, "acme/shop", credentials, QUICK, DryRun::default()).unwrap();
+    let worker = Worker { at: Some(shop.state().now), ..Worker::on(client.into(), DryRun::default()) };
     runtime.block_on(worker.triage(run)).unwrap();
     assert_has(&shop.verdict_on(pull), &["flakeward: red"]);
 }
@@ -188,7 +92,7 @@ impl Drop for Emulator {
 }
 
 #[tokio::test]
-#[ignore = "needs the `emulate` package, from .ci/install-github-tools"]
+#[ignore = "needs the `emulate` package, from .ci/install-service-tools"]
 async fn issues_and_comments_work_on_an_independent_emulator() {
     let sandbox = Sandbox::new();
     let seed = json!({
@@ -206,7 +110,8 @@ async fn issues_and_comments_work_on_an_independent_emulator() {
         tokio::time::sleep(Duration::from_millis(100)).await;
     }
     let token = Credentials::Token("loopback".into());
-    let client = Client::new(&format!("http://127.0.0.1:{port}"), "acme/shop", token, QUICK).unwrap();
+    let client =
+        Client::new(&format!("http://127.0.0.1:{port}"), "acme/shop", token, QUICK, DryRun::default()).unwrap();
 
     let new = NewIssue { title: "Digest".into(), body: Marker::Digest.with("one"), owners: vec!["@nobody".into()] };
     let open = async || client.open_issue(&new, &|marker| *marker == Marker::Digest).await.unwrap().unwrap();
@@ -214,7 +119,7 @@ async fn issues_and_comments_work_on_an_independent_emulator() {
     let id = open().await;
     client.rewrite_issue(&only().await, &Marker::Digest.with("two")).await.unwrap();
     let route = format!("issues/{}", &id.0[1..]);
-    client.write::<Value>(Method::PATCH, &route, json!({ "state": "closed" })).await.unwrap();
+    client.rest.write::<Value>(Method::PATCH, &route, json!({ "state": "closed" })).await.unwrap();
     assert_eq!((&open().await, only().await.is_open()), (&id, false));
     client.reopen_issue(&id).await.unwrap();
     let found = only().await;
@@ -223,8 +128,12 @@ async fn issues_and_comments_work_on_an_independent_emulator() {
     // Enough talk to push flakeward's comment onto a second page.
     let mut talk = Value::Null;
     for _ in 0..105 {
-        talk =
-            client.write(Method::POST, &format!("{route}/comments"), json!({ "body": "+1" })).await.unwrap().unwrap();
+        talk = client
+            .rest
+            .write(Method::POST, &format!("{route}/comments"), json!({ "body": "+1" }))
+            .await
+            .unwrap()
+            .unwrap();
     }
     let thread = client.comment(talk["id"].as_u64().unwrap()).await.unwrap().unwrap().thread;
     assert_eq!(thread, Thread::Issue(id.clone()));
@@ -232,7 +141,7 @@ async fn issues_and_comments_work_on_an_independent_emulator() {
         client.keep_comment(&thread, &Marker::Verdict, &|_| Some(Marker::Verdict.with(text))).await.unwrap();
         client.say_once(&id, &Marker::Reply { to: 1 }, text).await.unwrap();
     }
-    let comments: Vec<Value> = client.list(&format!("{route}/comments"), &[], None).await.unwrap();
+    let comments: Vec<Value> = client.rest.list(&format!("{route}/comments"), &[], None).await.unwrap();
     assert_eq!(comments.len(), 107);
     for (marker, text) in [(Marker::Verdict, "green"), (Marker::Reply { to: 1 }, "red")] {
         assert_eq!(client.own_comment(&thread, &marker).await.unwrap(), Some(marker.with(text)));

@@ -7,8 +7,8 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use super::assert_has;
-use super::fake::{Fault, Trouble};
 use super::shop::*;
+use crate::fake::{Fault, Trouble};
 
 /// A run that leads to every kind of write, and its pull request.
 fn eventful() -> (Shop, u64, u64) {
@@ -30,7 +30,7 @@ fn assert_one_of_everything(shop: &Shop, pull: u64) {
 }
 
 fn strike(shop: &Shop, request: &'static str, times: usize, trouble: Trouble) {
-    shop.state().faults.push(Fault(request, times, trouble));
+    shop.state().wire.faults.push(Fault(request, times, trouble));
 }
 
 #[test]
@@ -41,7 +41,8 @@ fn killed_at_each_write_and_run_again_it_leaves_one_of_everything() {
     for applies in [false, true].into_iter().cycle() {
         let (halted, has_halted) = mpsc::channel();
         // The check is written again in every life once it exists.
-        shop.state().faults = vec![Fault("", 1, Trouble::Halt { after: usize::from(deaths >= 2), applies, halted })];
+        shop.state().wire.faults =
+            vec![Fault("", 1, Trouble::Halt { after: usize::from(deaths >= 2), applies, halted })];
         let mut worker = shop.command(&["triage", "--run", &run.to_string()]).stdout(Stdio::null()).spawn().unwrap();
         while has_halted.recv_timeout(Duration::from_millis(10)).is_err() && worker.try_wait().unwrap().is_none() {}
         if worker.try_wait().unwrap().is_some() {
@@ -68,7 +69,7 @@ fn a_write_whose_answer_is_lost_is_not_made_twice() {
     }
     assert_eq!((shop.triage(run).code, shop.issues().len(), shop.state().checks.len()), (1, 1, 3));
     assert_one_of_everything(&shop, pull);
-    assert!(shop.state().faults.iter().all(|Fault(_, left, _)| *left == 0));
+    assert!(shop.state().wire.faults.iter().all(|Fault(_, left, _)| *left == 0));
 }
 
 #[test]
@@ -133,7 +134,7 @@ fn a_github_that_stays_down_gives_exit_2() {
         let ran = shop.worker(&["triage", "--run", "1", "--github-timeout", "1"]);
         assert_eq!(ran.code, 2);
         assert_has(&ran.err, &["GitHub is not answering"]);
-        assert!(shop.state().requests <= 5);
+        assert!(shop.state().wire.requests <= 5);
     }
 }
 
@@ -150,7 +151,7 @@ pub fn an_artifact_that_cannot_be_read_is_named() {
         artifacts[2]["digest"] = "sha256:00".into();
         artifacts[3]["size_in_bytes"] = (1u64 << 30).into();
         let gone = format!("/{}", artifacts[1]["id"]);
-        state.blobs.remove(&gone);
+        state.wire.blobs.remove(&gone);
     }
     let ran = shop.triage(run);
     assert_eq!((ran.code, shop.check()), (2, "failure".into()));

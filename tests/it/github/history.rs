@@ -33,7 +33,7 @@ fn a_database_serves_instead_and_gives_the_same_answers() {
         let run = shop.pipeline("change", &[Job::fails(PORT)]);
         let first = shop.triage(run);
         shop.say("owner", pull, "/flakeward accept known");
-        shop.state().blobs.clear();
+        shop.state().wire.blobs.clear();
         let again = shop.triage(run);
         assert_eq!((first.code, again.code), (1, 0));
         assert_eq!(shop.state().remote.tip(HISTORY).is_none(), db.is_some());

@@ -210,7 +210,7 @@ fn the_jobs_that_run_tests_or_an_agent_can_only_read() {
 }
 
 #[test]
-#[ignore = "needs actionlint and zizmor, from .ci/install-github-tools"]
+#[ignore = "needs actionlint and zizmor, from .ci/install-service-tools"]
 fn the_workflows_pass_actionlint_and_zizmor() {
     let own = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
     for flags in [&[][..], &["--build"]] {

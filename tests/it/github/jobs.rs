@@ -35,7 +35,7 @@ fn a_failure_whose_evidence_a_rerun_destroyed_stays_red() {
     for is_still_listed in [false, true] {
         shop.commit("main", &[]);
         let run = shop.pipeline("main", &[Job::fails(WRONG).with_steps(&[("Test", "failure"), UPLOADED])]);
-        shop.state().blobs.clear();
+        shop.state().wire.blobs.clear();
         shop.state().artifacts.retain(|_, _| is_still_listed);
         for _ in 0..2 {
             shop.rerun(run, &[Job::passes()]);

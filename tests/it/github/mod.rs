@@ -19,13 +19,13 @@ mod with_act;
 
 use std::path::PathBuf;
 
-fn tool(path: &str) -> PathBuf {
-    let folder = std::env::var("FLAKEWARD_GITHUB_TOOLS").expect(r#"run eval "$(.ci/install-github-tools)" first"#);
+pub fn tool(path: &str) -> PathBuf {
+    let folder = std::env::var("FLAKEWARD_SERVICE_TOOLS").expect(r#"run eval "$(.ci/install-service-tools)" first"#);
     PathBuf::from(folder).join(path)
 }
 
 #[track_caller]
-fn assert_has(text: &str, wanted: &[&str]) {
+pub fn assert_has(text: &str, wanted: &[&str]) {
     for part in wanted {
         assert!(text.contains(part), "no {part:?} in:\n{text}");
     }

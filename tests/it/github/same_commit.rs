@@ -40,7 +40,7 @@ fn a_new_run_passes_only_once_the_red_one_is_accepted() {
 #[test]
 fn a_red_run_is_judged_again_from_the_history() {
     let (shop, _, _) = red();
-    shop.state().blobs.clear();
+    shop.state().wire.blobs.clear();
     shop.commit("main", &[(LIST, "shop.CartTest.adds | * | * | #1 | 2027-01-14 | being rewritten\n")]);
     assert_eq!((shop.test("change", Job::fails(WRONG)).code, shop.check()), (0, "success".into()));
 }

@@ -11,7 +11,8 @@ use jiff::SignedDuration;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::fake::{BOT, Fake, State, TOKEN};
+use super::fake::{BOT, Fake, State};
+use crate::fake::TOKEN;
 use crate::support::{Ran, Sandbox};
 
 pub const LIST: &str = ".flakeward/quarantine.txt";
@@ -190,7 +191,7 @@ impl Shop {
                 "labels": ["ubuntu-24.04"], "steps": job.steps.iter().enumerate().map(step).collect_vec(),
             }));
             let Some(bytes) = &job.artifact else { continue };
-            state.blobs.insert(format!("/{artifact}"), bytes.clone());
+            state.wire.blobs.insert(format!("/{artifact}"), bytes.clone());
             state.artifacts.entry(run).or_default().push(json!({
                 "id": artifact, "name": format!("flakeward-{attempt}-{check_run}"), "size_in_bytes": bytes.len(),
                 "expired": false, "digest": format!("sha256:{:02x}", Sha256::digest(bytes).iter().format("")),
@@ -283,7 +284,7 @@ impl Shop {
     }
 
     pub fn writes(&self) -> usize {
-        self.state().log.iter().filter(|call| call.method != "GET").count()
+        self.state().wire.writes()
     }
 }
 

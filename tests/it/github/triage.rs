@@ -82,7 +82,7 @@ pub fn a_rare_flake_is_run_again_once_and_has_to_pass() {
     let shop = Shop::settled(&[QUICK_TO_IGNORE]);
     shop.on_main(Job::flakes().ending("success"));
     let pull = shop.open_pull("change", &[]);
-    let reruns = || shop.state().log.iter().filter(|call| call.path.ends_with("rerun-failed-jobs")).count();
+    let reruns = || shop.state().wire.log.iter().filter(|call| call.path.ends_with("rerun-failed-jobs")).count();
 
     let run = shop.pipeline("change", &[Job::fails(PORT)]);
     assert_eq!((shop.triage(run).code, reruns()), (1, 1));

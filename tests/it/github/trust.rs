@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::assert_has;
-use super::fake::TOKEN;
 use super::shop::*;
+use crate::fake::TOKEN;
 
 #[test]
 fn a_forks_runs_prove_nothing_for_others_whatever_its_branch_is_called() {
@@ -107,7 +107,7 @@ fn text_from_a_test_stays_text() {
     }
     assert!(!printed.contains("##[") && !printed.contains("\n::"), "{printed}");
     let stored = shop.state().remote.git(&["log", "-p", HISTORY], b"").unwrap();
-    assert!(!stored.contains(TOKEN) && !format!("{:?}", shop.state().log).contains(TOKEN));
+    assert!(!stored.contains(TOKEN) && !format!("{:?}", shop.state().wire.log).contains(TOKEN));
 }
 
 #[test]

@@ -8,9 +8,9 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::assert_has;
-use super::fake::TOKEN;
 use super::init::ACTION;
 use super::shop::*;
+use crate::fake::TOKEN;
 use crate::support::Sandbox;
 
 const CI: &str = "name: CI

@@ -8,7 +8,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use serde_json::{Value, json};
 
 use super::harness::{Database, Process, Reply, Server, eventually};
-use crate::github::fake::{Fault, Trouble};
+use crate::fake::{Fault, Trouble};
 use crate::github::shop::{Job, Shop, WRONG};
 use crate::support::Sandbox;
 
@@ -80,10 +80,10 @@ fn a_signed_delivery_is_handled_once_and_others_never() {
     server.page_with("/", "expected 2 but was 3");
     let result = server.result(&format!("{run}?repository=acme/shop")).json();
     assert!(result["green"] == false && result["classifier"].is_object(), "{result}");
-    let requests = shop.state().requests;
+    let requests = shop.state().wire.requests;
     deliver(&server, SECRET, "a", finished("CI", run)).assert_says(200, "delivered before");
     wait_until_handled(&server);
-    assert_eq!(shop.state().requests, requests);
+    assert_eq!(shop.state().wire.requests, requests);
 
     let command = "/flakeward accept the vendor is down";
     let comment = shop.state().add_comment("maintainer", pull, command);
@@ -101,7 +101,7 @@ fn nothing_is_posted_twice_when_a_worker_dies_between_posting_and_hearing_back()
     let pull = shop.open_pull("change", &[]);
     let run = shop.pipeline("change", &[Job::fails(WRONG)]);
     let (halted, has_halted) = mpsc::channel();
-    shop.state().faults.push(Fault("/comments?", 1, Trouble::Halt { after: 0, applies: true, halted }));
+    shop.state().wire.faults.push(Fault("/comments?", 1, Trouble::Halt { after: 0, applies: true, halted }));
 
     for delivery in ["a", "b", "c"] {
         assert_eq!(deliver(&server, SECRET, delivery, finished("CI", run)).status, 202);

@@ -126,14 +126,14 @@ pub struct Artifact {
 
 impl Client {
     pub async fn run(&self, id: u64) -> Result<WorkflowRun> {
-        self.get(&format!("actions/runs/{id}")).await
+        self.rest.get(&format!("actions/runs/{id}")).await
     }
 
     pub async fn run_after(&self, run: &WorkflowRun) -> Result<Option<u64>> {
         let (route, since) = (format!("actions/workflows/{}/runs", run.workflow_id), format!(">={}", run.created_at));
         let query =
             [("branch", run.head_branch.as_deref().unwrap_or_default()), ("event", &run.event), ("created", &since)];
-        let runs: Vec<WorkflowRun> = self.list(&route, &query, Some("workflow_runs")).await?;
+        let runs: Vec<WorkflowRun> = self.rest.list(&route, &query, Some("workflow_runs")).await?;
         let source = |run: &WorkflowRun| run.head_repository.as_ref().map(|head| head.id);
         Ok(runs.iter().filter(|it| it.id > run.id && source(it) == source(run)).map(|it| it.id).min())
     }
@@ -144,26 +144,28 @@ impl Client {
         struct Workflow {
             name: String,
         }
-        Ok(self.get::<Workflow>(&format!("actions/workflows/{}", run.workflow_id)).await?.name)
+        Ok(self.rest.get::<Workflow>(&format!("actions/workflows/{}", run.workflow_id)).await?.name)
     }
 
     /// A partial re-run also lists the jobs that it took over from the attempt before.
     pub async fn jobs(&self, run: u64, attempt: u32) -> Result<Vec<Job>> {
-        self.list(&format!("actions/runs/{run}/attempts/{attempt}/jobs"), &[], Some("jobs")).await
+        self.rest.list(&format!("actions/runs/{run}/attempts/{attempt}/jobs"), &[], Some("jobs")).await
     }
 
     pub async fn artifacts(&self, run: u64) -> Result<Vec<Artifact>> {
-        self.list(&format!("actions/runs/{run}/artifacts"), &[], Some("artifacts")).await
+        self.rest.list(&format!("actions/runs/{run}/artifacts"), &[], Some("artifacts")).await
     }
 
     pub async fn rerun(&self, run: &Pipeline) -> Result<()> {
-        self.exactly_once(|| async {
-            if self.run(run.id).await?.run_attempt == run.attempt {
-                let route = format!("actions/runs/{}/rerun-failed-jobs", run.id);
-                self.write::<Value>(Method::POST, &route, Value::Null).await?;
-            }
-            Ok(())
-        })
-        .await
+        self.rest
+            .timing
+            .exactly_once(|| async {
+                if self.run(run.id).await?.run_attempt == run.attempt {
+                    let route = format!("actions/runs/{}/rerun-failed-jobs", run.id);
+                    self.rest.write::<Value>(Method::POST, &route, Value::Null).await?;
+                }
+                Ok(())
+            })
+            .await
     }
 }

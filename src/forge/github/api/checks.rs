@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 
 use crate::forge::github::Client;
 use crate::forge::marker::{MAX_BODY_LEN, fit};
-use crate::forge::{Check, Conclusion, Pipeline, PublishedCheck, refusal};
+use crate::forge::{Check, Conclusion, Pipeline, PublishedCheck};
+use crate::http::refusal;
 
 const CANCELLED: &str = "cancelled";
 
@@ -25,7 +26,7 @@ impl Client {
             format!("commits/{}/check-runs", run.info.commit),
             [("check_name", run.check_name.as_str()), ("filter", "all")],
         );
-        let checks: Vec<CheckRun> = self.list(&route, &query, Some("check_runs")).await?;
+        let checks: Vec<CheckRun> = self.rest.list(&route, &query, Some("check_runs")).await?;
         let published = |CheckRun { id, external_id, conclusion }| {
             let conclusion = match conclusion.as_deref() {
                 Some(CANCELLED) => Conclusion::Replaced,
@@ -39,42 +40,43 @@ impl Client {
 
     /// Of several checks with one name GitHub heeds the newest, so this sees to it that the newest says the same.
     pub async fn publish_check(&self, run: &Pipeline, check: &Check) -> Result<()> {
-        let blocks = |conclusion| matches!(conclusion, Conclusion::Failure | Conclusion::Replaced);
         let conclusion = match check.conclusion {
             Conclusion::Replaced => CANCELLED.into(),
             other => other.to_string(),
         };
-        self.exactly_once(|| async {
-            let published = self.published_checks(run).await?;
-            if check.is_held_back(run.id, &published) {
-                return Ok(());
-            }
-            let mut body = json!({
-                "name": run.check_name,
-                "external_id": run.id.to_string(),
-                "status": "completed",
-                "conclusion": conclusion,
-                "output": { "title": check.title, "summary": fit(&check.summary, MAX_BODY_LEN) },
-            });
-            let is_missing = match published.iter().find(|other| other.run == run.id) {
-                Some(own) => !self.edit_check(own, body.clone()).await?,
-                None => blocks(check.conclusion) || published.iter().all(|other| other.run < run.id),
-            };
-            let is_covered = published
-                .first()
-                .is_some_and(|newest| newest.run != run.id && blocks(newest.conclusion) != blocks(check.conclusion));
-            if is_missing || is_covered {
-                body["head_sha"] = run.info.commit.as_str().into();
-                self.write::<Value>(Method::POST, "check-runs", body).await?;
-            }
-            Ok(())
-        })
-        .await
+        self.rest
+            .timing
+            .exactly_once(|| async {
+                let published = self.published_checks(run).await?;
+                if check.is_held_back(run.id, &published) {
+                    return Ok(());
+                }
+                let mut body = json!({
+                    "name": run.check_name,
+                    "external_id": run.id.to_string(),
+                    "status": "completed",
+                    "conclusion": conclusion,
+                    "output": { "title": check.title, "summary": fit(&check.summary, MAX_BODY_LEN) },
+                });
+                let is_missing = match published.iter().find(|other| other.run == run.id) {
+                    Some(own) => !self.edit_check(own, body.clone()).await?,
+                    None => check.conclusion.blocks() || published.iter().all(|other| other.run < run.id),
+                };
+                let is_covered = published.first().is_some_and(|newest| {
+                    newest.run != run.id && newest.conclusion.blocks() != check.conclusion.blocks()
+                });
+                if is_missing || is_covered {
+                    body["head_sha"] = run.info.commit.as_str().into();
+                    self.rest.write::<Value>(Method::POST, "check-runs", body).await?;
+                }
+                Ok(())
+            })
+            .await
     }
 
     /// Whether it could: only the App that made a check may edit it.
     async fn edit_check(&self, check: &PublishedCheck, body: Value) -> Result<bool> {
-        match self.write::<Value>(Method::PATCH, &format!("check-runs/{}", check.id), body).await {
+        match self.rest.write::<Value>(Method::PATCH, &format!("check-runs/{}", check.id), body).await {
             Err(error) if refusal(&error) == Some(403) => Ok(false),
             written => written.map(|_| true),
         }

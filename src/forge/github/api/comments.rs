@@ -1,18 +1,17 @@
 //! Comments on issues and pull requests. Each that flakeward writes opens with a marker, by which it is found again.
 
 use anyhow::{Context, Result};
-use itertools::Itertools;
 use jiff::Timestamp;
 use reqwest::Method;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::User;
+use crate::forge::comments::{Comments, OwnComment};
 use crate::forge::github::Client;
 use crate::forge::marker::Marker;
-use crate::forge::{self, IssueId, Revise, Thread, optional};
-
-const MAX_EDITS: usize = 4;
+use crate::forge::{self, IssueId, Thread};
+use crate::http::optional;
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct Comment {
@@ -25,12 +24,13 @@ pub struct Comment {
 }
 
 impl Client {
-    pub async fn persons_comment(&self, id: u64) -> Result<Option<forge::Comment>> {
+    /// `None` for one that is gone, or that no person wrote.
+    pub async fn comment(&self, id: u64) -> Result<Option<forge::Comment>> {
         #[derive(Deserialize)]
         struct Parent {
             pull_request: Option<Value>,
         }
-        let comment = optional(self.get(&format!("issues/comments/{id}")).await)?;
+        let comment = optional(self.rest.get(&format!("issues/comments/{id}")).await)?;
         let Some(Comment { id, body, user: Some(user), created_at, issue_url }) = comment else { return Ok(None) };
         if user.is_bot() {
             return Ok(None);
@@ -40,11 +40,11 @@ impl Client {
             .next()
             .and_then(|number| number.parse().ok())
             .context("the comment is on no issue")?;
-        let thread = match self.get::<Parent>(&format!("issues/{number}")).await?.pull_request {
+        let thread = match self.rest.get::<Parent>(&format!("issues/{number}")).await?.pull_request {
             Some(_) => Thread::Pull(number),
-            None => Thread::Issue(IssueId(format!("#{number}"))),
+            None => Thread::Issue(IssueId::numbered(number)),
         };
-        let tickets = vec![format!("#{number}"), format!("{}{number}", self.issue_url().await?)];
+        let tickets = vec![format!("#{number}"), self.about().await?.issue_url(number)];
         Ok(Some(forge::Comment { id, body, author: user.login, created_at, thread, tickets }))
     }
 
@@ -54,45 +54,37 @@ impl Client {
             _ => Ok(None),
         }
     }
+}
 
-    /// flakeward's comments with this marker, oldest first.
-    pub async fn marked_comments(&self, issue: u32, marker: &Marker) -> Result<Vec<Comment>> {
+impl Comments for Client {
+    async fn marked(&self, thread: &Thread, marker: &Marker) -> Result<Vec<OwnComment>> {
         let mut marked = Vec::new();
-        for comment in self.list::<Comment>(&format!("issues/{issue}/comments"), &[], None).await? {
-            if self.own_marker(&comment.body, comment.user.as_ref()).await?.as_ref() == Some(marker) {
-                marked.push(comment);
+        for Comment { id, body, user, .. } in self.rest.list(&route(thread)?, &[], None).await? {
+            if self.own_marker(&body, user.as_ref()).await?.as_ref() == Some(marker) {
+                marked.push(OwnComment { id, body, is_editable: true });
             }
         }
         Ok(marked)
     }
 
-    pub async fn keep_marked_comment(&self, issue: u32, marker: &Marker, revise: Revise<'_>) -> Result<()> {
-        let route = |comment: &Comment| format!("issues/comments/{}", comment.id);
-        self.exactly_once(|| async {
-            let mut marked = self.marked_comments(issue, marker).await?;
-            if marked.is_empty()
-                && let Some(body) = revise(None)
-            {
-                self.write::<Value>(Method::POST, &format!("issues/{issue}/comments"), json!({ "body": body })).await?;
-                // Another worker may have had the same idea.
-                marked = self.marked_comments(issue, marker).await?;
-            }
-            // GitHub has no conditional edit. A worker that read before this one wrote would undo it, and has done so
-            // by the end of the wait.
-            for _ in 0..MAX_EDITS {
-                let Some(kept) = marked.first() else { break };
-                let Some(body) = revise(Some(&kept.body)).filter(|body| body.trim() != kept.body.trim()) else { break };
-                if self.write::<Value>(Method::PATCH, &route(kept), json!({ "body": body })).await?.is_none() {
-                    break;
-                }
-                tokio::time::sleep(self.timing.pause * 2).await;
-                marked = self.marked_comments(issue, marker).await?;
-            }
-            for copy in marked.iter().skip(1).map(route).collect_vec() {
-                optional(self.write::<Value>(Method::DELETE, &copy, Value::Null).await)?;
-            }
-            Ok(())
-        })
-        .await
+    async fn post(&self, thread: &Thread, body: &str) -> Result<()> {
+        self.rest.submit(Method::POST, &route(thread)?, json!({ "body": body })).await.map(drop)
     }
+
+    async fn edit(&self, _: &Thread, id: u64, body: &str) -> Result<bool> {
+        Ok(self.rest.submit(Method::PATCH, &format!("issues/comments/{id}"), json!({ "body": body })).await?.is_some())
+    }
+
+    async fn delete(&self, _: &Thread, id: u64) -> Result<()> {
+        self.rest.submit(Method::DELETE, &format!("issues/comments/{id}"), Value::Null).await.map(drop)
+    }
+}
+
+/// Issues and pull requests are numbered together.
+fn route(thread: &Thread) -> Result<String> {
+    let number = match thread {
+        Thread::Pull(number) => *number,
+        Thread::Issue(id) => id.on_forge()?,
+    };
+    Ok(format!("issues/{number}/comments"))
 }

@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 
 use super::RepositoryRef;
 use crate::forge::github::Client;
-use crate::forge::{NewPull, PullRequest, refusal};
+use crate::forge::{NewPull, PullRequest};
+use crate::http::refusal;
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct Pull {
@@ -53,38 +54,40 @@ impl From<Pull> for PullRequest {
 
 impl Client {
     pub async fn pull(&self, number: u32) -> Result<Pull> {
-        self.get(&format!("pulls/{number}")).await
+        self.rest.get(&format!("pulls/{number}")).await
     }
 
     /// Open and closed, the newest first.
     pub async fn pulls_with_head(&self, owner: &str, branch: &str) -> Result<Vec<Pull>> {
-        self.list("pulls", &[("head", &format!("{owner}:{branch}")), ("state", "all")], None).await
+        self.rest.list("pulls", &[("head", &format!("{owner}:{branch}")), ("state", "all")], None).await
     }
 
     /// Opens the pull request, or brings the body of the branch's open one up to date. `None` in a dry run.
     pub async fn open_or_edit_pull(&self, new: &NewPull<'_>) -> Result<Option<Pull>> {
-        self.exactly_once(|| async {
-            let Some(open) = self.pulls_with_head(self.owner(), new.branch).await?.into_iter().find(Pull::is_open)
-            else {
-                let body = json!({ "title": new.title, "body": new.body, "head": new.branch, "base": new.base });
-                return match self.write(Method::POST, "pulls", body).await {
-                    // Another worker may have opened it just now.
-                    Err(error) if refusal(&error) == Some(422) => {
-                        let pulls = self.pulls_with_head(self.owner(), new.branch).await?;
-                        pulls.into_iter().find(Pull::is_open).map(Some).ok_or(error)
-                    }
-                    opened => opened,
+        self.rest
+            .timing
+            .exactly_once(|| async {
+                let Some(open) = self.pulls_with_head(&self.owner, new.branch).await?.into_iter().find(Pull::is_open)
+                else {
+                    let body = json!({ "title": new.title, "body": new.body, "head": new.branch, "base": new.base });
+                    return match self.rest.write(Method::POST, "pulls", body).await {
+                        // Another worker may have opened it just now.
+                        Err(error) if refusal(&error) == Some(422) => {
+                            let pulls = self.pulls_with_head(&self.owner, new.branch).await?;
+                            pulls.into_iter().find(Pull::is_open).map(Some).ok_or(error)
+                        }
+                        opened => opened,
+                    };
                 };
-            };
-            if open.body.as_deref().map(str::trim) != Some(new.body.trim()) {
-                self.edit_pull(open.number, json!({ "body": new.body })).await?;
-            }
-            Ok(Some(open))
-        })
-        .await
+                if open.body.as_deref().map(str::trim) != Some(new.body.trim()) {
+                    self.edit_pull(open.number, json!({ "body": new.body })).await?;
+                }
+                Ok(Some(open))
+            })
+            .await
     }
 
     pub async fn edit_pull(&self, number: u32, fields: Value) -> Result<()> {
-        self.write::<Value>(Method::PATCH, &format!("pulls/{number}"), fields).await.map(drop)
+        self.rest.write::<Value>(Method::PATCH, &format!("pulls/{number}"), fields).await.map(drop)
     }
 }

@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde::Deserialize;
 
-use crate::forge::github::{Client, PULL_SETTING};
-use crate::forge::{Repository, optional};
-
-const OWNER_FILES: [&str; 3] = [".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"];
+use crate::forge::Repository;
+use crate::forge::github::{CONVENTIONS, Client};
+use crate::http::optional;
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct About {
     id: u64,
+    full_name: String,
     default_branch: String,
     clone_url: String,
     html_url: String,
@@ -68,26 +68,9 @@ impl Comparison {
 
 impl Client {
     pub async fn about(&self) -> Result<Repository> {
-        let About { id, default_branch, clone_url, html_url } = self.described().await?.clone();
-        let commit_url = format!("{html_url}/commit/");
-        Ok(Repository {
-            id,
-            default_branch,
-            clone_url,
-            commit_url,
-            pull_prefix: '#',
-            pull_setting: PULL_SETTING,
-            owner_files: &OWNER_FILES,
-        })
-    }
-
-    /// With an issue's number after it, the address of its page.
-    pub async fn issue_url(&self) -> Result<String> {
-        Ok(format!("{}/issues/", self.described().await?.html_url))
-    }
-
-    async fn described(&self) -> Result<&About> {
-        self.about.get_or_try_init(|| self.get("")).await
+        let About { id, full_name, default_branch, clone_url, html_url } =
+            self.about.get_or_try_init(|| self.rest.get("")).await?.clone();
+        Ok(Repository { id, name: full_name, default_branch, clone_url, url: html_url, conventions: &CONVENTIONS })
     }
 
     /// Asks for the right itself: a comment's `author_association` only names a relation.
@@ -96,21 +79,21 @@ impl Client {
         struct Access {
             permission: String,
         }
-        let access = optional(self.get::<Access>(&format!("collaborators/{login}/permission")).await)?;
+        let access = optional(self.rest.get::<Access>(&format!("collaborators/{login}/permission")).await)?;
         Ok(access.is_some_and(|access| matches!(access.permission.as_str(), "admin" | "write")))
     }
 
     pub async fn compare(&self, base: &str, head: &str) -> Result<Comparison> {
-        self.get(&format!("compare/{base}...{head}")).await
+        self.rest.get(&format!("compare/{base}...{head}")).await
     }
 
     pub async fn commit(&self, sha: &str) -> Result<Comparison> {
-        self.get(&format!("commits/{sha}")).await
+        self.rest.get(&format!("commits/{sha}")).await
     }
 
     /// Whether an issue can be assigned to `login`. One that cannot be makes GitHub refuse the whole issue.
     pub async fn is_assignable(&self, login: &str) -> Result<bool> {
-        Ok(optional(self.get::<()>(&format!("assignees/{login}")).await)?.is_some())
+        Ok(optional(self.rest.get::<()>(&format!("assignees/{login}")).await)?.is_some())
     }
 
     /// Whether flakeward may have written what `author` wrote. Anyone can type a marker.

@@ -20,10 +20,8 @@ struct Status {
 }
 
 impl Status {
-    /// A status has no other place for its run, and no neutral state.
     fn published(&self) -> Option<PublishedCheck> {
-        let (run, rest) = self.description.as_deref()?.strip_prefix("Run ")?.split_once(", ")?;
-        Some(PublishedCheck { id: self.id, run: run.parse().ok()?, conclusion: rest.split_once(':')?.0.parse().ok()? })
+        PublishedCheck::described(self.id, self.description.as_deref()?)
     }
 }
 
@@ -38,14 +36,14 @@ impl Client {
             Conclusion::Failure => "failure",
             Conclusion::Replaced => "pending",
         };
-        let description = clip(&format!("Run {}, {}: {}", run.id, check.conclusion, check.title), MAX_DESCRIPTION_LEN);
-        self.exactly_once(|| async {
+        let description = clip(&check.description(run.id), MAX_DESCRIPTION_LEN);
+        self.rest.timing.exactly_once(|| async {
             let statuses = self.statuses(run).await?;
             let is_there = statuses.first().is_some_and(|newest| newest.description.as_ref() == Some(&description));
             if !is_there && !check.is_held_back(run.id, &latest_of_each_run(&statuses)) {
                 let body =
                     json!({ "context": run.check_name, "state": state, "description": description, "target_url": run.url });
-                self.write::<Value>(Method::POST, &format!("statuses/{}", run.info.commit), body).await?;
+                self.rest.write::<Value>(Method::POST, &format!("statuses/{}", run.info.commit), body).await?;
             }
             Ok(())
         })
@@ -54,7 +52,7 @@ impl Client {
 
     /// The newest first.
     async fn statuses(&self, run: &Pipeline) -> Result<Vec<Status>> {
-        let all: Vec<Status> = self.list(&format!("commits/{}/statuses", run.info.commit), &[], None).await?;
+        let all: Vec<Status> = self.rest.list(&format!("commits/{}/statuses", run.info.commit), &[], None).await?;
         let named = all.into_iter().filter(|it| it.context.eq_ignore_ascii_case(&run.check_name));
         Ok(named.sorted_by_key(|it| it.id).rev().collect())
     }

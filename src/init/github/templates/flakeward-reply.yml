@@ -29,6 +29,8 @@ jobs:
         env:
           COMMENT: ${{ github.event.comment.id }}
           GITHUB_TOKEN: ${{ github.token }}
+          FLAKEWARD_SLACK_WEBHOOK: ${{ secrets.FLAKEWARD_SLACK_WEBHOOK }}
+          __JIRA__
           FLAKEWARD_MODEL: ${{ vars.FLAKEWARD_MODEL }}
           OPENAI_BASE_URL: ${{ vars.FLAKEWARD_OPENAI_BASE_URL }}
           OPENAI_API_KEY: ${{ secrets.FLAKEWARD_OPENAI_API_KEY }}

@@ -59,3 +59,4 @@ jobs:
         run: flakeward github series "$RUNNER_TEMP/found/series.json"
         env:
           GITHUB_TOKEN: ${{ github.token }}
+          __JIRA__

@@ -25,3 +25,5 @@ jobs:
         run: flakeward github sync
         env:
           GITHUB_TOKEN: ${{ github.token }}
+          FLAKEWARD_SLACK_WEBHOOK: ${{ secrets.FLAKEWARD_SLACK_WEBHOOK }}
+          __JIRA__

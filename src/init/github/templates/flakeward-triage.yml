@@ -36,6 +36,8 @@ jobs:
         env:
           RUN: ${{ github.event.workflow_run.id || inputs.run }}
           GITHUB_TOKEN: ${{ github.token }}
+          FLAKEWARD_SLACK_WEBHOOK: ${{ secrets.FLAKEWARD_SLACK_WEBHOOK }}
+          __JIRA__
           # With no model named, the built-in classifier gives the verdicts.
           FLAKEWARD_MODEL: ${{ vars.FLAKEWARD_MODEL }}
           OPENAI_BASE_URL: ${{ vars.FLAKEWARD_OPENAI_BASE_URL }}

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::state::{BOT, State, WEB, user};
-use super::{Exchange, TOKEN};
+use crate::fake::{Exchange, Service, TOKEN, Wire};
 
 const MAX_BODY_LEN: usize = 65_535;
 
@@ -14,16 +14,35 @@ const WRITERS: [&str; 2] = ["maintainer", "owner"];
 type Answer = Result<(u16, Value), (u16, &'static str)>;
 const NOT_FOUND: (u16, &str) = (404, "Not Found");
 
-impl State {
-    pub(super) fn route(&mut self, call: &mut Exchange) {
+impl Service for State {
+    const API: &'static str = "/api/v3";
+
+    fn new(api: &str, storage: &str) -> Self {
+        Self::empty(api, storage)
+    }
+
+    fn wire(&mut self) -> &mut Wire {
+        &mut self.wire
+    }
+
+    fn clean_up(&mut self) {
+        self.remote.remove();
+    }
+
+    fn route(&mut self, call: &mut Exchange) {
         let is_too_long = |text: &Value| text.as_str().is_some_and(|text| text.chars().count() > MAX_BODY_LEN);
         let answer = match is_too_long(&call.body["body"]) || is_too_long(&call.body["output"]["summary"]) {
+            _ if !call.authorization.ends_with(TOKEN) && !call.authorization.starts_with("Bearer ey") => {
+                Err((401, "Bad credentials"))
+            }
             true => Err((422, "Body is too long")),
             false => self.answer(call),
         };
         (call.status, call.reply) = answer.unwrap_or_else(|(status, message)| (status, json!({ "message": message })));
     }
+}
 
+impl State {
     fn answer(&mut self, call: &mut Exchange) -> Answer {
         let (method, path) = (call.method.clone(), call.path.clone());
         match (method.as_str(), &path.split('/').skip(1).collect_vec()[..]) {
@@ -44,9 +63,10 @@ impl State {
 
     fn repository(&mut self, method: &str, path: &[&str], call: &mut Exchange) -> Answer {
         match (method, path) {
-            ("GET", []) => {
-                Ok((200, json!({ "id": 1, "default_branch": "main", "clone_url": self.remote.url(), "html_url": WEB })))
-            }
+            ("GET", []) => Ok((
+                200,
+                json!({ "id": 1, "full_name": "acme/shop", "default_branch": "main", "clone_url": self.remote.url(), "html_url": WEB }),
+            )),
             ("GET", ["collaborators", login, "permission"]) => {
                 Ok((200, json!({ "permission": if WRITERS.contains(login) { "write" } else { "read" } })))
             }
@@ -116,7 +136,7 @@ impl State {
             ("GET", ["runs", _, "artifacts"]) => {
                 Ok((200, json!({ "artifacts": self.page(self.artifacts.get(&id).cloned().unwrap_or_default(), call) })))
             }
-            ("GET", ["artifacts", _, "zip"]) if !self.blobs.contains_key(&format!("/{id}")) => Err((410, "Gone")),
+            ("GET", ["artifacts", _, "zip"]) if !self.wire.blobs.contains_key(&format!("/{id}")) => Err((410, "Gone")),
             ("GET", ["artifacts", _, "zip"]) => {
                 call.headers.push(("location", format!("{}/{id}", self.storage)));
                 Ok((302, Value::Null))

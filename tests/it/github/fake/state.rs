@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-use super::remote::Remote;
-use super::{Exchange, Fault};
+use crate::fake::{Remote, Wire};
 
 pub const BOT: &str = "github-actions[bot]";
 pub const WEB: &str = "https://github.example/acme/shop";
@@ -18,10 +17,7 @@ pub struct State {
     pub now: Timestamp,
     pub page_size: usize,
     pub allows_pulls: bool,
-    pub faults: Vec<Fault>,
-    pub log: Vec<Exchange>,
-    /// Those that met trouble too.
-    pub requests: usize,
+    pub wire: Wire,
     last_id: u64,
     /// Pull requests too; the number is the position, from 1.
     pub issues: Vec<Value>,
@@ -37,7 +33,6 @@ pub struct State {
     pub runs: BTreeMap<u64, Value>,
     pub jobs: BTreeMap<(u64, u64), Vec<Value>>,
     pub artifacts: BTreeMap<u64, Vec<Value>>,
-    pub blobs: BTreeMap<String, Vec<u8>>,
 }
 
 pub fn user(login: &str) -> Value {
@@ -51,7 +46,7 @@ fn home(branch: &str) -> (Value, &str) {
 }
 
 impl State {
-    pub fn new(api: &str, storage: &str) -> Self {
+    pub fn empty(api: &str, storage: &str) -> Self {
         Self {
             api: api.into(),
             storage: storage.into(),
@@ -59,9 +54,7 @@ impl State {
             now: "2026-12-31T09:00:00Z".parse().unwrap(),
             page_size: 2,
             allows_pulls: true,
-            faults: Vec::new(),
-            log: Vec::new(),
-            requests: 0,
+            wire: Wire::default(),
             last_id: 100,
             issues: Vec::new(),
             branches: BTreeMap::new(),
@@ -73,7 +66,6 @@ impl State {
             runs: BTreeMap::new(),
             jobs: BTreeMap::new(),
             artifacts: BTreeMap::new(),
-            blobs: BTreeMap::new(),
         }
     }
 

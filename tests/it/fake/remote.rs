@@ -1,4 +1,4 @@
-//! The fake's git repository.
+//! A fake forge's git repository.
 
 use std::io::Write;
 use std::process::{Command, Stdio};
@@ -7,7 +7,7 @@ pub struct Remote(tempfile::TempDir);
 
 impl Remote {
     pub fn new() -> Self {
-        let remote = Self(tempfile::tempdir().unwrap());
+        let remote = Self(tempfile::Builder::new().suffix(".git").tempdir().unwrap());
         remote.git(&["init", "--bare", "--template=", "--initial-branch=main"], b"").unwrap();
         let mut config = std::fs::File::options().append(true).open(remote.0.path().join("config")).unwrap();
         config.write_all(b"[uploadpack]\nallowFilter = true\nallowAnySHA1InWant = true\n").unwrap();

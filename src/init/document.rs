@@ -10,17 +10,23 @@ use yaml_rust2::{Yaml, YamlLoader};
 
 pub struct Document {
     pub yaml: Yaml,
+    /// With one, an edit may change several places.
+    pub has_alias: bool,
     lines: Vec<String>,
     /// The line, from 0, and the column of each key, by its path. A list's items are numbered.
     keys: BTreeMap<Vec<String>, (usize, usize)>,
 }
 
 impl Document {
-    /// `None` also for one with an alias, in which one edit would change several places.
     pub fn parse(text: &str) -> Option<Self> {
         let (yaml, mut keys) = (YamlLoader::load_from_str(text).ok()?.into_iter().next()?, Keys::default());
-        Parser::new_from_str(text).load(&mut keys, false).ok().filter(|()| !keys.has_alias)?;
-        Some(Self { yaml, lines: text.lines().map(String::from).collect(), keys: keys.found })
+        Parser::new_from_str(text).load(&mut keys, false).ok()?;
+        Some(Self {
+            yaml,
+            has_alias: keys.has_alias,
+            lines: text.lines().map(String::from).collect(),
+            keys: keys.found,
+        })
     }
 
     pub fn text(&self) -> String {
@@ -41,7 +47,7 @@ impl Document {
         self.spliced(lines.clone(), &change(&self.lines[lines].join("\n"))?)
     }
 
-    /// Sets `group.key` in the list item at `item`.
+    /// Sets `group.key` in the mapping at `item`.
     pub fn with(&self, item: &[String], group: &str, key: &str, value: &str) -> Option<Self> {
         let (parent, own) = ([item, &[group.into()]].concat(), [item, &[group.into(), key.into()]].concat());
         let edited = match (self.keys.get(&own), self.first_key(&parent)) {
@@ -55,12 +61,33 @@ impl Document {
                 self.spliced(end..end, &indented(&format!("{key}: {value}"), column))
             }
             (None, None) => {
-                let (end, (_, column)) = (self.item(item)?.0.end, self.first_key(item)?);
+                let by_key = self.keys.get(item).map(|&(line, column)| self.end(line, column));
+                let (end, (_, column)) = (by_key.or_else(|| Some(self.item(item)?.0.end))?, self.first_key(item)?);
                 self.spliced(end..end, &indented(&format!("{group}:\n  {key}: {value}"), column))
             }
         };
         let count = |document: &Self| document.keys.keys().filter(|path| **path != own && **path != parent).count();
         edited.filter(|it| !it.at(&own).is_badvalue() && count(it) == count(self))
+    }
+
+    /// Puts `item` first in the list at `path`, which may be written in brackets, or as its one item alone.
+    pub fn with_first(&self, path: &[String], item: &str) -> Option<Self> {
+        let (&(line, column), wanted) = (self.keys.get(path)?, YamlLoader::load_from_str(item).ok()?.pop()?);
+        let (key, value) = self.lines[line].split_once(':')?;
+        let is_filled = |text: &&String| !text.trim().is_empty() && !text.trim_start().starts_with('#');
+        let edited = match (self.at(path), value.trim_start().strip_prefix('[')) {
+            (Yaml::Array(_), Some(rest)) => self.spliced(line..line + 1, &format!("{key}: [{item}, {rest}")),
+            (Yaml::Array(_), None) => {
+                let dash = indent(self.lines[line + 1..].iter().find(is_filled)?);
+                self.spliced(line + 1..line + 1, &indented(&format!("- {item}"), dash))
+            }
+            _ => self.rewritten(path, |entry| {
+                let only = entry.split_once(':')?.1.trim_start().replace('\n', "\n  ");
+                Some(format!("{key}:\n{0}- {item}\n{0}- {only}", " ".repeat(column + 2)))
+            }),
+        };
+        let old = self.at(path).as_vec().cloned().unwrap_or_else(|| vec![self.at(path).clone()]);
+        edited.filter(|it| *it.at(path) == Yaml::Array([vec![wanted], old].concat()))
     }
 
     /// Puts list items before and after the one at `item`.
@@ -87,12 +114,17 @@ impl Document {
         self.keys.iter().filter(|(it, _)| it.len() == path.len() + 1 && it.starts_with(path)).map(|(_, at)| *at).min()
     }
 
-    /// The line after the last that lies deeper than `column`.
+    /// The line after the last that belongs to the key or the dash at `column`. A key's list need not be indented.
     fn end(&self, line: usize, column: usize) -> usize {
+        let is_dash = |text: &String| indent(text) == column && text.trim_start().starts_with("- ");
+        let is_inside = |text: &String| {
+            indent(text) > column
+                || is_dash(text) && self.lines[line].trim_end().ends_with(':') && !is_dash(&self.lines[line])
+        };
         let is_filled = |(_, text): &(usize, &String)| !text.trim().is_empty();
         let later = self.lines.iter().enumerate().skip(line + 1).filter(is_filled);
-        let inside = later.take_while(|(_, text)| indent(text) > column || text.trim_start().starts_with('#'));
-        inside.filter(|(_, text)| indent(text) > column).last().map_or(line, |(last, _)| last) + 1
+        let inside = later.take_while(|(_, text)| is_inside(text) || text.trim_start().starts_with('#'));
+        inside.filter(|(_, text)| is_inside(text)).last().map_or(line, |(last, _)| last) + 1
     }
 
     fn spliced(&self, lines: Range<usize>, text: &str) -> Option<Self> {
@@ -143,7 +175,10 @@ impl MarkedEventReceiver for Keys {
                 self.open.pop();
                 self.advance();
             }
-            (Event::Alias(_), _) => self.has_alias = true,
+            (Event::Alias(_), _) => {
+                self.has_alias = true;
+                self.advance();
+            }
             _ => {}
         }
     }

@@ -1,4 +1,4 @@
-//! How a call to a forge or a tracker fails.
+//! How a call to a service fails.
 
 use std::time::Duration;
 
@@ -6,7 +6,10 @@ use anyhow::Result;
 use reqwest::StatusCode;
 
 #[derive(Debug, thiserror::Error)]
-pub enum ForgeError {
+pub enum ServiceError {
+    /// Nothing was sent.
+    #[error("{service} is not answering ({cause}); run this again later")]
+    Unreachable { service: &'static str, cause: String },
     /// A write may or may not have happened.
     #[error("{service} is not answering ({cause}); run this again later")]
     Down { service: &'static str, cause: String },
@@ -18,10 +21,26 @@ pub enum ForgeError {
     TooLarge(usize),
 }
 
+impl ServiceError {
+    /// Only the innermost cause: the outer ones quote the address, which may be signed or secret.
+    pub fn down(service: &'static str, error: anyhow::Error) -> Self {
+        Self::Down { service, cause: error.root_cause().to_string() }
+    }
+
+    pub fn is_outage(&self) -> bool {
+        matches!(self, Self::Unreachable { .. } | Self::Down { .. })
+    }
+}
+
+/// A `POST` that may have happened, and was not repeated.
+#[derive(Debug, thiserror::Error)]
+#[error("the write was not confirmed")]
+pub struct Unconfirmed;
+
 /// The status with which a call was refused, if that is what went wrong.
 pub fn refusal(error: &anyhow::Error) -> Option<u16> {
     match error.downcast_ref() {
-        Some(ForgeError::Refused { status, .. }) => Some(status.as_u16()),
+        Some(ServiceError::Refused { status, .. }) => Some(status.as_u16()),
         _ => None,
     }
 }

@@ -1,4 +1,10 @@
-//! The start of every HTTP client.
+//! Calls to other services.
+
+mod error;
+mod rest;
+
+pub use error::{ServiceError, Unconfirmed, optional, refusal};
+pub use rest::{Reply, Rest, Service, Timing, address, token};
 
 /// TLS needs its cryptography chosen before the first client is built.
 pub fn client() -> reqwest::ClientBuilder {

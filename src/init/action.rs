@@ -1,4 +1,4 @@
-//! Where a workflow gets flakeward.
+//! Where a pipeline gets flakeward.
 
 use std::str::FromStr;
 
@@ -31,6 +31,12 @@ pub struct Action {
 }
 
 impl Action {
+    /// `owner/name`, and the commit.
+    pub(super) fn source(&self) -> Option<(&str, &str)> {
+        self.pinned.as_ref()?.0.split_once('@')
+    }
+
+    /// For a workflow on GitHub.
     pub(super) fn step(&self) -> String {
         let name = self.pinned.as_ref().map_or(PLACEHOLDER, |pinned| &pinned.0);
         format!(

@@ -1,35 +1,25 @@
-//! A GitHub App's webhooks. A delivery only says what to look at: the worker asks GitHub for everything else.
+//! A GitHub App's webhooks.
 
+use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
-use axum::body::Bytes;
-use axum::extract::{FromRequest, Request, State};
+use axum::extract::{Request, State};
 use axum::http::{HeaderMap, StatusCode};
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use subtle::ConstantTimeEq;
 use wildmatch::WildMatch;
 
-use super::access::{header, signature};
-use super::app::{App, Repository};
-use super::error::{ApiError, Reply};
-use super::jobs::Task;
-use super::results;
-use crate::calendar::utc_date;
-use crate::forge::Timing;
+use super::{Answer, IGNORED};
+use crate::exec::DryRun;
 use crate::forge::github::{Client, Credentials};
-use crate::judgement::Judgement;
+use crate::http::Timing;
+use crate::server::access::{header, signature};
+use crate::server::app::{App, Repository};
+use crate::server::error::{ApiError, Reply};
+use crate::server::jobs::Task;
 use crate::store::RepositoryName;
-use crate::text::clip;
-use crate::worker::{Triaged, Worker, is_command};
-
-/// GitHub sends none larger.
-pub const MAX_DELIVERY_BYTES: usize = 25 << 20;
-/// GitHub itself waits no longer.
-const DELIVERY_TIMEOUT: Duration = Duration::from_secs(30);
-pub const DELIVERIES_AT_A_TIME: usize = 8;
+use crate::worker::is_command;
 
 pub struct GitHubApp {
     pub id: u64,
@@ -85,7 +75,7 @@ impl GitHubApp {
     /// Calls nothing, so it also serves to check the key and the address at the start.
     pub fn client(&self, repository: &str, installation: u64) -> Result<Client> {
         let credentials = Credentials::App { id: self.id, private_key_pem: self.private_key_pem.clone(), installation };
-        Client::new(&self.api_url, repository, credentials, self.timing)
+        Client::new(&self.api_url, repository, credentials, self.timing, DryRun::default())
     }
 
     fn has_signed(&self, headers: &HeaderMap, body: &[u8]) -> bool {
@@ -107,7 +97,7 @@ impl GitHubApp {
     }
 }
 
-pub async fn receive(State(app): State<Arc<App>>, request: Request) -> Reply<(StatusCode, &'static str)> {
+pub async fn receive(State(app): State<Arc<App>>, request: Request) -> Reply<Answer> {
     let unsigned = || {
         let error = "X-Hub-Signature-256 was not made with this server's FLAKEWARD_WEBHOOK_SECRET";
         ApiError::new(StatusCode::UNAUTHORIZED, error)
@@ -117,67 +107,35 @@ pub async fn receive(State(app): State<Arc<App>>, request: Request) -> Reply<(St
         return Err(unsigned());
     }
     // Anyone can get this far, and the signature is of the whole body.
-    let read = async {
-        let _turn = app.deliveries.acquire().await;
-        Bytes::from_request(request, &()).await
-    };
-    let too_slow = |_| ApiError::new(StatusCode::REQUEST_TIMEOUT, "the body took over 30 seconds to arrive");
-    let body = tokio::time::timeout(DELIVERY_TIMEOUT, read).await.map_err(too_slow)??;
+    let body = super::body(&app, request).await?;
     app.run(async move |app| {
         let Some(github) = app.options.github.as_ref().filter(|github| github.has_signed(&headers, &body)) else {
             return Err(unsigned());
         };
-        let ignored = Ok((StatusCode::OK, "nothing to do\n"));
         if !matches!(header(&headers, "x-github-event"), Some("workflow_run" | "issue_comment")) {
-            return ignored;
+            return Ok(IGNORED);
         }
         let payload: Payload = serde_json::from_slice(&body).map_err(|error| {
             ApiError::bad_request(format!("this is not the JSON that a GitHub App is sent: {error}"))
         })?;
-        let Some(command) = github.command(&payload) else { return ignored };
+        let Some(command) = github.command(&payload) else { return Ok(IGNORED) };
         let delivery = header(&headers, "x-github-delivery");
         let delivery = delivery.ok_or_else(|| ApiError::bad_request("X-GitHub-Delivery is missing"))?;
-
-        let repository = app.repository_or_new(&payload.repository.full_name).await?;
-        let queue_once = async |subject: String, command| {
-            let mut session = repository.store.write().await?;
-            if session.ever_had_job(&subject).await? {
-                return anyhow::Ok(false);
-            }
-            let task = Task::GitHub { installation: payload.installation.id, command };
-            app.queue.add(session, &repository.name, &subject, &task).await.map(|()| true)
-        };
-        let is_new = queue_once(format!("delivery {}", clip(delivery, 100)), command).await?;
-        // The day's first delivery also brings the daily round, so no schedule has to be kept.
-        queue_once(format!("daily round {}", utc_date(Timestamp::now())), WorkerCommand::Sync).await?;
-        Ok(if is_new { (StatusCode::ACCEPTED, "queued\n") } else { (StatusCode::OK, "delivered before\n") })
+        let task = |command| Task::GitHub { installation: payload.installation.id, command };
+        super::queue(&app, &payload.repository.full_name, delivery, task(command), task(WorkerCommand::Sync)).await
     })
     .await
 }
 
 pub async fn run(app: &App, repository: &Repository, installation: u64, command: WorkerCommand) -> Result<()> {
     let github = app.options.github.as_ref().context("this worker lacks the server's GitHub App settings")?;
-    let model = app.options.model.clone();
-    let worker = Worker {
-        store: Some(repository.store.clone()),
-        classifier: Box::new(move |prompt| model.for_run(prompt)),
-        ..Worker::on(github.client(repository.name.as_str(), installation)?)
-    };
+    let client = Rc::new(github.client(repository.name.as_str(), installation)?);
+    let worker = super::worker(app, repository, client.clone());
     match command {
-        WorkerCommand::Triage { run } => match worker.triage(run).await? {
-            Triaged::Judged { judgement, .. } => keep_answer(repository, &run.to_string(), &judgement).await,
-            _ => Ok(()),
-        },
-        WorkerCommand::Reply { comment } => worker.reply(comment).await.map(drop),
+        WorkerCommand::Triage { run } => super::triage(&worker, repository, run).await,
+        WorkerCommand::Reply { comment } => {
+            worker.reply_to_each(client.comment(comment).await?.as_slice()).await.map(drop)
+        }
         WorkerCommand::Sync => worker.sync().await.map(drop),
     }
-}
-
-/// So that the run's page says what its check said, by settings that only the GitHub worker has read.
-async fn keep_answer(repository: &Repository, run: &str, judgement: &Judgement) -> Result<()> {
-    let mut session = repository.store.write().await?;
-    let Some((key, _)) = session.run_named(run).await? else { return Ok(()) };
-    let parts = session.count_parts(key).await?;
-    session.add_answer(key, parts, &results::answer(judgement)).await?;
-    session.commit().await
 }

@@ -1,0 +1,32 @@
+//! What a job can do with only its own token: read the repository that its change is for.
+
+use anyhow::{Context, Result};
+
+use super::{CONVENTIONS, NAME};
+use crate::ci::gitlab::JobAccess;
+use crate::exec::DryRun;
+use crate::exec::git::{Access, Remote};
+use crate::forge::Repository;
+use crate::http::Timing;
+
+/// Nothing is pushed through it.
+pub async fn read_only(job: &JobAccess, timing: Timing) -> Result<(Repository, Remote)> {
+    let repository = Repository {
+        id: job.project.parse().context("CI_PROJECT_ID is no number")?,
+        name: job.project.clone(),
+        default_branch: job.default_branch.clone(),
+        clone_url: format!("{}.git", job.project_url),
+        url: job.project_url.clone(),
+        conventions: &CONVENTIONS,
+    };
+    let access = Access {
+        url: repository.clone_url.clone(),
+        user: "gitlab-ci-token",
+        token: job.token.clone(),
+        pause: timing.pause,
+        forge: NAME,
+        permission: "",
+        dry_run: DryRun::new(true),
+    };
+    Ok((repository, Remote::connect(access).await?))
+}
