@@ -61,7 +61,8 @@ impl Tools {
         self.call(Question::TestHistory(test)).await
     }
 
-    /// Say whether a failure is new, or belongs to an incident that earlier runs had. This only reads.
+    /// Say whether a failure is new, or belongs to an incident that earlier runs had. `candidates` has the
+    /// incidents whose message or test is in the text, each with its tests. This only reads.
     #[tool(annotations(
         read_only_hint = true,
         destructive_hint = false,

@@ -78,7 +78,7 @@ impl Command {
             Self::Triage { run, wait, worker, output } => {
                 let patience = Duration::from_secs(60 * u64::from(if worker.dry_run { 0 } else { wait }));
                 let triage =
-                    async |worker: &Worker, _: &_| show(run, &worker.triage_and_wait(run, patience).await?, &output);
+                    async |worker: &Worker, _: &_| show(run, worker.triage_and_wait(run, patience).await?, &output);
                 worker.with(output.format, triage).await
             }
             Self::Reply { comment, worker } => {

@@ -1,5 +1,6 @@
 //! `flakeward gitlab`
 
+use std::cell::Cell;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -8,7 +9,8 @@ use anyhow::{Context, Result, bail};
 use jiff::{SignedDuration, Timestamp};
 
 use super::output::Output;
-use super::worker::{Connect, Shared, WorkerArgs, said, show};
+use super::report_error;
+use super::worker::{Connect, Shared, WorkerArgs, said, show, show_judgement};
 use crate::ci::{self, Job, variable};
 use crate::evidence::source::Repository;
 use crate::exec::DryRun;
@@ -16,6 +18,7 @@ use crate::forge::gitlab::{Client, own_job};
 use crate::gate::folder;
 use crate::http::Timing;
 use crate::judgement::Status;
+use crate::project::Config;
 use crate::render::Format;
 use crate::worker::{ReadOnly, Triaged, Worker};
 use crate::workspace::find_root;
@@ -38,6 +41,9 @@ pub enum Command {
         /// Without GITLAB_TOKEN: where this job has the evidence of the jobs before it
         #[arg(long, value_name = "DIR", default_value = ".")]
         evidence: PathBuf,
+        /// Exit with this, and not 2, after a fault that need block nothing: the result is green, or flakeward only observes
+        #[arg(long, value_name = "STATUS", value_parser = clap::value_parser!(u8).range(3..))]
+        harmless_exit: Option<u8>,
         #[command(flatten)]
         worker: WorkerArgs<ClientArgs>,
         #[command(flatten)]
@@ -92,25 +98,29 @@ impl ApiArgs {
 impl Command {
     pub async fn run(self) -> Result<ExitCode> {
         match self {
-            Self::Triage { pipeline, wait, evidence, worker, output } => {
+            Self::Triage { pipeline, wait, evidence, harmless_exit, worker, output } => {
+                let is_green = Cell::new(false);
                 // A fork's own token is of no use in the project that its change is for.
-                if variable("GITLAB_TOKEN").is_none() || ci::gitlab::runs_in_a_fork() {
-                    return judge_in_job(worker, evidence, &output).await;
-                }
-                let patience = Duration::from_secs(60 * u64::from(if worker.dry_run { 0 } else { wait }));
-                let triage = async |worker: &Worker, client: &Client| {
-                    let pipeline = client.top_pipeline(pipeline).await?;
-                    worker.wait_for(pipeline, 1, patience).await?;
-                    match worker.triage_and_wait(pipeline, patience).await? {
-                        // No later event brings this job back, so it must not pass.
-                        Triaged::StillRunning => bail!(
-                            "pipeline {pipeline} has jobs that have not ended: judge it again when they have, or give \
-                             its trigger jobs `strategy: depend`"
-                        ),
-                        triaged => show(pipeline, &triaged, &output),
-                    }
+                let ended = if variable("GITLAB_TOKEN").is_none() || ci::gitlab::runs_in_a_fork() {
+                    judge_in_job(worker, evidence, &output).await
+                } else {
+                    let patience = Duration::from_secs(60 * u64::from(if worker.dry_run { 0 } else { wait }));
+                    let triage = async |worker: &Worker, client: &Client| {
+                        let (pipeline, triaged) = judge(worker, client, pipeline, patience).await?;
+                        is_green.set(triaged.status() == Status::Green);
+                        show(pipeline, triaged, &output)
+                    };
+                    worker.with(output.format, triage).await
                 };
-                worker.with(output.format, triage).await
+                match (ended, harmless_exit) {
+                    (Err(error), Some(code))
+                        if is_green.get() || Config::load(&find_root()).is_ok_and(|it| it.observe) =>
+                    {
+                        report_error(&error);
+                        Ok(code.into())
+                    }
+                    (ended, _) => ended,
+                }
             }
             Self::Reply { hours, worker } => {
                 let since = worker.at.unwrap_or_else(Timestamp::now) - SignedDuration::from_hours(hours.into());
@@ -124,6 +134,20 @@ impl Command {
     }
 }
 
+/// Also gives the pipeline that was judged, which for a child is its parent.
+async fn judge(worker: &Worker, client: &Client, pipeline: u64, patience: Duration) -> Result<(u64, Triaged)> {
+    let pipeline = client.top_pipeline(pipeline).await?;
+    worker.wait_for(pipeline, 1, patience).await?;
+    match worker.triage_and_wait(pipeline, patience).await? {
+        // No later event brings this job back, so it must not pass.
+        Triaged::StillRunning => bail!(
+            "pipeline {pipeline} has jobs that have not ended: judge it again when they have, or give its trigger jobs \
+             `strategy: depend`"
+        ),
+        triaged => Ok((pipeline, triaged)),
+    }
+}
+
 async fn judge_in_job(args: WorkerArgs<ClientArgs>, evidence: PathBuf, output: &Output) -> Result<ExitCode> {
     let access = ci::gitlab::job_access().context("set GITLAB_TOKEN, or run this in a job of the pipeline")?;
     let (repository, git) = own_job::read_only(&access, args.forge.api.timing()).await?;
@@ -133,7 +157,7 @@ async fn judge_in_job(args: WorkerArgs<ClientArgs>, evidence: PathBuf, output: &
     let (executions, source) = (folder::records_under(&evidence), Repository::around(&root));
     let (judgement, observing) =
         ReadOnly { repository, git, run, executions, source, classifier: &*args.classifier() }.judge().await?;
-    output.judgement(&judgement)?;
+    show_judgement(&judgement, observing, output)?;
     eprintln!("{WITHOUT_A_TOKEN}");
     Ok(if observing { Status::Green } else { judgement.status() }.into())
 }

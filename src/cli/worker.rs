@@ -13,6 +13,7 @@ use crate::ci;
 use crate::exec::DryRun;
 use crate::forge::Forge;
 use crate::forge::marker::fit;
+use crate::judgement::Judgement;
 use crate::render::Format;
 use crate::render::escape::printable;
 use crate::store::Store;
@@ -111,17 +112,27 @@ impl<C: Connect> Shared<C> {
     }
 }
 
-pub fn show(run: u64, triaged: &Triaged, output: &Output) -> Result<ExitCode> {
+pub fn show(run: u64, triaged: Triaged, output: &Output) -> Result<ExitCode> {
+    let status = triaged.status();
     match triaged {
         Triaged::StillRunning => eprintln!("Run {run} has not finished; it is judged when it does."),
         Triaged::NoTests => eprintln!("Run {run} skipped its tests, so there is nothing to judge."),
         Triaged::Replaced(newer) => eprintln!("Run {run} was cancelled for run {newer}, which is judged in its place."),
-        Triaged::Judged { judgement, summary, .. } => {
-            add_to_job_summary(summary)?;
-            output.judgement(judgement)?;
+        Triaged::Judged { judgement, summary, observing, unfiled, .. } => {
+            add_to_job_summary(&summary)?;
+            show_judgement(&judgement, observing, output)?;
+            unfiled.map_or(Ok(()), Err)?;
         }
     }
-    Ok(triaged.status().into())
+    Ok(status.into())
+}
+
+pub fn show_judgement(judgement: &Judgement, observing: bool, output: &Output) -> Result<()> {
+    output.judgement(judgement)?;
+    if observing && !judgement.is_green() {
+        eprintln!("flakeward is only observing, so this blocks nothing.");
+    }
+    Ok(())
 }
 
 pub fn said(text: &str) -> Result<ExitCode> {

@@ -69,6 +69,11 @@ pub trait Forge {
     /// A later run of the same definition, branch and trigger.
     async fn newer_run(&self, pipeline: &Pipeline) -> Result<Option<u64>>;
 
+    /// A pull request's latest runs, where some may have been judged without a word in its comment.
+    async fn unreported_runs(&self, _pull: u32) -> Result<Vec<u64>> {
+        Ok(Vec::new())
+    }
+
     /// When the last job of its latest finished attempt ended.
     async fn ended_at(&self, pipeline: &Pipeline) -> Result<Option<Timestamp>>;
 

@@ -195,13 +195,17 @@ impl Check {
     /// Nor does neutral replace a run's own red: its author can retarget a change at a branch that only observes.
     /// And a run that was replaced waits for a verdict, which one that skipped its tests does not give.
     pub fn is_held_back(&self, run: u64, published: &[PublishedCheck]) -> bool {
+        self.held_back_by(run, published).is_some()
+    }
+
+    pub fn held_back_by(&self, run: u64, published: &[PublishedCheck]) -> Option<PublishedCheck> {
         use Conclusion::{Failure, Neutral, Replaced, Success};
         let holds = |other: &PublishedCheck| match (self.conclusion, other.conclusion) {
             (Success | Replaced, Failure) | (Replaced, Success) => other.run != run,
             (Neutral, Failure | Replaced) => true,
             _ => false,
         };
-        published.iter().any(|other| holds(other) && !self.cleared.contains(&other.run))
+        published.iter().find(|other| holds(other) && !self.cleared.contains(&other.run)).copied()
     }
 }
 

@@ -15,7 +15,7 @@ use crate::project::Project;
 use crate::render::Explanation;
 use crate::report::Failure;
 use crate::store::Store;
-use crate::triage::match_failure;
+use crate::triage::{candidates, match_failure};
 
 const DAYS: u16 = 90;
 const MAX_OUTCOMES: usize = 30;
@@ -92,7 +92,16 @@ impl Question {
                 let [kind, message, trace] = texts.map(without_colour);
                 let failure = Failure { kind, message, trace, ..Failure::default() };
                 let mut session = store.read().await?;
-                Ok(json!(match_failure(&mut session, &failure, &project.known, &project.masker, now).await?))
+                let mut found = match_failure(&mut session, &failure, &project.known, &project.masker, now).await?;
+                let text = project.masker.mask(&format!("{}: {}\n{}", failure.kind, failure.message, failure.trace));
+                let candidates = candidates(&mut session, &text, found.incident.as_ref(), &period(None)).await?;
+                if let Some(it) = candidates.first().filter(|it| found.new && it.has_its_message && it.names_its_test) {
+                    (found.new, found.incident, found.title) =
+                        (false, Some(it.incident.clone()), Some(it.title.clone()));
+                }
+                let mut answer = json!(found);
+                answer["candidates"] = json!(candidates);
+                Ok(answer)
             }
             Self::ExplainFailure(TestInRun { test, run }) => {
                 let explanations = explain_in(store, project, test, run.as_deref()).await?;

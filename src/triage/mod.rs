@@ -20,7 +20,7 @@ pub use gate::gate;
 pub use judge::{Judged, VerdictSource, judge};
 pub use known::known_flakes;
 pub use listing::{failures_under_outdated, track_record};
-pub use matching::{Match, match_failure};
+pub use matching::{Candidate, Match, candidates, match_failure};
 pub use period::read_period;
 pub use record::{RecordedRun, record, refuse_another_commit, restore};
 pub use replay::{Replay, Replayed, VerdictsFrom, replay};

@@ -69,6 +69,7 @@ impl Context<'_> {
             Effect::Republish { run } => {
                 let run = find(runs, run)?;
                 applied.problems += match self.publish(run, Rerun::Never).await? {
+                    Triaged::Judged { unfiled: Some(error), .. } => return Err(error),
                     Triaged::Judged { judgement, .. } => judgement.problems().len(),
                     _ => run.recorded.run.problems.len(),
                 };

@@ -44,9 +44,13 @@ impl Context<'_> {
 
     /// Whether the run passed without evidence, by skipping its test jobs.
     pub async fn skipped_its_tests(&self, run: &LoadedRun) -> Result<bool> {
-        let passed_without_evidence =
-            run.recorded.run.cells.is_empty() && run.pipeline.state == PipelineState::Succeeded;
-        Ok(passed_without_evidence && self.forge.skipped_a_job(&run.pipeline, &run.settings.config).await?)
+        let (pipeline, config) = (&run.pipeline, &run.settings.config);
+        let passed_without_evidence = match pipeline.state {
+            _ if !run.recorded.run.cells.is_empty() => false,
+            PipelineState::Stopped => self.forge.unrun_jobs(pipeline, config).await?.is_empty(),
+            state => state == PipelineState::Succeeded,
+        };
+        Ok(passed_without_evidence && self.forge.skipped_a_job(pipeline, config).await?)
     }
 
     /// A green run is red while another run of its commit is, or reopening a pull request would do what a re-run

@@ -28,6 +28,8 @@ pub enum Triaged {
         observing: bool,
         /// The attempt whose failed jobs were started again.
         reran: Option<u32>,
+        /// Why its issues were not kept. The result has been given all the same.
+        unfiled: Option<anyhow::Error>,
     },
 }
 
@@ -157,11 +159,11 @@ impl Context<'_> {
         if let Err(error) = self.announce_run(run, &applied).await {
             tracing::warn!("the team was not told: {error:#}");
         }
-        filed?;
         Ok(Triaged::Judged {
             judgement: Box::new(run.judgement.take().context(UNJUDGED)?),
             summary: applied.said.unwrap_or_default(),
             observing: run.settings.config.observe,
+            unfiled: filed.err(),
             reran: applied.rerun.then_some(run.pipeline.attempt),
         })
     }

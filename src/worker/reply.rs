@@ -113,11 +113,16 @@ impl Context<'_> {
     }
 
     async fn shown_runs(&self, thread: &Thread) -> Result<(Vec<u64>, Option<IncidentMarker>)> {
-        if let Thread::Issue(id) = thread {
-            let marker = self.worker.tracker.issue(&id.0).await?.as_ref().and_then(incident_marker).cloned();
-            return Ok((marker.iter().map(|marker| marker.run).collect(), marker));
+        match thread {
+            Thread::Issue(id) => {
+                let marker = self.worker.tracker.issue(&id.0).await?.as_ref().and_then(incident_marker).cloned();
+                Ok((marker.iter().map(|marker| marker.run).collect(), marker))
+            }
+            Thread::Pull(pull) => {
+                let shown = section::runs(&self.forge.own_comment(thread, &Marker::Verdict).await?.unwrap_or_default());
+                Ok((shown.into_iter().chain(self.forge.unreported_runs(*pull).await?).unique().collect(), None))
+            }
         }
-        Ok((section::runs(&self.forge.own_comment(thread, &Marker::Verdict).await?.unwrap_or_default()), None))
     }
 
     fn term_ends(&self, settings: &Settings) -> Date {

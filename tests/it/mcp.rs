@@ -125,6 +125,35 @@ fn it_answers_from_a_local_history_under_both_handshakes_and_changes_nothing() {
     assert!(std::fs::read(sandbox.path("history.db")).unwrap() == before);
 }
 
+#[test]
+fn it_knows_a_failure_and_a_test_as_pytest_prints_them() {
+    let sandbox = Sandbox::new();
+    let message = "AssertionError: assert 'any' == 'ANY'";
+    let failure = format!(
+        r#"<failure message="{message}">&gt;   assert aud() == "ANY"\nE   {message}\n\ntests/test_a.py:2: AssertionError</failure>"#
+    );
+    sandbox.write("junit.xml", format!(r#"<testsuite name="pytest"><testcase classname="tests.test_a.Tokens" name="test_aud[a/b]">{failure}</testcase></testsuite>"#).replace("\\n", "\n"));
+    sandbox.run(&["triage", "junit.xml"]);
+    let id = "tests/test_a.py::Tokens::test_aud[a/b]";
+    let asked = [
+        call(
+            "match_failure",
+            json!({ "trace": format!("=== short test summary info ===\nFAILED {id} - {message}\n=== 1 failed ===") }),
+        ),
+        call("match_failure", json!({ "trace": format!("FAILED {id} - KeyError: 'aud'") })),
+        call("test_history", json!({ "test": id })),
+    ];
+    let data = talk(&sandbox, &[], false, &asked)
+        .into_iter()
+        .map(|reply| reply["result"]["structuredContent"]["data"].clone())
+        .collect_vec();
+    assert_eq!([&data[0]["new"], &data[1]["new"], &data[1]["candidates"][0]["has_its_message"]], [false, true, false]);
+    assert_eq!(
+        [&data[0]["candidates"][0]["tests"][0], &data[2]["tests"][0]["test"]],
+        ["tests.test_a.Tokens.test_aud[a/b]"; 2]
+    );
+}
+
 #[cfg(feature = "server")]
 #[test]
 fn it_answers_from_a_server() {

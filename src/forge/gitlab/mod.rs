@@ -17,6 +17,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use async_trait::async_trait;
+use itertools::Itertools;
 use jiff::Timestamp;
 use serde_json::json;
 
@@ -101,6 +102,11 @@ impl Forge for Client {
 
     async fn newer_run(&self, pipeline: &Pipeline) -> Result<Option<u64>> {
         self.pipeline_after(&self.snapshot(pipeline)?.pipeline).await
+    }
+
+    /// A job with only its own token writes no note.
+    async fn unreported_runs(&self, pull: u32) -> Result<Vec<u64>> {
+        Ok(self.pipelines_of(pull).await?.iter().unique_by(|it| &it.reference).map(|it| it.id).collect())
     }
 
     async fn ended_at(&self, pipeline: &Pipeline) -> Result<Option<Timestamp>> {

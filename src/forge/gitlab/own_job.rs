@@ -28,5 +28,13 @@ pub async fn read_only(job: &JobAccess, timing: Timing) -> Result<(Repository, R
         permission: "",
         dry_run: DryRun::new(true),
     };
-    Ok((repository, Remote::connect(access).await?))
+    let git = Remote::connect(access).await?;
+    git.fetch_branch(&repository.default_branch).await.with_context(|| {
+        format!(
+            "the job's token cannot read {}. If this is a fork of a private project, add the fork to that project's \
+             job token allowlist, or have a member run the pipeline there",
+            repository.url
+        )
+    })?;
+    Ok((repository, git))
 }

@@ -23,7 +23,7 @@ pub struct Listed {
     pub project_id: u64,
     pub sha: String,
     #[serde(rename = "ref")]
-    reference: String,
+    pub reference: String,
     source: String,
     #[serde(default)]
     tag: bool,
@@ -55,7 +55,6 @@ impl Listed {
         iid.parse().ok().zip(tested.parse().ok())
     }
 
-    /// A branch's pipelines share one, however they were started: a merge request heeds the latest of them.
     fn kind(&self) -> &'static str {
         match self.source.as_str() {
             MERGE_REQUEST => "merge request",
@@ -134,7 +133,8 @@ impl Client {
             definition: 0,
             name: format!("Pipeline {id}"),
             trigger: pipeline.kind().into(),
-            check_name: format!("flakeward ({})", pipeline.kind()),
+            // A merge request heeds one pipeline of its own or of its branch, however that was started.
+            check_name: format!("flakeward ({})", if pipeline.source == "schedule" { "schedule" } else { "result" }),
             attempt: jobs.attempt(),
             state: jobs.state(),
             is_queued: matches!(pipeline.merge_request(), Some((_, Tested::Train))),

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Client;
-use super::pipeline::{Listed, Tested};
+use super::pipeline::Listed;
 use crate::forge::{Check, Conclusion, Pipeline, PublishedCheck};
 use crate::http::{optional, refusal};
 use crate::text::clip;
@@ -21,6 +21,8 @@ const OTHER_RUNS: &str = "20";
 struct Status {
     id: u64,
     sha: String,
+    #[serde(rename = "ref")]
+    reference: String,
     pipeline_id: u64,
     status: String,
     description: Option<String>,
@@ -35,27 +37,35 @@ impl Client {
         let (snapshot, timing) = (self.snapshot(run)?, self.rest.timing);
         let publish = || async {
             let statuses = self.statuses(run).await?;
-            let (state, description) = match check.conclusion {
-                Conclusion::Replaced => ("canceled", check.description(run.id)),
-                // A pipeline with no status would pass.
-                _ if check.is_held_back(run.id, &latest_of_each_run(&statuses)) => {
-                    ("failed", "An earlier result of this commit still holds".into())
-                }
-                Conclusion::Failure => ("failed", check.description(run.id)),
-                Conclusion::Success | Conclusion::Neutral => ("success", check.description(run.id)),
-            };
+            let (state, description) =
+                match (check.conclusion, check.held_back_by(run.id, &latest_of_each_run(&statuses))) {
+                    (Conclusion::Replaced, _) => ("canceled", check.description(run.id)),
+                    // A pipeline with no status would pass.
+                    (_, Some(other)) => {
+                        let title = "That result still holds for this commit".into();
+                        (
+                            "failed",
+                            Check { conclusion: other.conclusion, title, ..check.clone() }.description(other.run),
+                        )
+                    }
+                    (Conclusion::Failure, _) => ("failed", check.description(run.id)),
+                    (Conclusion::Success | Conclusion::Neutral, _) => ("success", check.description(run.id)),
+                };
             let description = clip(&description, MAX_DESCRIPTION_LEN);
-            let shown = |pipeline| statuses.iter().find(|status| status.pipeline_id == pipeline);
-            let is_new = shown(run.id).is_none_or(|shown| shown.description.as_ref() != Some(&description));
-            // A merge request heeds its newest pipeline alone.
-            let newest = statuses.iter().map(|status| status.pipeline_id).max().filter(|&newest| newest > run.id);
-            let is_its_own = |newest: &&Status| newest.published().is_some_and(|it| it.run == run.id);
-            let opposed = newest.and_then(shown).filter(|newest| match state {
-                "failed" => newest.status == "success",
-                _ => newest.status == "failed" && state == "success" && is_its_own(newest),
+            let (own, others): (Vec<_>, Vec<_>) =
+                statuses.iter().unique_by(|status| status.pipeline_id).partition(|shown| shown.pipeline_id == run.id);
+            let is_new = own.iter().all(|shown| shown.description.as_ref() != Some(&description));
+            // Any of the commit's pipelines may be the one that its merge request heeds.
+            let opposed = others.into_iter().filter(|shown| match state {
+                "failed" => shown.status == "success",
+                "success" => {
+                    shown.status == "failed"
+                        && shown.published().is_some_and(|it| it.run == run.id || check.cleared.contains(&it.run))
+                }
+                _ => false,
             });
             let own = is_new.then_some((run.id, &snapshot.pipeline.sha));
-            for (pipeline, sha) in own.into_iter().chain(opposed.map(|newest| (newest.pipeline_id, &newest.sha))) {
+            for (pipeline, sha) in own.into_iter().chain(opposed.map(|shown| (shown.pipeline_id, &shown.sha))) {
                 let body = json!({
                     "name": run.check_name, "pipeline_id": pipeline, "state": state, "description": description,
                     "target_url": run.url,
@@ -83,16 +93,21 @@ impl Client {
         }
     }
 
-    /// On every pipeline of the run's commit, the newest first.
+    pub(super) async fn pipelines_of(&self, merge_request: u32) -> Result<Vec<Listed>> {
+        let (route, own) = (format!("merge_requests/{merge_request}/pipelines"), self.project().await?.id);
+        let latest: Vec<Listed> = self.rest.query(&route, &[("per_page", OTHER_RUNS)]).await?;
+        Ok(latest.into_iter().filter(|pipeline| pipeline.project_id == own).collect())
+    }
+
+    /// On the pipelines that the run's change has had for its commit, the newest first.
     async fn statuses(&self, run: &Pipeline) -> Result<Vec<Status>> {
         let own = &self.snapshot(run)?.pipeline;
-        let mut commits = vec![own.sha.clone()];
-        if let Some((iid, Tested::Head | Tested::Merge)) = own.merge_request() {
-            let route = format!("merge_requests/{iid}/pipelines");
-            let others: Vec<Listed> = self.rest.query(&route, &[("per_page", OTHER_RUNS)]).await?;
-            for other in others.into_iter().filter(|other| other.project_id == own.project_id) {
+        let (mut commits, mut references) = (vec![own.sha.clone()], vec![own.reference.clone()]);
+        if let Some(pull) = run.pull.as_ref().filter(|_| !run.is_queued) {
+            for other in self.pipelines_of(pull.number).await? {
                 if optional(self.commit_under_test(&other).await)?.as_ref() == Some(&run.info.commit) {
                     commits.push(other.sha);
+                    references.push(other.reference);
                 }
             }
         }
@@ -101,6 +116,7 @@ impl Client {
             let route = format!("repository/commits/{sha}/statuses");
             statuses.extend(self.rest.list(&route, &[("name", &run.check_name), ("all", "true")], None).await?);
         }
+        statuses.retain(|status| references.contains(&status.reference));
         Ok(statuses.into_iter().sorted_by_key(|status| status.id).rev().collect())
     }
 }

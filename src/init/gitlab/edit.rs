@@ -37,7 +37,9 @@ fn with_job(original: &Document, name: &str, root: &Path) -> Option<Document> {
     let mut folders = Vec::new();
     for command in script(&job.own["script"]).into_iter().flat_map(commands) {
         project.extend(new_folder(command));
-        let Some(found) = wrapped(command, &project, '"') else { continue };
+        // A variable may hold the option that skips the tests.
+        let runs_tests = wrapped(&job.expanded(command), &project, '"').is_some();
+        let Some(found) = wrapped(command, &project, '"').filter(|_| runs_tests) else { continue };
         document = with_wrapper(&document, &path(&["script"]), command, &project)?;
         installs.extend(found.install);
         folders.push(project.clone());

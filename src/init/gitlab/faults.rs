@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::pipeline::{Job, jobs};
 use super::{INCLUDED, PIPELINE, read};
+use crate::forge::gitlab::OWN_JOBS;
 use crate::gate::folder::DEFAULT_PATH;
 use crate::init::test_command::script;
 use crate::project::{Config, config};
@@ -15,7 +16,23 @@ pub fn faults(root: &Path, config: &Config) -> Option<Vec<String>> {
     let own = text::read(&root.join(INCLUDED)).ok();
     let has_worker = own.is_some() || text.contains("flakeward gitlab");
     let tests: Vec<_> = jobs(&file).filter(|job| !job.is_template() && job.runs_flakeward()).collect();
+    let blocker = jobs(&file)
+        .find(|job| job.blocks())
+        .filter(|_| own.as_ref().is_some_and(|own| !own.contains("optional: true")));
+    let is_moved = !file[OWN_JOBS[0]]["stage"].is_badvalue() && file[OWN_JOBS[0]]["rules"].is_badvalue();
     let of_file = [
+        (
+            blocker.is_some(),
+            format!(
+                "the manual job {} holds flakeward's back: delete {INCLUDED}, and run `flakeward init` again",
+                blocker.map_or("", |job| job.name)
+            ),
+        ),
+        (
+            is_moved,
+            "outside `.post`, the job flakeward starts pipelines that have no tests: give it your test job's `rules`"
+                .into(),
+        ),
         (
             own.is_some() && !text.contains(INCLUDED),
             format!("{PIPELINE} does not include {INCLUDED}: run `flakeward init --write`"),

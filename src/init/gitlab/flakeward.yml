@@ -11,7 +11,7 @@
   image: __IMAGE__
   inherit:
     default: [tags]
-  # Your own top-level hooks, such as one that installs your project, are not needed here.
+__TAGS__  # Your own top-level hooks, such as one that installs your project, are not needed here.
   before_script:
     - !reference [.flakeward, install]
   after_script: []
@@ -24,10 +24,12 @@ flakeward:
     - if: $CI_PIPELINE_SOURCE == "parent_pipeline"
       when: never
     - when: always
+__NEEDS__  allow_failure:
+    exit_codes: 3
   script:
     # No note starts a pipeline, so the commands that wait are carried out here.
     - if [ -n "$GITLAB_TOKEN" ]; then flakeward gitlab reply || true; fi
-    - flakeward gitlab triage
+    - flakeward gitlab triage --harmless-exit 3
 
 # Looks after the quarantine list's entries, and keeps the weekly digest.
 flakeward-sync:
@@ -37,7 +39,7 @@ flakeward-sync:
       when: always
   allow_failure: true
   resource_group: flakeward-sync
-  dependencies: []
+  needs: []
   script:
     - flakeward gitlab sync
 
@@ -48,6 +50,11 @@ flakeward-list:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
       changes: [".flakeward/*"]
       when: always
-  dependencies: []
+    # A branch's first push counts as a change to every file, so there this only warns.
+    - if: $CI_PIPELINE_SOURCE == "push" && $CI_COMMIT_BRANCH
+      changes: [".flakeward/*"]
+      when: always
+      allow_failure: true
+  needs: []
   script:
     - flakeward quarantine check

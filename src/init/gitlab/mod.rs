@@ -8,10 +8,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
+use serde_json::json;
 use yaml_rust2::{Yaml, YamlLoader};
 
 use super::document::indented;
-use super::test_command::{commands, wrapped};
+use super::test_command::{commands, script, wrapped};
 use super::{Action, Edit, UNKNOWN_SUITE, numbered, settings, suggested_suite};
 use crate::gate::folder::DEFAULT_PATH;
 use crate::project::config;
@@ -34,6 +35,9 @@ pub struct Setup<'a> {
     /// Those that may run tests, and were not edited.
     by_hand: Vec<String>,
     includes_it: bool,
+    /// Those of the first test job, which some runner is known to take.
+    tags: Vec<String>,
+    has_blocking_job: bool,
 }
 
 /// From the release that `action` names, or else from its source.
@@ -75,14 +79,18 @@ impl<'a> Setup<'a> {
                 let is_named = mentions.iter().chain(&["make test", "make check"]).any(|word| line.contains(word));
                 is_named && !line.contains("install ") || wrapped(line, root, '"').is_some()
             };
-            job.script().into_iter().flat_map(commands).any(is_test)
+            let lines = job.script().into_iter().flat_map(commands).map(|line| job.expanded(line));
+            lines.filter(|line| !line.contains("skipTests") && !line.contains("test.skip")).any(|line| is_test(&line))
         };
         let (done, rest): (Vec<_>, Vec<_>) =
             jobs(&file).filter(|job| !job.is_template()).partition(|job| job.runs_flakeward());
+        let tags =
+            done.iter().chain(&rest).take(1).flat_map(|job| script(job.get(&["tags"]))).map(String::from).collect();
+        let has_blocking_job = jobs(&file).any(Job::blocks);
         let test_jobs = done.iter().map(|job| job.name.into()).collect();
         let by_hand = rest.into_iter().filter(may_run_tests).map(|job| job.name.into()).collect();
         let edit = after.map(|after| Edit { path: PIPELINE.into(), before, after });
-        Ok(Self { root, edit, test_jobs, by_hand, includes_it })
+        Ok(Self { root, edit, test_jobs, by_hand, includes_it, tags, has_blocking_job })
     }
 
     /// Each of flakeward's own files, by its path from the repository's root.
@@ -95,14 +103,24 @@ impl<'a> Setup<'a> {
             _ => "buildpack-deps:stable-scm",
         };
         let install = indented(&format!("command -v flakeward > /dev/null || {{\n{}\n}}", indented(install, 2)), 6);
-        let included =
-            include_str!("flakeward.yml").replace("__IMAGE__", image).replace("__INSTALL__", &format!("|\n{install}"));
+        // JSON is YAML too.
+        let tags = (!self.tags.is_empty()).then(|| format!("  tags: {}\n", json!(self.tags)));
+        let needs = (self.has_blocking_job && !self.test_jobs.is_empty()).then(|| {
+            let jobs =
+                self.test_jobs.iter().map(|job| format!("    - {{ job: {}, optional: true }}\n", json!(job))).join("");
+            format!("  # Name each test job here, since a manual job holds the last stage back.\n  needs:\n{jobs}")
+        });
+        let included = include_str!("flakeward.yml")
+            .replace("__IMAGE__", image)
+            .replace("__TAGS__", &tags.unwrap_or_default())
+            .replace("__NEEDS__", &needs.unwrap_or_default())
+            .replace("__INSTALL__", &format!("|\n{install}"));
         settings("gitlab", &self.test_jobs).into_iter().chain([(INCLUDED.into(), included)]).collect()
     }
 
     pub fn next_steps(&self, knows_install: bool, was_written: bool) -> String {
         let found = match self.test_jobs.as_slice() {
-            [] => format!("Found no job in {PIPELINE} whose tests could be put under flakeward."),
+            [] => format!("No job in {PIPELINE} could be put under flakeward with certainty."),
             jobs => format!("Found tests in {}.", jobs.iter().map(|job| format!("\"{job}\"")).join(", ")),
         };
         let steps = [
@@ -113,6 +131,7 @@ impl<'a> Setup<'a> {
             (self.edit.is_some() && !was_written).then(|| "Make the change above with `flakeward init --write`.".into()),
             (!self.includes_it).then(|| format!("Add this to {PIPELINE}:\n\n      include:\n        - local: {INCLUDED}")),
             (self.test_jobs.is_empty() || !self.by_hand.is_empty()).then(|| self.step_by_hand()),
+            knows_install.then(|| format!("See that the install command in {INCLUDED} works in each test job's image.\n   A job in which it fails, fails.")),
             Some(
                 "Make an access token with the `api` scope and the Maintainer role, and keep it in the masked CI/CD\n   \
                  variable GITLAB_TOKEN. Anyone who can push a branch can read it, unless the variable is protected.\n   \
@@ -133,6 +152,13 @@ impl<'a> Setup<'a> {
             [] => "each job that runs tests".into(),
             jobs => jobs.iter().map(|job| format!("\"{job}\"")).join(", "),
         };
-        format!("Give this to {which}, and add the name to `test-jobs` in {}:\n\n{}", config::PATH, indented(&job, 6))
+        let note = runner::of_project(self.root).and_then(|(_, it)| it.note).map(|note| format!("\n\n   {note}"));
+        format!(
+            "Give this to {which}, and add the name to `test-jobs` in {}. The command is an example:\n   \
+             keep the job's own options, and have it write a report.\n\n{}{}",
+            config::PATH,
+            indented(&job, 6),
+            note.unwrap_or_default()
+        )
     }
 }

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use yaml_rust2::Yaml;
 
 use crate::init::test_command::script;
+use crate::text::pattern;
 
 /// GitLab's own limit.
 const MAX_DEPTH: usize = 11;
@@ -63,6 +64,26 @@ impl<'a> Job<'a> {
 
     pub fn script(self) -> Vec<&'a str> {
         script(self.get(&["script"]))
+    }
+
+    /// Whether the stages after it wait until a person starts it. Under `rules` that is the default.
+    pub fn blocks(self) -> bool {
+        let allows_failure = self.get(&["allow_failure"]).as_bool();
+        let by_rule = |rule: &Yaml| {
+            rule["when"].as_str() == Some("manual") && rule["allow_failure"].as_bool().or(allows_failure) != Some(true)
+        };
+        let by_itself = self.get(&["when"]).as_str() == Some("manual") && allows_failure == Some(false);
+        !self.is_template()
+            && (by_itself || self.get(&["rules"]).as_vec().is_some_and(|rules| rules.iter().any(by_rule)))
+    }
+
+    /// With the variables that the file gives values to.
+    pub fn expanded(self, command: &str) -> String {
+        let value = |name: &regex::Captures| {
+            let set = [self.get(&["variables", &name[1]]), &self.file["variables"][&name[1]]];
+            set.into_iter().find_map(|it| it.as_str().or(it["value"].as_str())).unwrap_or(&name[0]).to_owned()
+        };
+        pattern(r"\$\{?(\w+)\}?").replace_all(command, value).into_owned()
     }
 
     pub fn runs_flakeward(self) -> bool {

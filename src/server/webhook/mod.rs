@@ -68,10 +68,11 @@ fn worker(app: &App, repository: &Repository, forge: Rc<impl Forge + Tracker + '
 
 /// The answer is kept, so that the run's page says what its check said, by settings that only the worker has read.
 async fn triage(worker: &Worker, repository: &Repository, run: u64) -> Result<()> {
-    let Triaged::Judged { judgement, .. } = worker.triage(run).await? else { return Ok(()) };
+    let Triaged::Judged { judgement, unfiled, .. } = worker.triage(run).await? else { return Ok(()) };
     let mut session = repository.store.write().await?;
     let Some((key, _)) = session.run_named(&run.to_string()).await? else { return Ok(()) };
     let parts = session.count_parts(key).await?;
     session.add_answer(key, parts, &results::answer(&judgement)).await?;
-    session.commit().await
+    session.commit().await?;
+    unfiled.map_or(Ok(()), Err)
 }

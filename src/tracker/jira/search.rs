@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::Jira;
 use super::client::Edition;
-use crate::http::optional;
+use crate::http::{optional, refusal};
 
 const FIELDS: &str = "description,status,resolution,resolutiondate,statuscategorychangedate,created,creator,labels";
 const PAGE_SIZE: usize = 100;
@@ -53,7 +53,11 @@ impl Jira {
     /// It follows a ticket that has moved, and is never out of date.
     pub(super) async fn ticket(&self, key: &str) -> Result<Option<Ticket>> {
         self.account().await?;
-        optional(self.rest.query(&format!("issue/{key}"), &[("fields", FIELDS)]).await)
+        match self.rest.query(&format!("issue/{key}"), &[("fields", FIELDS)]).await {
+            // So Data Center says that this account may not see it.
+            Err(error) if refusal(&error) == Some(403) => Ok(None),
+            found => optional(found),
+        }
     }
 
     /// Those with this repository's label, in any project, oldest first.

@@ -91,6 +91,18 @@ fn an_outage_a_redirect_and_a_dead_token_are_named() {
 }
 
 #[test]
+fn a_fault_is_harmless_while_observing_and_never_beside_a_red_result() {
+    let (project, red) = struck();
+    let exit =
+        |pipeline: u64| project.worker(&["triage", "--pipeline", &pipeline.to_string(), "--harmless-exit", "3"]).code;
+    project.state().wire.faults = vec![Fault("/issues", usize::MAX, Trouble::Answer(500, "", Vec::new()))];
+    assert_eq!(exit(red), 2);
+    project.sandbox.write(".flakeward/config.toml", "observe = true");
+    project.state().wire.faults = vec![Fault("", usize::MAX, Trouble::Answer(401, "", Vec::new()))];
+    assert_eq!(exit(red), 3);
+}
+
+#[test]
 fn a_dry_run_shows_every_write_and_makes_none() {
     let (project, pipeline) = struck();
     let before = (project.writes(), project.read(HISTORY, "runs/2026/12/31"));

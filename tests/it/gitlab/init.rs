@@ -21,6 +21,7 @@ include:
 
 unit:
   extends: .python
+  tags: [linux]
   parallel:
     matrix:
       - PYTHON: ["3.11", "3.12"]
@@ -33,6 +34,13 @@ api:
     when: on_failure
     paths:
       - api/logs
+
+deploy:
+  variables:
+    OPTIONS: -Dmaven.test.skip=true
+  script: mvn package $OPTIONS
+  rules:
+    - when: manual
 
 lint:
   script: [ruff check]
@@ -72,7 +80,10 @@ fn it_edits_the_pipeline_only_when_told_and_only_once() {
     assert_eq!(sandbox.run(&WRITE).code, 0);
     let edited = sandbox.read(PIPELINE);
     insta::assert_snapshot!("edited_pipeline", edited);
-    assert_has(&sandbox.read(".gitlab/flakeward.yml"), &["image: python:3", "  pip install flakeward\n"]);
+    assert_has(
+        &sandbox.read(".gitlab/flakeward.yml"),
+        &["image: python:3", r#"tags: ["linux"]"#, r#"- { job: "api", optional: true }"#, "  pip install flakeward\n"],
+    );
     assert_has(&sandbox.read(".flakeward/config.toml"), &["[gitlab]", r#"test-jobs = ["unit", "api"]"#]);
     assert_eq!((sandbox.run(&WRITE).code, sandbox.read(PIPELINE)), (0, edited.clone()));
     assert_eq!(sandbox.run(&["doctor"]).code, 0);

@@ -50,9 +50,13 @@ fn it_judges_by_the_targets_settings_and_history_and_writes_nothing() {
     assert_eq!([Job::passes(), Job::without_evidence()].map(|job| judge(&project, job, &[]).code), [0, 1]);
     let in_a_fork = [("CI_PROJECT_ID", "8"), ("GITLAB_TOKEN", "the-forks-own-token")];
     assert_eq!(judge(&project, Job::fails(WRONG), &in_a_fork).code, 1);
+    assert_has(
+        &judge(&project, Job::passes(), &[("CI_MERGE_REQUEST_PROJECT_URL", "file:///private")]).err,
+        &["allowlist"],
+    );
     assert_eq!((project.writes(), project.state().remote.tip(HISTORY)), before);
 
-    project.triage(project.pipeline_of(iid, "merge", &[Job::fails(WRONG)]));
+    project.pipeline_of(iid, "merge", &[Job::fails(WRONG)]);
     project.say("owner", "!1", "/flakeward accept known");
     assert_eq!(judge(&project, Job::fails(WRONG), &[]).code, 0);
 }

@@ -90,7 +90,10 @@ fn a_job_is_red_for_what_its_tests_do_not_explain() {
 fn a_pipeline_without_tests_passes_only_where_the_test_jobs_are_named() {
     for (files, code) in [(&[LISTED][..], 0), (&[], 1)] {
         let project = Project::new(files);
-        assert_eq!(project.on_main(&[Job::without_evidence().named("docs").ending("success")]).code, code);
+        assert_eq!(
+            project.on_main(&[Job::skipped("docs").ending("success"), Job::skipped("deploy").ending("manual")]).code,
+            code
+        );
     }
 }
 
@@ -117,6 +120,27 @@ pub fn a_new_pipeline_does_not_clear_its_commit() {
             "the merge request shows the newest"
         );
     }
+}
+
+#[test]
+fn a_branchs_and_its_merge_requests_pipelines_share_their_result_and_another_branch_does_not() {
+    let project = Project::settled(&[LISTED]);
+    let pushed = project.push("change", &[Job::fails(WRONG)]);
+    project.triage(pushed);
+    let iid = project.state().add_merge_request("change", "main", "");
+    let (merged, untested) =
+        (project.pipeline_of(iid, "merge", &[Job::passes()]), project.pipeline_of(iid, "head", &[]));
+    assert_eq!(
+        (project.triage(merged).code, project.triage(untested).code, project.status(untested)),
+        (1, 0, "failed".into())
+    );
+
+    let sha = project.state().remote.tip("change").unwrap();
+    let other = project.state().add_pipeline("push", "other", &sha);
+    project.run(other, &[Job::passes()]);
+    assert_eq!(project.triage(other).code, 0);
+    project.say("owner", "!1", "/flakeward accept known");
+    assert_eq!([pushed, untested].map(|pipeline| project.status(pipeline)), ["success"; 2]);
 }
 
 #[test]

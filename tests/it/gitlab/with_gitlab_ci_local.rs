@@ -9,7 +9,7 @@ use crate::github::shop::{CONFIG, Job, WRONG};
 use crate::github::{assert_has, tool};
 use crate::support::{Ran, Sandbox};
 
-const PIPELINE: &str = "test:\n  parallel:\n    matrix:\n      - LEG: [a, b]\n  script:\n    - pytest -q\n";
+const PIPELINE: &str = "test:\n  parallel:\n    matrix:\n      - LEG: [a, b]\n  script:\n    - pytest -q\n  tags: [any]\nship:\n  stage: deploy\n  script: ['true']\n  rules: [when: manual]\n";
 const FAILS_IN_ONE_LEG: &str = "import os\n\ndef test_leg():\n    assert os.environ['LEG'] == 'a'\n";
 
 fn execute(project: &Project, sandbox: &Sandbox, variables: &[(&str, &str)]) -> Ran {

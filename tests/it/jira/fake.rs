@@ -155,6 +155,9 @@ impl State {
                 let number = self.tickets.iter().position(|it| it["key"] == *key).ok_or((404, Value::Null))? + 1;
                 let fields = &mut self.tickets[number - 1]["fields"];
                 match (method, rest) {
+                    ("GET", []) if fields["security"].is_object() => {
+                        return Err((if is_cloud { 404 } else { 403 }, Value::Null));
+                    }
                     ("GET", []) => return Ok((200, self.tickets[number - 1].clone())),
                     ("PUT", []) => fields["description"] = body["fields"]["description"].clone(),
                     ("PUT", ["assignee"]) => fields["assignee"] = body.clone(),

@@ -117,8 +117,10 @@ fn no_lag_lost_answer_or_kill_makes_a_second_ticket() {
     assert_eq!(fields(&jira, 12)["status"]["name"], "Triage");
 
     let (project, jira, pipeline) = broken(SETTINGS, false);
+    jira.state().add(json!({ "security": { "name": "Private" } }), Value::Null);
+    jira.state().unindexed.push(1);
     jira.state().wire.faults = vec![Fault("POST /rest/api/2/issue?", 1, Trouble::LostReply)];
-    assert_eq!((project.triage(pipeline).code, jira.state().tickets.len()), (1, 1));
+    assert_eq!((project.triage(pipeline).code, jira.state().tickets.len()), (1, 2));
 }
 
 #[test]

@@ -163,12 +163,12 @@ impl State {
                 let (id, body) = (self.next_id(), &call.body);
                 let pipeline = body["pipeline_id"].as_u64().and_then(|id| self.pipelines.get(&id));
                 let pipeline = pipeline.filter(|it| it["sha"] == *sha && it["source"] != "parent_pipeline");
-                pipeline.ok_or((404, "404 Pipeline for pipeline_id, sha and ref Not Found"))?;
+                let reference = &pipeline.ok_or((404, "404 Pipeline for pipeline_id, sha and ref Not Found"))?["ref"];
                 if body["description"].as_str().unwrap().chars().count() > 255 {
                     return Err((400, "description is too long"));
                 }
                 self.statuses.push(json!({
-                    "id": id, "sha": sha, "name": body["name"], "status": body["state"], "description": body["description"],
+                    "id": id, "sha": sha, "ref": reference, "name": body["name"], "status": body["state"], "description": body["description"],
                     "pipeline_id": body["pipeline_id"],
                 }));
                 Ok((201, self.statuses.last().unwrap().clone()))
@@ -249,8 +249,10 @@ impl State {
                 Ok((201, self.merge_request(iid)))
             }
             ("GET", [iid, "pipelines"]) => {
-                let is_its =
-                    |it: &&Value| it["ref"].as_str().unwrap().starts_with(&format!("refs/merge-requests/{iid}/"));
+                let is_its = |it: &&Value| {
+                    it["ref"].as_str().unwrap().starts_with(&format!("refs/merge-requests/{iid}/"))
+                        || it["ref"] == self.merge_request(number(iid))["source_branch"]
+                };
                 Ok((
                     200,
                     self.pipelines
