@@ -4,3 +4,4 @@ pub mod doctor;
 pub mod history;
 pub mod quarantine;
 mod services;
+pub mod tokens;

@@ -28,6 +28,7 @@ mod run_args;
 mod serve;
 mod stress;
 mod suite_args;
+mod token;
 mod triage;
 mod upload;
 mod worker;
@@ -88,6 +89,9 @@ enum Command {
     Serve(serve::Args),
     /// Do the jobs of servers that share a PostgreSQL database
     Worker(serve::WorkerArgs),
+    /// Make, list and revoke a server's tokens
+    #[command(subcommand)]
+    Token(token::Command),
     /// Send a run to a server, from any CI
     Upload(upload::Args),
     /// Copy a SQLite history into PostgreSQL
@@ -136,6 +140,7 @@ impl Command {
             Self::Prune(args) => args.run().await,
             Self::Serve(args) => args.run().await,
             Self::Worker(args) => args.run().await,
+            Self::Token(command) => command.run().await,
             Self::Upload(args) => args.run().await,
             Self::CopyHistory(args) => args.run().await,
             Self::Golden(command) => command.run().await,

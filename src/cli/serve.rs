@@ -32,7 +32,7 @@ pub struct Args {
 #[derive(clap::Args)]
 #[command(mut_arg("history_of", |flag| flag.hide(true)))]
 pub struct WorkerArgs {
-    /// How many jobs to do at a time on PostgreSQL; 0 leaves them all to `flakeward worker`
+    /// How many jobs to do at a time; on PostgreSQL, 0 leaves them all to `flakeward worker`
     #[arg(long, value_name = "N", env = "FLAKEWARD_JOBS", default_value_t = 2)]
     #[arg(value_parser = clap::value_parser!(u8).range(0..=8))]
     jobs: u8,

@@ -125,32 +125,14 @@ impl EvidenceRules<'_> {
     }
 
     /// The records and the reports in an artifact that holds nothing else.
-    pub(super) fn parse(&self, name: &str, bytes: &[u8]) -> Result<Vec<Execution>> {
-        // An artifact may also be one bare file.
-        let is_record = bytes.starts_with(b"{\"format\":");
-        let file = if bytes.starts_with(b"PK") {
-            "a.zip"
-        } else if is_record {
-            "a.flakeward.json"
-        } else {
-            "a"
-        };
-        let scratch = tempfile::tempdir()?;
-        let path = scratch.path().join(file);
-        std::fs::write(&path, bytes)?;
-
-        let mut contents = folder::read(std::slice::from_ref(&path));
+    pub(super) fn parse(&self, name: &str, bytes: &[u8]) -> Vec<Execution> {
+        let mut contents = folder::read_bytes(name, bytes);
         contents.drop_recorded_reports(self.masker);
         let (mut executions, reports) = (contents.executions, contents.reports);
         if !reports.is_empty() {
             let problems = gate::inspect(&reports, &Observed::default(), self.config).into_problems();
             executions.push(Execution { reports, problems, ..Execution::default() });
         }
-        for Execution { problems, reports, .. } in &mut executions {
-            for problem in problems.iter_mut().chain(reports.iter_mut().flat_map(|report| &mut report.problems)) {
-                problem.text = problem.text.replace(&*path.to_string_lossy(), name);
-            }
-        }
-        Ok(executions)
+        executions
     }
 }

@@ -18,7 +18,7 @@ use super::execution::mask_result;
 use crate::ci;
 use crate::exec::git::working_copy;
 use crate::mask::Masker;
-use crate::report::{self, FoundFile, Outcome, Problem, Report, TestResult};
+use crate::report::{self, FoundFile, Outcome, Problem, Report, Size, TestResult};
 use crate::results::Slot;
 
 /// Not hidden, since CI systems leave hidden folders out of uploads.
@@ -34,6 +34,8 @@ const FORMAT_WITHOUT_TRIALS: u32 = 1;
 /// For one record, and for all that is in one zip. Room for several attempts at a million tests.
 const MAX_BYTES: u64 = 2 << 30;
 const MAX_RECORDS_PER_ZIP: usize = 10_000;
+/// In what comes over the network. Problems and executions count too.
+const MAX_FAILURES_RECEIVED: usize = 100_000;
 
 #[derive(Serialize, Deserialize)]
 struct Record<T> {
@@ -160,14 +162,19 @@ pub fn read(paths: &[PathBuf]) -> Contents {
     contents
 }
 
-/// Like [`read`], for one report or zip in memory.
+/// Like [`read`], for one report, record or zip that came over the network. Too much for memory is one problem.
 pub fn read_bytes(origin: &str, bytes: &[u8]) -> Contents {
-    let (executions, mut reports) = match records_in_zip(origin, Cursor::new(bytes)) {
-        Ok(executions) => (executions, report::read_bytes(origin, bytes)),
-        Err(refusal) => (unreadable(origin, refusal), Vec::new()),
+    let read = || {
+        Size::of(bytes, |_| true)?;
+        if bytes.starts_with(b"{\"format\":") {
+            return Contents { executions: parse(bytes)?, reports: Vec::new() }.within_limit();
+        }
+        let (executions, mut reports) =
+            (records_in_zip(origin, Cursor::new(bytes))?, report::read_bytes(origin, bytes));
+        reports.retain(|report| executions.is_empty() || report.origin != origin);
+        Contents { executions, reports }.within_limit()
     };
-    reports.retain(|report| executions.is_empty() || report.origin != origin);
-    Contents { executions, reports }
+    read().unwrap_or_else(|refusal| Contents { executions: unreadable(origin, refusal), reports: Vec::new() })
 }
 
 /// The records at any depth in a folder that may hold anything else beside them.
@@ -181,7 +188,11 @@ pub fn records_under(folder: &Path) -> Vec<Execution> {
 
 /// The records in a zip that may hold anything else beside them.
 pub fn read_records(origin: &str, zip: &[u8]) -> Vec<Execution> {
-    records_in_zip(origin, Cursor::new(zip)).unwrap_or_else(|refusal| unreadable(origin, refusal))
+    let read = || {
+        Size::of(zip, |name| is_record(Path::new(name)))?;
+        Contents { executions: records_in_zip(origin, Cursor::new(zip))?, reports: Vec::new() }.within_limit()
+    };
+    read().map_or_else(|refusal| unreadable(origin, refusal), |contents| contents.executions)
 }
 
 /// The records in a zip, if `file` is one that has any. Its reports then go to `reports`.
@@ -247,6 +258,19 @@ fn parse(bytes: &[u8]) -> Result<Vec<Execution>> {
 }
 
 impl Contents {
+    fn within_limit(self) -> Result<Self> {
+        let failures =
+            |it: &TestResult| it.failures.len().max(matches!(it.outcome, Outcome::Failed | Outcome::Flaky).into());
+        let in_report = |report: &Report| report.problems.len() + report.results.iter().map(failures).sum::<usize>();
+        let reports = self.executions.iter().flat_map(|execution| &execution.reports).chain(&self.reports);
+        let beside = self.executions.iter().map(|execution| 1 + execution.problems.len() + execution.trials.len());
+        ensure!(
+            reports.map(in_report).chain(beside).sum::<usize>() <= MAX_FAILURES_RECEIVED,
+            "holds over {MAX_FAILURES_RECEIVED} failures and problems; look for their common cause in the runner's log"
+        );
+        Ok(self)
+    }
+
     /// Drops the reports that a record already holds, as when a job uploads both. They would count in no cell.
     pub fn drop_recorded_reports(&mut self, masker: &Masker) {
         fn ran(report: &Report) -> impl Iterator<Item = &TestResult> {

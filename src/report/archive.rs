@@ -10,7 +10,7 @@ use super::{Report, limits};
 
 pub fn read(zip: Source, bytes: impl Read + Seek) -> Result<Vec<Report>, ReadError> {
     let mut unzip = Unzip { reports: Vec::new(), bytes: 0, entries: 0 };
-    unzip.archive(zip.origin, bytes, Level::Outer)?;
+    unzip.archive(zip, bytes, Level::Outer)?;
     if zip.named && unzip.reports.is_empty() {
         return Ok(vec![Report::unreadable(zip.origin, "holds no test report; check what the job uploads")]);
     }
@@ -31,7 +31,7 @@ struct Unzip {
 }
 
 impl Unzip {
-    fn archive(&mut self, origin: &str, bytes: impl Read + Seek, level: Level) -> Result<(), ReadError> {
+    fn archive(&mut self, zip: Source, bytes: impl Read + Seek, level: Level) -> Result<(), ReadError> {
         let mut archive = ZipArchive::new(bytes)?;
         let mut entries = Vec::new();
         for index in 0..archive.len() {
@@ -43,12 +43,12 @@ impl Unzip {
             }
             let name = String::from_utf8_lossy(entry.name_raw()).replace('\\', "/");
             if entry.is_file() && !name.split('/').any(super::find::is_skipped_folder) {
-                entries.push((format!("{origin}/{name}"), entry.size(), index));
+                entries.push((format!("{}/{name}", zip.origin), entry.size(), index));
             }
         }
         entries.sort();
         for (origin, size, index) in entries {
-            let source = Source { origin: &origin, named: false, size };
+            let source = Source { origin: &origin, named: false, size, ..zip };
             // An entry may lie about its size. One byte more lets an honest one reach its checksum.
             let entry = archive.by_index(index).map(|entry| entry.take(size + 1));
             if let Err(fault) =
@@ -70,6 +70,6 @@ impl Unzip {
             return Err(ReadError::InnerZip);
         }
         entry.read_to_end(&mut bytes)?;
-        self.archive(source.origin, Cursor::new(bytes), Level::Inner)
+        self.archive(source, Cursor::new(bytes), Level::Inner)
     }
 }

@@ -26,6 +26,11 @@ pub enum ReadError {
         limits::ZIP_ENTRIES
     )]
     ZipTooLarge,
+    #[error(
+        "holds more than {} MiB, or about a million tests, to read at once; send it in parts, or without its output",
+        limits::RECEIVED_BYTES / MIB
+    )]
+    TooMuchAtOnce,
     #[error("a zip inside a zip must be under {} MiB and hold no zip itself; unzip it first", limits::INNER_ZIP_BYTES / MIB)]
     InnerZip,
     #[error("cannot be unzipped ({0}); download it again, or unzip it first")]

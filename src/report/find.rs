@@ -89,7 +89,7 @@ impl FoundFile {
     /// One report, several from a zip, or none when the file was merely found and is no report.
     pub fn read(&self) -> Vec<Report> {
         let origin = self.path.to_string_lossy();
-        let source = Source { origin: &origin, named: self.named, size: 0 };
+        let source = Source { origin: &origin, named: self.named, size: 0, room: None };
         match File::open(&self.path).and_then(|file| Ok((file.metadata()?.len(), file))) {
             Ok((size, file)) => Source { size, ..source }.read(file),
             Err(error) if source.should_be_report() => vec![Report::unreadable(&origin, ReadError::Io(error))],

@@ -15,15 +15,18 @@ mod model;
 mod problem;
 mod record;
 mod retries;
+mod size;
 mod source;
 mod xml;
 
+use std::cell::Cell;
 use std::io::Cursor;
 use std::path::PathBuf;
 
 pub use find::{Found, FoundFile, find};
 pub use model::{Failure, Outcome, Report, Test, TestResult, Written};
 pub use problem::{Problem, ProblemKind};
+pub use size::Size;
 use source::Source;
 
 /// Reads every report that these files, folders, globs and zips hold, in parallel and in a fixed order.
@@ -31,9 +34,11 @@ pub fn read(paths: &[PathBuf]) -> Vec<Report> {
     find(paths).read()
 }
 
-/// Reads one report, or a zip of them, from memory.
+/// Reads one report, or a zip of them, from memory. What has no room there is a problem.
 pub fn read_bytes(origin: &str, bytes: &[u8]) -> Vec<Report> {
-    let mut reports = Source { origin, named: true, size: bytes.len() as u64 }.read(Cursor::new(bytes));
+    let room = Cell::new(limits::RECEIVED_RESULTS_BYTES);
+    let source = Source { origin, named: true, size: bytes.len() as u64, room: Some(&room) };
+    let mut reports = source.read(Cursor::new(bytes));
     copies::drop_testng_copies(&mut reports);
     reports
 }

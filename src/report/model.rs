@@ -18,6 +18,9 @@ pub struct Report {
     /// Needed only where the runner's log is at hand, so evidence does not keep it.
     #[serde(skip)]
     pub written: Written,
+    /// While it is read under a limit: how many more bytes its results and problems may take.
+    #[serde(skip)]
+    pub room: Option<usize>,
 }
 
 /// A report as its runner wrote it, before retries were folded and parents dropped.

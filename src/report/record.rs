@@ -2,8 +2,13 @@
 
 use std::fmt::Display;
 
+use super::error::ReadError;
 use super::{Failure, Problem, Report, TestResult, identity};
 use crate::text::count;
+
+/// What a result takes beside its name, and a failure beside its texts, by the time that it is fingerprinted.
+const RESULT_BYTES: usize = 128;
+const FAILURE_BYTES: usize = 4096;
 
 impl Report {
     pub(super) fn new(origin: &str) -> Self {
@@ -26,11 +31,32 @@ impl Report {
             let class = if test.suite.is_empty() { "(unnamed)" } else { &test.suite };
             result.test = identity::test(class, "", &test.suite, test.file.as_ref());
         }
-        self.results.push(result);
+        let TestResult { test, failures, .. } = &result;
+        let names = test.id().len() + test.suite.len() + test.file.as_deref().map_or(0, str::len);
+        let failure = |it: &Failure| FAILURE_BYTES + names + it.kind.len() + it.message.len() + it.trace.len();
+        if self.takes_room(RESULT_BYTES + names + failures.iter().map(failure).sum::<usize>()) {
+            self.results.push(result);
+        }
+    }
+
+    /// False once the room is used up. That is a problem, so what is dropped cannot pass for green.
+    fn takes_room(&mut self, bytes: usize) -> bool {
+        let Some(room) = self.room else { return true };
+        self.room = Some(room.saturating_sub(bytes));
+        if (1..=bytes).contains(&room) {
+            self.problems.push(Problem::unreadable(format!("{}: {}", self.origin, ReadError::TooMuchAtOnce)));
+        }
+        room > bytes
+    }
+
+    fn add_problem(&mut self, problem: Problem) {
+        if self.problems.last() != Some(&problem) && self.takes_room(problem.text.len()) {
+            self.problems.push(problem);
+        }
     }
 
     pub(super) fn add_unreadable(&mut self, why: impl Display) {
-        self.problems.push(Problem::unreadable(format!("{}: {why}", self.origin)));
+        self.add_problem(Problem::unreadable(format!("{}: {why}", self.origin)));
     }
 
     /// Records that the run broke outside any test: `what` happened, and `cause` is the runner's word on it.
@@ -39,10 +65,7 @@ impl Report {
             Some(summary) => format!("{}: {what}: {summary}", self.origin),
             None => format!("{}: {what}", self.origin),
         };
-        let problem = Problem::broken_run(text);
-        if self.problems.last() != Some(&problem) {
-            self.problems.push(problem);
-        }
+        self.add_problem(Problem::broken_run(text));
     }
 
     pub(super) fn add_unexplained_failures(&mut self, suite: &str, failures: u64) {

@@ -1,5 +1,6 @@
 //! From one file's bytes to its reports.
 
+use std::cell::Cell;
 use std::io::{Read, Seek};
 use std::path::Path;
 
@@ -17,6 +18,8 @@ pub struct Source<'a> {
     /// What the user named must be a report. What was merely found need not be.
     pub named: bool,
     pub size: u64,
+    /// How many more bytes the results may take, shared by all the files of a zip.
+    pub room: Option<&'a Cell<usize>>,
 }
 
 impl Source<'_> {
@@ -41,13 +44,16 @@ impl Source<'_> {
     }
 
     pub fn read_report(self, head: &[u8], rest: impl Read) -> Option<Report> {
-        let mut report = Report::new(self.origin);
+        let mut report = Report { room: self.room.map(Cell::get), ..Report::new(self.origin) };
         // Only a pipe, whose size is unknown, can reach this limit; it then reads as cut off.
         let input = Input::new(head, rest.take(limits::REPORT_BYTES));
         match formats::read(self, input, &mut report) {
             Ok(()) => {}
             Err(ReadError::NotAReport) if !self.must_be_report() => return None,
             Err(fault) => report.add_unreadable(fault),
+        }
+        if let Some((shared, left)) = self.room.zip(report.room.take()) {
+            shared.set(left);
         }
         Some(report)
     }

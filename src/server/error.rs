@@ -1,7 +1,7 @@
 //! Every way in which a request fails, turned into HTTP in one place.
 
 use axum::Json;
-use axum::extract::rejection::{BytesRejection, FormRejection, JsonRejection, PathRejection, QueryRejection};
+use axum::extract::rejection::{FormRejection, JsonRejection, PathRejection, QueryRejection};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
@@ -67,7 +67,7 @@ macro_rules! from_rejections {
         }
     )*};
 }
-from_rejections!(BytesRejection, FormRejection, JsonRejection, PathRejection, QueryRejection);
+from_rejections!(FormRejection, JsonRejection, PathRejection, QueryRejection);
 
 impl IntoResponse for ApiError {
     /// JSON. It also travels with the response, so that a browser can be given a page in its place.

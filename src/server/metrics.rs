@@ -57,7 +57,7 @@ pub async fn show(State(app): State<Arc<App>>) -> Reply {
     app.run(async |app| {
         let jobs = Family::<Labels, Gauge>::default();
         for name in app.database.repositories().await? {
-            let (waiting, set_aside) = app.open(&name).await?.store.read().await?.backlog().await?;
+            let (waiting, set_aside) = app.repositories.backlog(&name).await?;
             for (state, count) in [("waiting", waiting), ("set_aside", set_aside)] {
                 jobs.get_or_create(&vec![("repository", name.to_string()), ("state", state.into())]).set(count as i64);
             }

@@ -3,26 +3,30 @@
 mod access;
 mod api;
 mod app;
+mod body;
 mod error;
+mod intake;
 mod jobs;
+mod listen;
 mod metrics;
 mod overview;
 mod pages;
+mod repositories;
 mod results;
 mod start;
 mod webhook;
 
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use axum::extract::{DefaultBodyLimit, State};
+use axum::extract::State;
 use axum::http::StatusCode;
 use axum::routing::{get, post};
 use axum::{Router, middleware};
 use tokio::net::TcpListener;
 use tokio::sync::watch;
+use tower_http::timeout::RequestBodyTimeoutLayer;
 
 pub use access::{Access, Token};
 use app::App;
@@ -63,13 +67,15 @@ impl Stop {
 async fn run(app: Arc<App>, front: Option<(TcpListener, Access)>) -> Result<()> {
     let stop = Stop::on_signal()?;
     let serve = async {
-        let Some((listener, access)) = front else { return Ok(()) };
-        let service = router(&app, access).into_make_service_with_connect_info::<SocketAddr>();
-        anyhow::Ok(axum::serve(listener, service).with_graceful_shutdown(stop.clone().asked()).await?)
+        if let Some((listener, access)) = front {
+            listen::answer(listener, router(&app, access), stop.clone()).await;
+            app.intake.idle().await;
+        }
+        anyhow::Ok(())
     };
     let work = async {
         tokio::try_join!(serve, jobs::work(&app, stop.clone()))?;
-        app.close().await;
+        app.repositories.close().await;
         Ok(())
     };
     let overdue = async {
@@ -83,18 +89,18 @@ async fn run(app: Arc<App>, front: Option<(TcpListener, Access)>) -> Result<()> 
 }
 
 fn router(app: &Arc<App>, access: Access) -> Router {
-    let (access, delivery_limit) = (Arc::new(access), DefaultBodyLimit::max(webhook::MAX_DELIVERY_BYTES));
     Router::new()
         .route("/healthz", get(health))
         .route("/metrics", get(metrics::show))
-        .route("/webhooks/github", post(webhook::github::receive).layer(delivery_limit))
-        .route("/webhooks/gitlab", post(webhook::gitlab::receive).layer(delivery_limit))
+        .route("/webhooks/github", post(webhook::github::receive))
+        .route("/webhooks/gitlab", post(webhook::gitlab::receive))
         .merge(api::router())
         .merge(pages::router())
         .fallback(async || ApiError::not_found("there is no such address; /api/openapi.json lists the API"))
-        .layer(middleware::from_fn_with_state(access, access::guard))
+        .layer(middleware::from_fn_with_state((Arc::new(access), app.clone()), access::guard))
         .layer(middleware::from_fn(pages::finish_response))
         .layer(middleware::from_fn_with_state(app.clone(), metrics::observe))
+        .layer(RequestBodyTimeoutLayer::new(body::SILENCE))
         .with_state(app.clone())
 }
 

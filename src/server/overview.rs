@@ -11,7 +11,8 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 
 use super::api::shapes::Test;
-use super::app::{Repository, off_thread};
+use super::app::off_thread;
+use super::repositories::Repository;
 use crate::calendar::{days_before, utc_date};
 use crate::incident::Seen;
 use crate::insight::{self, Estimate, IncidentSummary, Occurrence, Period, PeriodRun, Week};

@@ -3,8 +3,9 @@
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 
-use super::app::{App, Repository};
+use super::app::App;
 use super::error::{ApiError, Reply};
+use super::repositories::Repository;
 use crate::judgement::Judgement;
 use crate::render::{self, Detail, Format};
 use crate::results::RunInfo;

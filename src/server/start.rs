@@ -13,6 +13,7 @@ pub async fn serve(options: Options, listen: &str, requests_a_minute: NonZeroU32
     let wrong = || format!("--listen {listen}: write it as 127.0.0.1:7878");
     let address = lookup_host(listen).await.with_context(wrong)?.next().with_context(wrong)?;
     let token = variable("FLAKEWARD_TOKEN").map(|token| Token::new("FLAKEWARD_TOKEN", &token)).transpose()?;
+    let is_open = token.is_none();
     let access = Access::new(token, address, requests_a_minute)?;
     let listener = TcpListener::bind(address).await;
     let listener = listener.with_context(|| format!("cannot listen on {address} (--listen names another)"))?;
@@ -21,6 +22,10 @@ pub async fn serve(options: Options, listen: &str, requests_a_minute: NonZeroU32
         "with --jobs 0 nothing would judge a SQLite history's uploads"
     );
     let app = open(options).await?;
+    ensure!(
+        !is_open || app.database.read().await?.tokens().await?.is_empty(),
+        "this database has tokens, and without FLAKEWARD_TOKEN nobody would be asked for one: set it, or revoke them"
+    );
     anstream::eprintln!("Listening on http://{}", listener.local_addr()?);
     run(app, Some((listener, access))).await
 }

@@ -34,6 +34,8 @@ parameters! {
     number: i64 => i64 = number;
     number: u32 => i64 = number.into();
     number: Option<u32> => Option<i64> = number.map(Into::into);
+    digest: u64 => i64 = digest.cast_signed();
+    digest: Option<u64> => Option<i64> = digest.map(u64::cast_signed);
     flag: bool => i64 = flag.into();
     at: Timestamp => i64 = at.as_millisecond();
     run: RunKey => i64 = run.0;

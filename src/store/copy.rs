@@ -8,9 +8,9 @@ use super::columns::Text;
 use super::sql::{Link, ROWS_PER_STATEMENT, execute, on_db, query};
 use super::{Session, Store};
 
-/// Parents come before the tables that refer to them. The list of repositories belongs to the database.
-const TABLES: &str = "SELECT name FROM sqlite_schema
-                      WHERE type = 'table' AND name NOT LIKE 'sqlite%' AND name <> 'repositories' ORDER BY rowid";
+/// Parents come before the tables that refer to them. Repositories and tokens belong to the database.
+const TABLES: &str = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'
+                      AND name NOT IN ('repositories', 'tokens', 'sign_ins') ORDER BY rowid";
 
 const ONLY_SQLITE: &str = "only a SQLite history can be copied";
 

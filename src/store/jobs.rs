@@ -86,6 +86,13 @@ impl Session {
         Ok((count(waiting)?, count(set_aside)?))
     }
 
+    /// Counts no further than `most`.
+    pub async fn waiting_jobs(&mut self, most: u32) -> Result<u32> {
+        let select =
+            "SELECT count(*) FROM (SELECT 1 FROM jobs WHERE state <> 'done' AND state = 'waiting' LIMIT $1) AS waiting";
+        small(query!(self, query_scalar, fetch_one, select, most)?)
+    }
+
     /// Lets a queue in PostgreSQL add its job in this transaction.
     pub fn postgres(&mut self) -> Option<&mut PgConnection> {
         match &mut self.0 {

@@ -14,6 +14,7 @@ mod postgres;
 mod prune;
 mod quarantine;
 mod questions;
+mod receipts;
 mod repositories;
 mod runs;
 mod schema;
@@ -21,6 +22,7 @@ mod series;
 mod sql;
 mod sqlite;
 mod test_sets;
+mod tokens;
 mod uploads;
 mod verdicts;
 
@@ -33,9 +35,11 @@ pub use incidents::{Forks, StoredSignature};
 pub use jobs::Job;
 pub use period::{FailureRow, RunRow};
 pub use questions::Question;
+pub use receipts::{Prefix, Receipt};
 pub use repositories::RepositoryName;
 pub use runs::RunKey;
 pub use sql::Session;
+pub use tokens::{Grant, Permission};
 pub use uploads::StoredAnswer;
 pub use verdicts::{Classified, VerdictRecord};
 

@@ -7,7 +7,7 @@ use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection, PgPool};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
-use super::sql::{Link, execute};
+use super::sql::Link;
 use super::{RepositoryName, Session, WAIT_FOR_WRITERS};
 
 const FIRST_SCHEMA: &str = "flakeward";
@@ -23,6 +23,9 @@ pub(super) struct Schema {
 impl Schema {
     pub async fn connect(url: &str) -> Result<Self> {
         let options = url.parse::<PgConnectOptions>()?.application_name("flakeward");
+        // A pooler such as PgBouncer gives each transaction any connection, so nothing may outlast a transaction: neither
+        // a named statement nor a setting.
+        let options = options.statement_cache_capacity(0).extra_float_digits(None);
         // A pool that cannot connect says only that it timed out.
         tokio::time::timeout(WAIT_FOR_CONNECTION, options.connect()).await??.close().await?;
         let pool = PgPoolOptions::new().max_connections(CONNECTIONS).acquire_timeout(WAIT_FOR_CONNECTION);
@@ -35,23 +38,20 @@ impl Schema {
     }
 
     pub async fn read(&self) -> Result<Session> {
-        self.begin("REPEATABLE READ READ ONLY").await
+        self.begin("REPEATABLE READ READ ONLY", "").await
     }
 
     /// A history has one writer at a time, as in SQLite, so that two runs cannot each found an incident for one
     /// failure. Each statement sees what was committed while the lock was awaited.
     pub async fn write(&self) -> Result<Session> {
-        let mut session = self.begin("READ COMMITTED").await?;
         let lock = xxh3_64(self.name.as_bytes()).cast_signed();
-        execute!(session, "SELECT pg_advisory_xact_lock($1)", lock)?;
-        Ok(session)
+        self.begin("READ COMMITTED", &format!("SELECT pg_advisory_xact_lock({lock})")).await
     }
 
-    /// A plan that was kept from when a table was nearly empty would go on scanning all of it.
-    async fn begin(&self, isolation: &str) -> Result<Session> {
+    async fn begin(&self, isolation: &str, first: &str) -> Result<Session> {
         let begin = format!(
             "BEGIN ISOLATION LEVEL {isolation}; SET LOCAL search_path = {}; SET LOCAL lock_timeout = {};
-             SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL jit = off",
+             SET LOCAL jit = off; {first}",
             self.name,
             WAIT_FOR_WRITERS.as_millis()
         );

@@ -64,13 +64,18 @@ impl Session {
             &run.lineage.last_revert
         )?;
         let stored = self.run_named(&run.id).await?.ok_or(sqlx::Error::RowNotFound)?;
-        for part in parts {
-            self.add_part(stored.0, run.at, part).await?;
-        }
-        Ok(stored)
+        self.add_parts_to(stored.0, run.at, parts).await.map(|()| stored)
     }
 
-    async fn add_part(&mut self, run: RunKey, at: Timestamp, part: &Part) -> Result<()> {
+    pub async fn add_parts_to(&mut self, run: RunKey, at: Timestamp, parts: &[Part]) -> Result<()> {
+        for part in parts {
+            self.add_part(run, at, part).await?;
+        }
+        Ok(())
+    }
+
+    /// Gives the part's row, unless it was there before.
+    pub(super) async fn add_part(&mut self, run: RunKey, at: Timestamp, part: &Part) -> Result<Option<i64>> {
         let (ran, skipped) = (self.save_test_set(&part.ran).await?, self.save_test_set(&part.skipped).await?);
         let Slot { cell, attempt, retry, job, runner } = &part.slot;
         let trials: Vec<_> = part
@@ -114,7 +119,7 @@ impl Session {
             has_exit_and_log,
             &problems
         )?;
-        let Some::<i64>(id) = id else { return Ok(()) };
+        let Some::<i64>(id) = id else { return Ok(None) };
         insert!(self, "INSERT INTO trials", "ON CONFLICT DO NOTHING", trials, |(test, json)| [id, *test, json]);
 
         self.add_tests(&part.failures.iter().map(|failure| (failure.key, &failure.test)).collect_vec()).await?;
@@ -137,7 +142,7 @@ impl Session {
             &text.earlier_tests,
             aliases
         ]);
-        Ok(())
+        Ok(Some(id))
     }
 
     pub(super) async fn add_tests(&mut self, tests: &[(TestKey, &Test)]) -> Result<()> {

@@ -62,18 +62,16 @@ impl Unpacked {
         }
         let mut parts = executions.iter().map(|execution| execution.part(masker)).collect_vec();
         let settings = settings(bytes).unwrap_or_else(|error| {
-            parts.extend(Self::unread(slot, format!("{error:#}"), masker).parts);
+            parts.push(unread(slot, format!("{error:#}"), masker));
             None
         });
         Self { parts, settings }
     }
+}
 
-    pub fn unread(slot: &Slot, why: String, masker: &Masker) -> Self {
-        Self {
-            parts: vec![Part::new(slot.clone(), &[], vec![Problem::unreadable(why)], false, masker)],
-            settings: None,
-        }
-    }
+/// A part with nothing but a problem.
+pub fn unread(slot: &Slot, why: String, masker: &Masker) -> Part {
+    Part::new(slot.clone(), &[], vec![Problem::unreadable(why)], false, masker)
 }
 
 fn settings(bytes: &[u8]) -> Result<Option<Files>> {

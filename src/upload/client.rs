@@ -9,13 +9,14 @@ use clap::ValueEnum;
 use reqwest::{Client, RequestBuilder, Response, StatusCode, Url};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use xxhash_rust::xxh3::xxh3_128;
 
 use super::question::KnownFlakesQuestion;
-use super::{EXIT_STATUS, Uploaded};
+use super::{EXIT_STATUS, IDEMPOTENCY_KEY, MAX_NAME_LEN, Uploaded};
 use crate::ci::variable;
 use crate::query::question::Question;
 use crate::render::Format;
-use crate::results::RunInfo;
+use crate::results::{RunInfo, Slot};
 use crate::store::RepositoryName;
 use crate::text::clip;
 
@@ -47,7 +48,8 @@ impl Server {
         url
     }
 
-    pub async fn upload(&self, run: &RunInfo, body: Bytes) -> Result<()> {
+    /// `slot` is where a body that is cut off belongs, so that a later attempt of the job can clear that problem.
+    pub async fn upload(&self, run: &RunInfo, slot: Option<&Slot>, body: Bytes) -> Result<()> {
         let RunInfo { id, at, commit, branch, base, pull_request, lineage } = run;
         let (at, pull_request) = (at.to_string(), pull_request.map(|number| number.to_string()).unwrap_or_default());
         let mut url = self.address(&["api", "runs"]);
@@ -60,7 +62,14 @@ impl Server {
             ("last_revert", &lineage.last_revert),
         ];
         url.query_pairs_mut().extend_pairs(facts).extend_pairs([("at", at), ("pull_request", pull_request)]);
-        let response = self.call(|| self.client.post(url.clone()).body(body.clone())).await?;
+        if let Some(Slot { cell, attempt, job, .. }) =
+            slot.filter(|slot| slot.job.len().max(slot.cell.len()) <= MAX_NAME_LEN)
+        {
+            url.query_pairs_mut().extend_pairs([("cell", cell), ("job", job), ("attempt", &attempt.to_string())]);
+        }
+        let key = format!("{:032x}", xxh3_128(&body));
+        let response =
+            self.call(|| self.client.post(url.clone()).header(IDEMPOTENCY_KEY, &key).body(body.clone())).await?;
         ensure!(response.status() == StatusCode::ACCEPTED, "this is not a flakeward server: check --server");
         Ok(())
     }

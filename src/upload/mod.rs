@@ -8,6 +8,7 @@ pub mod settings;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
+use itertools::Itertools;
 use reqwest::Url;
 
 use crate::ci;
@@ -22,6 +23,10 @@ use settings::Files;
 
 /// The header that holds the status with which `flakeward triage` would have exited.
 pub const EXIT_STATUS: &str = "flakeward-exit-status";
+/// The header by which a server knows a second try at an upload.
+pub const IDEMPOTENCY_KEY: &str = "idempotency-key";
+/// Of a run's id, cell, branch or job, in bytes.
+pub const MAX_NAME_LEN: usize = 500;
 
 pub struct Upload {
     pub server: Url,
@@ -45,8 +50,11 @@ impl Upload {
         let mut executions = inputs.executions(&workspace.config()?, &masker, run.source(root))?;
         let body = bundle::pack(&mut executions, &Files::read(root, workspace.list.as_deref())?, &masker)?;
         let run = run.info(root, || inputs.content_id());
+        let slots = executions.iter().map(|execution| &execution.slot);
+        let slot =
+            slots.dedup_by(|a, b| (&a.cell, a.attempt, &a.job) == (&b.cell, b.attempt, &b.job)).exactly_one().ok();
         let exchange = async {
-            server.upload(&run, body.into()).await?;
+            server.upload(&run, slot, body.into()).await?;
             match self.wait {
                 Some(format) => server.wait(&run.id, format).await,
                 None => Ok(Uploaded::Queued { repository, page: server.address(&["runs", &run.id]), run: run.id }),

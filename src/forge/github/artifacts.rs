@@ -112,7 +112,7 @@ impl Collector<'_> {
         if artifact.digest.as_ref().is_some_and(|promised| *promised != digest) {
             return Ok(Some(unreadable(&artifact.name, "the download does not match its checksum; re-run its job")));
         }
-        self.rules.parse(&artifact.name, &bytes).map(Some)
+        Ok(Some(self.rules.parse(&artifact.name, &bytes)))
     }
 }
 

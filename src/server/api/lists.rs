@@ -3,10 +3,10 @@
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use axum::Json;
 use axum::extract::rejection::{JsonRejection, PathRejection};
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
+use axum::{Extension, Json};
 use itertools::Itertools;
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -18,6 +18,7 @@ use crate::query::question::Question;
 use crate::server::App;
 use crate::server::error::{ApiError, Reply};
 use crate::server::overview::{self, IncidentView};
+use crate::store::Grant;
 use crate::triage::match_failure;
 use crate::upload::question::KnownFlakesQuestion;
 
@@ -68,7 +69,7 @@ pub async fn is_new(
     }
     app.run(async move |app| {
         let (repository, failure) =
-            (app.repository(&name).await?, crate::report::Failure { kind, message, trace, ..Default::default() });
+            (app.repositories.get(&name).await?, crate::report::Failure { kind, message, trace, ..Default::default() });
         let mut session = repository.store.read().await?;
         let project = repository.settings(&mut session, None).await?.project;
         let found = match_failure(&mut session, &failure, &project.known, &project.masker, Timestamp::now()).await?;
@@ -95,7 +96,7 @@ pub async fn known_flakes(
 ) -> Reply<Json<Vec<bool>>> {
     let (name, (run, failures)) = (scope?.0.repository, question?.0.into_parts());
     app.run(async move |app| {
-        let repository = app.repository(&name).await?;
+        let repository = app.repositories.get(&name).await?;
         let windows = repository.settings(&mut repository.store.read().await?, None).await?.project.policy.windows;
         Ok(Json(crate::triage::known_flakes(&repository.store, &run, &failures, windows).await?))
     })
@@ -116,7 +117,7 @@ pub async fn ask(
 ) -> Reply<Json<serde_json::Value>> {
     let (name, question) = (scope?.0.repository, question?.0);
     app.run(async move |app| {
-        let repository = app.repository(&name).await?;
+        let repository = app.repositories.get(&name).await?;
         let settings = repository.settings(&mut repository.store.read().await?, None).await?;
         let answer = question.answer(&repository.store, &settings.project, Timestamp::now()).await;
         answer.map(Json).map_err(|error| ApiError::unless_internal(StatusCode::UNPROCESSABLE_ENTITY, error))
@@ -145,7 +146,7 @@ pub async fn incidents(
         cells: incident.cells.iter().map(|(cell, _)| cell.clone()).collect(),
     };
     app.run(async move |app| {
-        let overview = overview::of(&app.repository(&name).await?).await?;
+        let overview = overview::of(&app.repositories.get(&name).await?).await?;
         Ok(paging.of(overview.incidents_with(paging.query()), show))
     })
     .await
@@ -161,7 +162,7 @@ pub async fn tests(
 ) -> Reply<Json<Page<Test>>> {
     let (name, paging) = (scope?.0.repository, paging?.0);
     app.run(async move |app| {
-        let overview = overview::of(&app.repository(&name).await?).await?;
+        let overview = overview::of(&app.repositories.get(&name).await?).await?;
         Ok(paging.of(overview.tests_with(paging.query()), Test::clone))
     })
     .await
@@ -170,8 +171,8 @@ pub async fn tests(
 /// List the repositories
 #[utoipa::path(get, path = "/api/repositories",
     responses((status = 200, body = Vec<String>, description = "`default`, and then the others by name")))]
-pub async fn repositories(State(app): State<Arc<App>>) -> Reply<Json<Vec<String>>> {
-    app.run(async |app| Ok(Json(app.database.repositories().await?.iter().map(ToString::to_string).collect()))).await
+pub async fn repositories(State(app): State<Arc<App>>, Extension(grant): Extension<Grant>) -> Reply<Json<Vec<String>>> {
+    Ok(Json(app.repositories.names(&grant).await?.iter().map(ToString::to_string).collect()))
 }
 
 /// List the jobs that are not done
@@ -188,7 +189,7 @@ pub async fn jobs(State(app): State<Arc<App>>, scope: QueryResult<Scope>) -> Rep
         set_aside: job.is_set_aside,
     };
     app.run(async move |app| {
-        let jobs = app.repository(&name).await?.store.read().await?.unfinished_jobs(JOBS_LISTED).await?;
+        let jobs = app.repositories.get(&name).await?.store.read().await?.unfinished_jobs(JOBS_LISTED).await?;
         Ok(Json(jobs.into_iter().map(show).collect_vec()))
     })
     .await
@@ -205,7 +206,7 @@ pub async fn retry(
     scope: QueryResult<Scope>,
 ) -> Reply<StatusCode> {
     let (id, name) = (id?.0, scope?.0.repository);
-    app.run(async move |app| match app.queue.revive(&*app.repository(&name).await?, id).await? {
+    app.run(async move |app| match app.queue.revive(&*app.repositories.get(&name).await?, id).await? {
         true => Ok(StatusCode::ACCEPTED),
         false => Err(ApiError::not_found(format!("job {id} is not set aside"))),
     })

@@ -6,7 +6,6 @@ pub mod shapes;
 
 use std::sync::Arc;
 
-use axum::extract::DefaultBodyLimit;
 use axum::extract::rejection::QueryRejection;
 use axum::routing::get;
 use axum::{Json, Router};
@@ -36,10 +35,8 @@ pub struct Scope {
 struct Document;
 
 pub fn router() -> Router<Arc<App>> {
-    let upload =
-        OpenApiRouter::new().routes(routes!(runs::upload)).layer(DefaultBodyLimit::max(runs::MAX_UPLOAD_BYTES));
     let (router, mut document) = OpenApiRouter::with_openapi(Document::openapi())
-        .merge(upload)
+        .routes(routes!(runs::upload))
         .routes(routes!(runs::result))
         .routes(routes!(lists::is_new))
         .routes(routes!(lists::known_flakes))

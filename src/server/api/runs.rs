@@ -1,15 +1,14 @@
 //! Uploading a run, and reading its result.
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use axum::Json;
-use axum::body::Bytes;
 use axum::extract::rejection::PathRejection;
-use axum::extract::{FromRequest, Path, Request, State};
+use axum::extract::{Path, Request, State};
 use axum::http::StatusCode;
-use axum::http::header::CONTENT_TYPE;
+use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE};
+use axum::http::request::Parts;
 use axum::response::IntoResponse;
+use axum::{Extension, Json};
 use itertools::Itertools;
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -17,24 +16,14 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::shapes::Queued;
 use super::{QueryResult, Scope};
-use crate::mask::Masker;
 use crate::render::json::Judgement;
-use crate::report::ProblemKind;
-use crate::results::Lineage;
-use crate::results::{RunInfo, Slot};
-use crate::server::App;
+use crate::results::{Lineage, RunInfo, Slot};
+use crate::server::access::header;
 use crate::server::error::{ApiError, Reply};
-use crate::server::jobs::Task;
 use crate::server::results::{self, Progress};
-use crate::store::{RepositoryName, StoredAnswer};
-use crate::triage::refuse_another_commit;
-use crate::upload::EXIT_STATUS;
-use crate::upload::bundle::Unpacked;
-
-pub const MAX_UPLOAD_BYTES: usize = 100 << 20;
-const UPLOAD_TIMEOUT: Duration = Duration::from_secs(300);
-const MAX_NAME_LEN: usize = 500;
-const PROBLEMS_NAMED: usize = 5;
+use crate::server::{App, intake};
+use crate::store::{Grant, Permission, RepositoryName, StoredAnswer};
+use crate::upload::{EXIT_STATUS, IDEMPOTENCY_KEY, MAX_NAME_LEN};
 
 /// An empty parameter counts as absent.
 #[derive(Deserialize, IntoParams)]
@@ -116,61 +105,34 @@ impl Upload {
 
 /// Upload a run, or a part of one
 ///
-/// Sending the same body again changes nothing. An upload that gets 413 or 422 is recorded as a problem of its run, so
-/// that the run's other uploads cannot make it green.
-#[utoipa::path(post, path = "/api/runs", params(Upload),
+/// Sending the same body again changes nothing. An upload that gets 408, 413 or 422 is recorded as a problem of its
+/// run, so that the run's other uploads cannot make it green. Sending one that was cut off again clears its problem.
+#[utoipa::path(post, path = "/api/runs", params(Upload, ("Idempotency-Key" = Option<String>, Header, description = "The same for each try at this upload, and for no other")),
     request_body(content_type = "application/octet-stream", description = "A test report, or a zip of reports, evidence from `flakeward run` and the `.flakeward` folder"),
     responses(
         (status = 202, body = Queued, description = "The upload is durable, and will be judged"),
         (status = 400, body = ApiError, description = "A parameter is wrong"),
+        (status = 408, body = ApiError, description = "The body was cut off, or stopped coming"),
         (status = 409, body = ApiError, description = "The run is on record with another commit"),
-        (status = 413, body = ApiError, description = "The body is over 100 MiB"),
+        (status = 413, body = ApiError, description = "The body is over 100 MiB, or its run has too many failures"),
         (status = 422, body = ApiError, description = "A report or a setting cannot be read"),
         (status = 429, body = ApiError, description = "Too many requests; see Retry-After"),
     ))]
-pub async fn upload(State(app): State<Arc<App>>, request: Request) -> Reply {
-    let upload = Upload::parse(request.uri().query().unwrap_or_default())?;
-    let (run, slot) = upload.place()?;
-    let _turn = app.uploads.acquire().await;
-    let body = match tokio::time::timeout(UPLOAD_TIMEOUT, Bytes::from_request(request, &())).await {
-        Ok(Err(rejection)) if rejection.status() == StatusCode::PAYLOAD_TOO_LARGE => None,
-        Ok(body) => Some(body?),
-        Err(_) => return Err(ApiError::new(StatusCode::REQUEST_TIMEOUT, "the body took over 5 minutes to arrive")),
+pub async fn upload(State(app): State<Arc<App>>, Extension(grant): Extension<Grant>, request: Request) -> Reply {
+    let (Parts { uri, headers, .. }, body) = request.into_parts();
+    let given = Upload::parse(uri.query().unwrap_or_default())?;
+    let (run, slot) = given.place()?;
+    let answer = queued(&given.repository, run.id.clone(), None);
+    let upload = intake::Upload {
+        repository: given.repository,
+        run,
+        slot,
+        attempt: given.attempt,
+        idempotency_key: header(&headers, IDEMPOTENCY_KEY).filter(|key| !key.is_empty()).map(Into::into),
+        length: header(&headers, CONTENT_LENGTH.as_str()).and_then(|length| length.parse().ok()),
+        token: grant.name,
     };
-    let keep = async move |app: Arc<App>| {
-        let masker = Masker::from_env();
-        let (unpacked, status) = match body {
-            Some(body) => (Unpacked::read(&body, &slot, upload.attempt, &masker), StatusCode::UNPROCESSABLE_ENTITY),
-            None => {
-                let why = format!("upload: over {} MiB; zip it, or send it in parts", MAX_UPLOAD_BYTES >> 20);
-                (Unpacked::unread(&slot, why, &masker), StatusCode::PAYLOAD_TOO_LARGE)
-            }
-        };
-        record(&app, &upload.repository, &run, &unpacked).await?;
-        let problems = unpacked.parts.iter().flat_map(|part| &part.problems);
-        let unread = problems.filter(|problem| problem.kind == ProblemKind::Unreadable).map(|problem| &problem.text);
-        match unread.take(PROBLEMS_NAMED).join("; ") {
-            unread if unread.is_empty() => Ok(queued(&upload.repository, run.id, None)),
-            unread => Err(ApiError::new(status, format!("{unread} (this is now a problem of run {})", run.id))),
-        }
-    };
-    app.clone().run(keep).await
-}
-
-async fn record(app: &App, name: &RepositoryName, run: &RunInfo, unpacked: &Unpacked) -> Reply<()> {
-    let repository = app.repository_or_new(name).await?;
-    let mut session = repository.store.write().await?;
-    refuse_another_commit(&mut session, run)
-        .await
-        .map_err(|error| ApiError::unless_internal(StatusCode::CONFLICT, error))?;
-    let (key, _) = session.add_parts(run, &unpacked.parts).await?;
-    if let Some(files) = &unpacked.settings {
-        session.add_settings(key, &files.0).await?;
-    }
-    let task = Task::Judge { run: run.id.clone(), at: run.at };
-    app.queue.add(session, name, &results::subject(&run.id), &task).await?;
-    app.metrics.count_results(unpacked.parts.iter().map(|part| part.ran.tests() + part.skipped.tests()).sum());
-    Ok(())
+    upload.receive(app, body).await.map(|()| answer)
 }
 
 fn queued(repository: &RepositoryName, run: String, last_error: Option<String>) -> axum::response::Response {
@@ -197,25 +159,38 @@ pub struct Wanted {
 #[utoipa::path(get, path = "/api/runs/{run}", params(("run" = String, Path), Scope, Wanted), responses(
     (status = 200, body = Judgement, description = "Every upload so far has been judged",
         headers(("flakeward-exit-status" = u8, description = "0 green, 1 red, 2 could not judge"))),
-    (status = 202, body = Queued, description = "An upload is still to be judged"),
+    (status = 202, body = Queued, description = "An upload is still arriving, or to be judged"),
     (status = 404, body = ApiError, description = "There is no such run"),
     (status = 500, body = ApiError, description = "Judging it kept failing, and the job was set aside"),
 ))]
 pub async fn result(
     State(app): State<Arc<App>>,
+    Extension(grant): Extension<Grant>,
     run: Result<Path<String>, PathRejection>,
     scope: QueryResult<Scope>,
     wanted: QueryResult<Wanted>,
 ) -> Reply {
     let (run, name, format) = (run?.0, scope?.0.repository, wanted?.0.format);
-    app.run(async move |app| match results::progress(&*app.repository(&name).await?, run.trim()).await?.1 {
-        Progress::Pending(job) if job.is_set_aside => {
-            let error = format!("run {run} could not be judged, and job {} was set aside: {}", job.id, job.error);
-            Err(ApiError::new(StatusCode::INTERNAL_SERVER_ERROR, error))
+    if app.intake.expects(&name, run.trim()) {
+        return Ok(queued(&name, run, None));
+    }
+    app.run(async move |app| {
+        let repository = app.repositories.get(&name).await?;
+        if grant.can == Permission::Upload
+            && !repository.store.read().await?.has_upload_with(run.trim(), &grant.name).await?
+        {
+            let error = format!("the token {} can read only the runs that it has uploaded to", grant.name);
+            return Err(ApiError::new(StatusCode::FORBIDDEN, error));
         }
-        Progress::Pending(job) => Ok(queued(&name, run, Some(job.error).filter(|error| !error.is_empty()))),
-        Progress::Stored(answer) => Ok(judged(answer, format)),
-        Progress::Recorded(judgement) => Ok(judged(results::answer(&judgement), format)),
+        match results::progress(&repository, run.trim()).await?.1 {
+            Progress::Pending(job) if job.is_set_aside => {
+                let error = format!("run {run} could not be judged, and job {} was set aside: {}", job.id, job.error);
+                Err(ApiError::new(StatusCode::INTERNAL_SERVER_ERROR, error))
+            }
+            Progress::Pending(job) => Ok(queued(&name, run, Some(job.error).filter(|error| !error.is_empty()))),
+            Progress::Stored(answer) => Ok(judged(answer, format)),
+            Progress::Recorded(judgement) => Ok(judged(results::answer(&judgement), format)),
+        }
     })
     .await
 }

@@ -1,5 +1,6 @@
 //! Work that is done after its request was answered. It may be tried more than once, so it must be safe to repeat.
 
+mod pooled;
 mod postgres;
 mod sqlite;
 
@@ -9,8 +10,9 @@ use anyhow::{Result, anyhow};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::app::{App, Repository, off_thread};
+use super::app::{App, off_thread};
 use super::error::describe_error;
+use super::repositories::Repository;
 use super::webhook::{github, gitlab};
 use super::{Stop, results};
 use crate::store::{Job, RepositoryName, Session, Store};
@@ -93,7 +95,7 @@ pub(super) async fn work(app: &Arc<App>, stop: Stop) -> Result<()> {
 /// An error asks the queue for another try.
 async fn try_once(app: Arc<App>, queued: QueuedJob) -> Result<()> {
     let tried = off_thread(async move || {
-        let repository = app.open(&queued.repository).await?;
+        let repository = app.repositories.open(&queued.repository).await?;
         let mut session = repository.store.write().await?;
         let Some(job) = session.start_job(queued.job).await? else { return session.commit().await };
         session.commit().await?;

@@ -5,10 +5,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use graphile_worker::{
-    IntoTaskHandlerResult, JobComplete, JobSpec, TaskHandler, WorkerContext, WorkerOptions, WorkerUtils,
+    Database, IntoTaskHandlerResult, JobComplete, JobSpec, TaskHandler, WorkerContext, WorkerOptions, WorkerUtils,
 };
 use sqlx::PgPool;
+use tokio::sync::Notify;
 
+use super::pooled::Driver;
 use super::{QueuedJob, try_once};
 use crate::server::error::describe_error;
 use crate::server::{App, GRACE, Stop};
@@ -18,10 +20,13 @@ const SCHEMA: &str = "flakeward_queue";
 const HEARTBEAT: Duration = Duration::from_secs(2);
 /// A worker that has been silent for this long is dead, and its jobs go to the others.
 const SILENCE: Duration = Duration::from_secs(10);
+const MAX_PRIORITY: u32 = 100;
+const POLL: Duration = Duration::from_millis(250);
 const WAIT_FOR_DATABASE: Duration = Duration::from_secs(2);
 
 pub struct Queue {
-    pool: PgPool,
+    database: Database,
+    wake: Arc<Notify>,
     utils: WorkerUtils,
 }
 
@@ -44,22 +49,27 @@ impl TaskHandler for QueuedJob {
 }
 
 impl Queue {
-    pub async fn open(database: &Store, pool: &PgPool) -> Result<Self> {
-        let utils = WorkerUtils::new(pool.clone(), SCHEMA);
+    pub async fn open(store: &Store, pool: &PgPool) -> Result<Self> {
+        let wake = Arc::<Notify>::default();
+        let database = Database::new(Driver::new(pool.clone(), wake.clone()));
+        let utils = WorkerUtils::new(database.clone(), SCHEMA);
         // Processes that start together take turns.
-        let turn = database.write().await?;
+        let turn = store.write().await?;
         utils.migrate().await.context("cannot set up the job queue")?;
         turn.commit().await?;
-        Ok(Self { pool: pool.clone(), utils })
+        Ok(Self { database, wake, utils })
     }
 
     pub async fn commit(&self, mut session: Session, queued: QueuedJob, is_serial: bool) -> Result<()> {
         // Tries are counted with the job itself, which is set aside there.
         let (queue_name, max_attempts) = (is_serial.then(|| queued.repository.to_string()), Some(i16::MAX));
-        let spec = JobSpec { queue_name, max_attempts, ..JobSpec::default() };
+        // The lowest goes first, so a repository with a long backlog waits for the others. Serial jobs keep their order,
+        // and take one worker at most.
+        let backlog = if is_serial { 0 } else { session.waiting_jobs(MAX_PRIORITY).await? };
+        let spec = JobSpec { queue_name, max_attempts, priority: Some(backlog.try_into()?), ..JobSpec::default() };
         let connection = session.postgres().context("the history is not in PostgreSQL")?;
         self.utils.clone().with_executor(connection).add_job(queued, spec).await?;
-        session.commit().await
+        session.commit().await.map(|()| self.wake.notify_one())
     }
 
     /// A worker ends when it loses the database, so a new one takes its place.
@@ -74,14 +84,15 @@ impl Queue {
     }
 
     async fn run_worker(&self, app: &Arc<App>, stop: Stop) -> Result<()> {
-        let pool = self.pool.clone();
+        let wake = self.wake.clone();
         // It looks for one job at each notice or poll, so without a notice after each job a backlog would trickle.
         let look_again = move |_| {
-            let pool = pool.clone();
-            async move { drop(sqlx::query("SELECT pg_notify('jobs:insert', '')").execute(&pool).await) }
+            wake.notify_one();
+            async {}
         };
         let options = WorkerOptions::default()
-            .pg_pool(self.pool.clone())
+            .database(self.database.clone())
+            .poll_interval(POLL)
             .schema(SCHEMA)
             .concurrency(app.options.jobs)
             .define_job::<QueuedJob>()

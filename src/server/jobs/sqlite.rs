@@ -1,5 +1,7 @@
-//! With a history in a file, the server does its own jobs, one at a time. At its start it takes up those left waiting.
+//! With a history in a file, the server does its own jobs, one a repository at a time, so that repositories take turns.
+//! At its start it takes up those left waiting.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -7,7 +9,7 @@ use anyhow::Result;
 use backon::{ExponentialBuilder, Retryable};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
-use tokio::sync::{Mutex, mpsc};
+use tokio::sync::{Mutex, Semaphore, mpsc};
 
 use super::{QueuedJob, try_once};
 use crate::server::{App, Stop};
@@ -30,19 +32,19 @@ impl Queue {
 
     pub async fn work(&self, app: &Arc<App>, stop: Stop) -> Result<()> {
         for name in app.database.repositories().await? {
-            let waiting = app.open(&name).await?.store.read().await?.unfinished_jobs(u32::MAX).await?;
+            let waiting = app.repositories.open(&name).await?.store.read().await?.unfinished_jobs(u32::MAX).await?;
             waiting.iter().for_each(|job| self.add(QueuedJob { repository: name.clone(), job: job.id }));
         }
         // Much as graphile_worker waits on PostgreSQL. A job gives up its turn while it waits.
         let waits = ExponentialBuilder::new().with_min_delay(Duration::from_secs(3)).with_factor(std::f32::consts::E);
         let waits = waits.with_max_delay(Duration::from_hours(6)).without_max_times();
-        let turn = Arc::new(Mutex::new(()));
-        let until_done = |queued: QueuedJob| {
-            let turn = &turn;
+        let (turns, mut lines) = (Arc::new(Semaphore::new(app.options.jobs)), HashMap::<_, Arc<Mutex<()>>>::new());
+        let mut until_done = |queued: QueuedJob| {
+            let (line, turns) = (lines.entry(queued.repository.clone()).or_default().clone(), turns.clone());
             let attempt = move || {
-                let (app, queued, turn) = (app.clone(), queued.clone(), turn.clone());
+                let (app, queued, line, turns) = (app.clone(), queued.clone(), line.clone(), turns.clone());
                 async move {
-                    let turn = turn.lock_owned().await;
+                    let turn = (line.lock_owned().await, turns.acquire_owned().await);
                     tokio::spawn(async move { (try_once(app, queued).await, turn).0 }).await?
                 }
             };
@@ -57,9 +59,9 @@ impl Queue {
                 Some(_) = jobs.next() => {}
             }
         }
-        // The job in hand is a task of its own, and keeps the turn until it ends.
+        // A job in hand is a task of its own, and keeps its turn until it ends.
         drop(jobs);
-        drop(turn.lock().await);
+        drop(turns.acquire_many(app.options.jobs.try_into()?).await);
         Ok(())
     }
 }

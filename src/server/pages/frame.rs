@@ -11,11 +11,12 @@ use serde::Deserialize;
 
 use crate::insight::Estimate;
 use crate::render::answers;
-use crate::server::app::Repository;
+use crate::server::App;
+use crate::server::access::Tokens;
 use crate::server::error::{ApiError, Reply};
 use crate::server::overview::{self, Overview};
-use crate::server::{App, Token};
-use crate::store::RepositoryName;
+use crate::server::repositories::Repository;
+use crate::store::{Grant, RepositoryName};
 use crate::text::{count, short_commit};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
@@ -30,6 +31,7 @@ pub struct PageRequest {
     repository: Option<RepositoryName>,
     query: String,
     has_token: bool,
+    grant: Grant,
 }
 
 pub struct Frame {
@@ -53,8 +55,13 @@ impl FromRequestParts<Arc<App>> for PageRequest {
             q: Option<String>,
         }
         let Query(Common { repository, q }) = Query::try_from_uri(&parts.uri)?;
-        let has_token = parts.extensions.get::<Option<Token>>().is_some_and(Option::is_some);
-        Ok(Self { app: app.clone(), repository, query: q.unwrap_or_default().trim().into(), has_token })
+        let has_token = parts.extensions.get::<Option<Tokens>>().is_some_and(Option::is_some);
+        let grant = parts
+            .extensions
+            .get::<Grant>()
+            .cloned()
+            .ok_or_else(|| anyhow::anyhow!("a page was asked for past the guard"))?;
+        Ok(Self { grant, app: app.clone(), repository, query: q.unwrap_or_default().trim().into(), has_token })
     }
 }
 
@@ -64,13 +71,14 @@ impl PageRequest {
     }
 
     async fn frame(self) -> Reply<Frame> {
-        let mut repositories = self.app.database.repositories().await?;
+        let mut repositories = self.app.repositories.names(&self.grant).await?;
         // Where every upload names its repository, the default one is empty and only in the way.
         let is_asked_for = self.repository.as_ref().is_some_and(RepositoryName::is_default);
         if repositories.len() > 1 && !is_asked_for && !self.app.database.read().await?.has_runs().await? {
             repositories.remove(0);
         }
-        let repository = self.app.repository(self.repository.as_ref().unwrap_or(&repositories[0])).await?;
+        let repository =
+            self.app.repositories.get(&self.repository.or(repositories.first().cloned()).unwrap_or_default()).await?;
         let (waiting, set_aside) = repository.store.read().await?.backlog().await?;
         let Self { app, query, has_token, .. } = self;
         Ok(Frame { app, repository, repositories, query, can_sign_out: has_token, set_aside, waiting })

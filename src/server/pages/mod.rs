@@ -16,7 +16,7 @@ use std::sync::{Arc, LazyLock};
 
 use askama::Template;
 use axum::Router;
-use axum::extract::Request;
+use axum::extract::{DefaultBodyLimit, Request};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{Html, IntoResponse, Response};
@@ -27,6 +27,8 @@ use sha2::{Digest, Sha256};
 use super::App;
 use super::error::{ApiError, Reply};
 
+/// Anyone may send one.
+const MAX_SIGN_IN_BYTES: usize = 32 << 10;
 const STYLE: &str = include_str!("../templates/style.css");
 const SCRIPT: &str = include_str!("../templates/script.js");
 
@@ -53,7 +55,7 @@ pub fn router() -> Router<Arc<App>> {
         .route("/inbox", get(inbox::show).post(inbox::label))
         .route("/jobs", get(jobs::show))
         .route("/jobs/{id}/retry", post(jobs::retry))
-        .route("/sign-in", get(sign_in::show).post(sign_in::sign_in))
+        .route("/sign-in", get(sign_in::show).post(sign_in::sign_in).layer(DefaultBodyLimit::max(MAX_SIGN_IN_BYTES)))
         .route("/sign-out", post(sign_in::sign_out))
 }
 

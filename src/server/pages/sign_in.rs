@@ -8,13 +8,12 @@ use axum::response::{IntoResponse, Redirect};
 use axum::{Extension, Form};
 use cookie::time::Duration;
 use cookie::{Cookie, SameSite};
-use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::html;
-use crate::server::Token;
-use crate::server::access::{SESSION_COOKIE, SESSION_SECONDS, header};
+use crate::server::access::{SESSION_COOKIE, SESSION_LASTS, Tokens, header};
 use crate::server::error::Reply;
+use crate::store::Permission;
 
 #[derive(Template)]
 #[template(path = "sign_in.html")]
@@ -31,27 +30,28 @@ pub struct Filled {
     next: String,
 }
 
-pub async fn show(Extension(token): Extension<Option<Token>>) -> Reply {
-    match token {
+pub async fn show(Extension(tokens): Extension<Option<Tokens>>) -> Reply {
+    match tokens {
         Some(_) => html(&Page { next: String::new(), was_wrong: false }),
         None => Ok(Redirect::to("/").into_response()),
     }
 }
 
 pub async fn sign_in(
-    Extension(token): Extension<Option<Token>>,
+    Extension(tokens): Extension<Option<Tokens>>,
     headers: HeaderMap,
     filled: Result<Form<Filled>, FormRejection>,
 ) -> Reply {
     let Filled { token: given, next } = filled?.0;
-    let Some(token) = token.filter(|token| token.is(&given)) else {
+    let Some(tokens) = tokens else { return Ok(Redirect::to("/").into_response()) };
+    let Some(grant) = tokens.grant(&given).await?.filter(|grant| grant.can != Permission::Upload) else {
         return Ok((StatusCode::UNAUTHORIZED, html(&Page { next, was_wrong: true })?).into_response());
     };
     let is_https = header(&headers, ORIGIN.as_str()).is_some_and(|origin| origin.starts_with("https:"));
-    let cookie = Cookie::build((SESSION_COOKIE, token.session(Timestamp::now().as_second() + SESSION_SECONDS)));
+    let cookie = Cookie::build((SESSION_COOKIE, tokens.sign_in(&grant).await?));
     let cookie = cookie
         .path("/")
-        .max_age(Duration::seconds(SESSION_SECONDS))
+        .max_age(Duration::seconds(SESSION_LASTS.as_secs()))
         .http_only(true)
         .same_site(SameSite::Lax)
         .secure(is_https);
@@ -61,6 +61,10 @@ pub async fn sign_in(
     Ok(([(SET_COOKIE, cookie.to_string())], Redirect::to(next)).into_response())
 }
 
-pub async fn sign_out() -> impl IntoResponse {
-    ([(SET_COOKIE, Cookie::build(SESSION_COOKIE).path("/").removal().to_string())], Redirect::to("/sign-in"))
+pub async fn sign_out(Extension(tokens): Extension<Option<Tokens>>, headers: HeaderMap) -> Reply {
+    if let Some(tokens) = tokens {
+        tokens.sign_out(&headers).await?;
+    }
+    let removal = Cookie::build(SESSION_COOKIE).path("/").removal().to_string();
+    Ok(([(SET_COOKIE, removal)], Redirect::to("/sign-in")).into_response())
 }

@@ -15,9 +15,10 @@ use crate::exec::DryRun;
 use crate::forge::github::{Client, Credentials};
 use crate::http::Timing;
 use crate::server::access::{header, signature};
-use crate::server::app::{App, Repository};
+use crate::server::app::App;
 use crate::server::error::{ApiError, Reply};
 use crate::server::jobs::Task;
+use crate::server::repositories::Repository;
 use crate::store::RepositoryName;
 use crate::worker::is_command;
 
@@ -107,8 +108,7 @@ pub async fn receive(State(app): State<Arc<App>>, request: Request) -> Reply<Ans
         return Err(unsigned());
     }
     // Anyone can get this far, and the signature is of the whole body.
-    let body = super::body(&app, request).await?;
-    app.run(async move |app| {
+    super::with_body(app, request, async move |app, body| {
         let Some(github) = app.options.github.as_ref().filter(|github| github.has_signed(&headers, &body)) else {
             return Err(unsigned());
         };

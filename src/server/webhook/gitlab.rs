@@ -15,9 +15,10 @@ use crate::forge::gitlab::{Client, OWN_JOBS};
 use crate::forge::{IssueId, Thread};
 use crate::http::Timing;
 use crate::server::access::{Token, header};
-use crate::server::app::{App, Repository};
+use crate::server::app::App;
 use crate::server::error::{ApiError, Reply};
 use crate::server::jobs::Task;
+use crate::server::repositories::Repository;
 use crate::store::RepositoryName;
 use crate::worker::is_command;
 
@@ -71,8 +72,7 @@ pub async fn receive(State(app): State<Arc<App>>, request: Request) -> Reply<Ans
         let error = "X-Gitlab-Token is not this server's FLAKEWARD_GITLAB_WEBHOOK_SECRET";
         return Err(ApiError::new(StatusCode::UNAUTHORIZED, error));
     }
-    let body = super::body(&app, request).await?;
-    app.run(async move |app| {
+    super::with_body(app, request, async move |app, body| {
         let refuse = |why: String| ApiError::bad_request(format!("this is not the JSON that GitLab sends: {why}"));
         let payload: Value = serde_json::from_slice(&body).map_err(|error| refuse(error.to_string()))?;
         let Some(command) = command(&payload) else { return Ok(IGNORED) };

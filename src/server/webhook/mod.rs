@@ -4,17 +4,19 @@ pub mod github;
 pub mod gitlab;
 
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use axum::body::Bytes;
-use axum::extract::{FromRequest, Request};
+use axum::extract::Request;
 use axum::http::StatusCode;
 use jiff::Timestamp;
 
-use super::app::{App, Repository};
-use super::error::{ApiError, Reply};
+use super::app::App;
+use super::body::Spooled;
+use super::error::Reply;
 use super::jobs::Task;
+use super::repositories::Repository;
 use super::results;
 use crate::calendar::utc_date;
 use crate::exec::DryRun;
@@ -25,7 +27,7 @@ use crate::tracker::Tracker;
 use crate::worker::{Triaged, Worker};
 
 /// Neither forge sends a larger one.
-pub const MAX_DELIVERY_BYTES: usize = 25 << 20;
+const MAX_DELIVERY_BYTES: usize = 25 << 20;
 /// Neither waits longer.
 const DELIVERY_TIMEOUT: Duration = Duration::from_secs(30);
 pub const DELIVERIES_AT_A_TIME: usize = 8;
@@ -33,18 +35,20 @@ pub const DELIVERIES_AT_A_TIME: usize = 8;
 type Answer = (StatusCode, &'static str);
 const IGNORED: Answer = (StatusCode::OK, "nothing to do\n");
 
-async fn body(app: &App, request: Request) -> Reply<Bytes> {
-    let read = async {
-        let _turn = app.deliveries.acquire().await;
-        Bytes::from_request(request, &()).await
-    };
-    let too_slow = |_| ApiError::new(StatusCode::REQUEST_TIMEOUT, "the body took over 30 seconds to arrive");
-    Ok(tokio::time::timeout(DELIVERY_TIMEOUT, read).await.map_err(too_slow)??)
+async fn with_body(
+    app: Arc<App>,
+    request: Request,
+    answer: impl AsyncFnOnce(Arc<App>, Vec<u8>) -> Reply<Answer> + Send + 'static,
+) -> Reply<Answer> {
+    let (body, ended) = Spooled::receive(request.into_body(), MAX_DELIVERY_BYTES, DELIVERY_TIMEOUT).await;
+    ended?;
+    let _turn = app.deliveries.acquire().await;
+    app.clone().run(async move |app| answer(app, body.load()?).await).await
 }
 
 /// The day's first delivery also brings the `daily` round, so no schedule has to be kept.
 async fn queue(app: &App, name: &RepositoryName, delivery: &str, task: Task, daily: Task) -> Reply<Answer> {
-    let repository = app.repository_or_new(name).await?;
+    let repository = app.repositories.get_or_new(name).await?;
     let queue_once = async |subject: String, task| {
         let mut session = repository.store.write().await?;
         if session.ever_had_job(&subject).await? {

@@ -3,7 +3,7 @@ use super::cart;
 use super::harness::{Database, Server, TOKEN};
 use crate::support::Sandbox;
 
-const FORM: (&str, &str) = ("content-type", "application/x-www-form-urlencoded");
+pub const FORM: (&str, &str) = ("content-type", "application/x-www-form-urlencoded");
 
 #[test]
 fn with_a_token_only_health_and_the_sign_in_are_open() {

@@ -1,6 +1,7 @@
 //! Databases, processes and an HTTP client, all on loopback. Each ends with its test.
 
 use std::io::{BufRead, BufReader};
+use std::net::TcpStream;
 use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
@@ -28,6 +29,17 @@ impl Database {
         let started = control_postgres("start", &folder);
         assert!(started.status.success(), "run .ci/install-server-tools: {started:?}");
         Self::Postgres { folder, url: String::from_utf8(started.stdout).unwrap().trim().into() }
+    }
+
+    /// Behind PgBouncer, in transaction mode.
+    pub fn pooled() -> Self {
+        let mut database = Self::postgres();
+        if let Self::Postgres { folder, url } = &mut database {
+            let started = control_postgres("pool", folder);
+            assert!(started.status.success(), "run .ci/install-server-tools: {started:?}");
+            *url = String::from_utf8(started.stdout).unwrap().trim().into();
+        }
+        database
     }
 
     /// For `--db`.
@@ -65,7 +77,11 @@ pub struct Process(pub Child);
 impl Process {
     /// Also gives the first line that it logs, with which it says that it is ready.
     pub fn start(sandbox: &Sandbox, args: &[&str]) -> (Self, String) {
-        let mut child = sandbox.command(args).stderr(Stdio::piped()).spawn().unwrap();
+        Self::of(sandbox.command(args))
+    }
+
+    fn of(mut command: Command) -> (Self, String) {
+        let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
         let mut lines = BufReader::new(child.stderr.take().unwrap()).lines().map_while(Result::ok);
         let first = lines.next().unwrap_or_default();
         std::thread::spawn(move || lines.for_each(|line| eprintln!("{line}")));
@@ -93,7 +109,23 @@ pub struct Server {
 
 impl Server {
     pub fn start(sandbox: &Sandbox, flags: &[&str]) -> Self {
-        let (process, line) = Process::start(sandbox, &[&["serve", "--listen", "127.0.0.1:0"], flags].concat());
+        Self::listening(Process::start(sandbox, &[&["serve", "--listen", "127.0.0.1:0"], flags].concat()))
+    }
+
+    /// One that may have only so many files open.
+    pub fn with_files(sandbox: &Sandbox, files: u32) -> Self {
+        let (plain, mut limited) = (sandbox.command(&["serve", "--listen", "127.0.0.1:0"]), Command::new("sh"));
+        limited.args(["-c", &format!(r#"ulimit -n {files} && exec "$@""#), "sh"]).arg(plain.get_program());
+        limited.args(plain.get_args()).current_dir(plain.get_current_dir().unwrap()).env_clear();
+        limited.envs(plain.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        Self::listening(Process::of(limited))
+    }
+
+    pub fn connect(&self) -> TcpStream {
+        TcpStream::connect(self.url.trim_start_matches("http://")).unwrap()
+    }
+
+    fn listening((process, line): (Process, String)) -> Self {
         Self { process, url: line.strip_prefix("Listening on ").unwrap_or_else(|| panic!("{line}")).into() }
     }
 

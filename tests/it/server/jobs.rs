@@ -4,10 +4,14 @@ use std::net::{TcpListener, TcpStream};
 
 use super::Ends::{Failing, Passing};
 use super::harness::{Database, Process, Server, eventually};
-use super::{PORT_CLASH, cart};
+use super::{PORT_CLASH, cart, junit};
 use crate::support::Sandbox;
 
-on_both!(a_job_that_keeps_failing_is_set_aside_and_shown, a_stopped_server_first_finishes_the_job_in_hand);
+on_both!(
+    a_job_that_keeps_failing_is_set_aside_and_shown,
+    a_stopped_server_first_finishes_the_job_in_hand,
+    a_repository_does_not_wait_for_anothers_backlog
+);
 
 /// A model that never answers, and so holds a job half done for as long as a test needs.
 struct SilentModel(TcpListener);
@@ -111,4 +115,44 @@ fn a_stopped_server_first_finishes_the_job_in_hand(database: Database) {
     // A server with no model would have given the built-in classifier's verdict.
     let result = Server::start(&sandbox, &[]).get("/api/runs/0").json();
     assert_eq!(result["incidents"][0]["verdict"]["source"], "model");
+}
+
+fn a_repository_does_not_wait_for_anothers_backlog(database: Database) {
+    let mut sandbox = database.sandbox();
+    let _model = SilentModel::of(&mut sandbox);
+    let server = Server::start(&sandbox, &["--model", "m", "--model-timeout", "3"]);
+    upload_runs(&server, 0..30);
+    server.upload("run=1&repository=quiet", cart(Passing));
+    assert_eq!(server.result("1?repository=quiet").json()["green"], true);
+    assert_eq!(server.get("/api/runs/25").status, 202);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL and PgBouncer"]
+fn behind_a_pooler_repositories_are_never_mixed() {
+    let database = Database::pooled();
+    let sandbox = database.sandbox();
+    let (server, _worker) = (Server::start(&sandbox, &["--tries", "1"]), Process::worker(&sandbox, &["--tries", "1"]));
+    std::thread::scope(|threads| {
+        for name in ["a", "b", "c", "d", "e", "f"] {
+            let server = &server;
+            threads.spawn(move || {
+                let test = format!("{name}.OwnTest.fails");
+                for run in 0..8 {
+                    let uploaded =
+                        server.upload(&format!("run={run}&repository={name}"), junit(&[(&test, Failing(PORT_CLASH))]));
+                    assert_eq!(uploaded.status, 202, "{uploaded:?}");
+                }
+                for run in 0..8 {
+                    let result = server.result(&format!("{run}?repository={name}")).json();
+                    assert!(
+                        result["summary"]["tests"] == 1 && result["incidents"][0]["failures"][0]["test"] == *test,
+                        "{result}"
+                    );
+                }
+                let tests = server.get(&format!("/api/tests?repository={name}")).json();
+                assert!(tests["total"] == 1 && tests["items"][0]["failed"] == 8, "{tests}");
+            });
+        }
+    });
 }

@@ -19,7 +19,9 @@ mod dashboard;
 mod gitlab_webhooks;
 pub mod harness;
 mod jobs;
+mod limits;
 mod store;
+mod tokens;
 mod upload;
 mod webhooks;
 

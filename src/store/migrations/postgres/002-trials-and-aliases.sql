@@ -15,3 +15,33 @@ ALTER TABLE failures ADD COLUMN earlier_tests TEXT COLLATE "C" NOT NULL DEFAULT 
 
 ALTER TABLE runs ADD COLUMN tree TEXT COLLATE "C" NOT NULL DEFAULT '';
 ALTER TABLE runs ADD COLUMN last_revert TEXT COLLATE "C" NOT NULL DEFAULT '';
+
+CREATE TABLE uploads (
+    run_id   BIGINT NOT NULL REFERENCES runs ON DELETE CASCADE,
+    digest   BIGINT NOT NULL,
+    identity BIGINT,
+    token    TEXT COLLATE "C" NOT NULL,
+    memory   BIGINT NOT NULL,
+    PRIMARY KEY (run_id, digest, token)
+);
+
+CREATE TABLE cut_uploads (
+    part_id  BIGINT NOT NULL REFERENCES parts ON DELETE CASCADE,
+    identity BIGINT NOT NULL,
+    received BIGINT NOT NULL,
+    digest   BIGINT NOT NULL
+);
+CREATE INDEX cut_uploads_by_part ON cut_uploads (part_id);
+
+CREATE TABLE tokens (
+    name       TEXT COLLATE "C" PRIMARY KEY,
+    digest     TEXT COLLATE "C" NOT NULL UNIQUE,
+    permission TEXT COLLATE "C" NOT NULL,
+    repository TEXT COLLATE "C",
+    at         BIGINT NOT NULL
+);
+CREATE TABLE sign_ins (
+    digest TEXT COLLATE "C" PRIMARY KEY,
+    token  TEXT COLLATE "C" REFERENCES tokens ON DELETE CASCADE,
+    ends   BIGINT NOT NULL
+);

@@ -19,3 +19,33 @@ ALTER TABLE failures ADD COLUMN earlier_tests TEXT NOT NULL DEFAULT '';
 -- What tells a reverted bug from a flake.
 ALTER TABLE runs ADD COLUMN tree TEXT NOT NULL DEFAULT '';
 ALTER TABLE runs ADD COLUMN last_revert TEXT NOT NULL DEFAULT '';
+
+-- The uploads that came whole: the sender's key for each, the token that it came with, and its share of the memory that
+-- judging its run takes.
+CREATE TABLE uploads (
+    run_id   BIGINT NOT NULL REFERENCES runs ON DELETE CASCADE,
+    digest   BIGINT NOT NULL,
+    identity BIGINT,
+    token    TEXT NOT NULL,
+    memory   BIGINT NOT NULL,
+    PRIMARY KEY (run_id, digest, token)
+);
+
+-- The part that stands for an upload which was cut off, and how to know that upload when it comes again.
+CREATE TABLE cut_uploads (
+    part_id  BIGINT NOT NULL REFERENCES parts ON DELETE CASCADE,
+    identity BIGINT NOT NULL,
+    received BIGINT NOT NULL,
+    digest   BIGINT NOT NULL
+);
+CREATE INDEX cut_uploads_by_part ON cut_uploads (part_id);
+
+-- A server's tokens and sign-ins, as hashes. Only the default history has any. A sign-in with no token is FLAKEWARD_TOKEN's.
+CREATE TABLE tokens (
+    name       TEXT PRIMARY KEY,
+    digest     TEXT NOT NULL UNIQUE,
+    permission TEXT NOT NULL,
+    repository TEXT,
+    at         BIGINT NOT NULL
+);
+CREATE TABLE sign_ins (digest TEXT PRIMARY KEY, token TEXT REFERENCES tokens ON DELETE CASCADE, ends BIGINT NOT NULL);

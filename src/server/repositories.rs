@@ -1,0 +1,145 @@
+//! The repositories' histories. In SQLite each takes files and threads, so only those that were used last stay open.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::Result;
+use axum::http::StatusCode;
+use tokio::sync::Mutex;
+
+use super::error::{ApiError, Reply};
+use super::overview::OverviewCache;
+use crate::store::{Grant, RepositoryName, RunKey, Session, Store};
+use crate::upload::settings::{Files, Loaded};
+use crate::workspace::Workspace;
+
+const MAX_REPOSITORIES: usize = 1_000;
+/// Each has up to eleven files open.
+const MAX_OPEN: usize = 32;
+
+pub struct Repository {
+    pub name: RepositoryName,
+    pub store: Store,
+    pub checkout: Option<PathBuf>,
+    list: Option<PathBuf>,
+    pub overview: OverviewCache,
+}
+
+impl Repository {
+    /// The settings that were uploaded with `run`, else the base branch's latest, else those in the working copy.
+    pub async fn settings(&self, session: &mut Session, run: Option<RunKey>) -> Result<Loaded> {
+        let uploaded = session.settings(run).await?.map(Files);
+        Loaded::new(uploaded, self.checkout.as_deref().filter(|folder| folder.is_dir()), self.list.as_deref())
+    }
+}
+
+pub struct Repositories {
+    default: Arc<Repository>,
+    checkouts: Option<PathBuf>,
+    others: Mutex<HashMap<RepositoryName, State>>,
+}
+
+enum State {
+    Open {
+        repository: Arc<Repository>,
+        used: Instant,
+    },
+    /// With its backlog, which nothing else changes.
+    Closed((usize, usize)),
+}
+
+impl Repositories {
+    pub fn new(database: Store, workspace: &Workspace, checkouts: Option<PathBuf>) -> Self {
+        let default = Repository {
+            name: RepositoryName::default(),
+            store: database,
+            checkout: Some(workspace.root.clone()),
+            list: workspace.list.clone(),
+            overview: OverviewCache::default(),
+        };
+        Self { default: Arc::new(default), checkouts, others: Mutex::default() }
+    }
+
+    /// Those that `grant` covers: the default one first, then by name.
+    pub async fn names(&self, grant: &Grant) -> Result<Vec<RepositoryName>> {
+        Ok(self.default.store.repositories().await?.into_iter().filter(|name| grant.covers(name)).collect())
+    }
+
+    /// One that has a history.
+    pub async fn get(&self, name: &RepositoryName) -> Reply<Arc<Repository>> {
+        if !self.is_known(name).await && !self.default.store.repositories().await?.contains(name) {
+            return Err(ApiError::not_found(format!("nothing has been uploaded for the repository {name}")));
+        }
+        Ok(self.open(name).await?)
+    }
+
+    pub async fn get_or_new(&self, name: &RepositoryName) -> Reply<Arc<Repository>> {
+        if !self.is_known(name).await {
+            let known = self.default.store.repositories().await?;
+            if known.len() > MAX_REPOSITORIES && !known.contains(name) {
+                let error = format!("this database holds {MAX_REPOSITORIES} repositories, which is the most");
+                return Err(ApiError::new(StatusCode::UNPROCESSABLE_ENTITY, error));
+            }
+        }
+        Ok(self.open(name).await?)
+    }
+
+    /// How many of its jobs wait, and how many were set aside.
+    pub async fn backlog(&self, name: &RepositoryName) -> Result<(usize, usize)> {
+        if let Some(State::Closed(backlog)) = self.others.lock().await.get(name) {
+            return Ok(*backlog);
+        }
+        self.open(name).await?.store.read().await?.backlog().await
+    }
+
+    async fn is_known(&self, name: &RepositoryName) -> bool {
+        name.is_default() || self.others.lock().await.contains_key(name)
+    }
+
+    /// It stays open for as long as the answer is held.
+    pub async fn open(&self, name: &RepositoryName) -> Result<Arc<Repository>> {
+        if name.is_default() {
+            return Ok(self.default.clone());
+        }
+        let mut others = self.others.lock().await;
+        if let Some(State::Open { repository, used }) = others.get_mut(name) {
+            *used = Instant::now();
+            return Ok(repository.clone());
+        }
+        while let Some(idle) = longest_idle(&others).filter(|idle| idle.store.postgres().is_none()) {
+            let backlog = idle.store.read().await?.backlog().await?;
+            others.insert(idle.name.clone(), State::Closed(backlog));
+            idle.store.clone().close().await;
+        }
+        let repository = Arc::new(Repository {
+            name: name.clone(),
+            store: self.default.store.repository(name).await?.shared(),
+            checkout: self.checkouts.as_ref().map(|folder| folder.join(name.as_str())),
+            list: None,
+            overview: OverviewCache::default(),
+        });
+        others.insert(name.clone(), State::Open { repository: repository.clone(), used: Instant::now() });
+        Ok(repository)
+    }
+
+    pub async fn close(&self) {
+        for (_, state) in self.others.lock().await.drain() {
+            if let State::Open { repository, .. } = state {
+                repository.store.clone().close().await;
+            }
+        }
+        self.default.store.clone().close().await;
+    }
+}
+
+/// `None` while there is room for another, or all are in use.
+fn longest_idle(states: &HashMap<RepositoryName, State>) -> Option<Arc<Repository>> {
+    let open = states.values().filter_map(|state| match state {
+        State::Open { repository, used } => Some((repository, used)),
+        State::Closed(_) => None,
+    });
+    let idle = open.clone().filter(|(repository, _)| Arc::strong_count(repository) == 1).min_by_key(|(_, used)| **used);
+    idle.filter(|_| open.count() >= MAX_OPEN).map(|(repository, _)| repository.clone())
+}
