@@ -1,5 +1,7 @@
 //! The answer about one run. The terminal, Markdown and JSON all show this one value.
 
+use std::sync::Arc;
+
 use crate::fingerprint::Fingerprint;
 use crate::history::Mark;
 use crate::incident::IncidentId;
@@ -9,7 +11,7 @@ use crate::policy::{Action, Proof, Rule};
 use crate::quarantine::Entry;
 use crate::report::{Outcome, Problem, ProblemKind};
 use crate::results::{Summary, TestFailure, Trial};
-use crate::verdict::{Usage, Verdict};
+use crate::verdict::{Cause, Usage, Verdict};
 
 #[derive(Debug, Clone)]
 pub struct Judgement {
@@ -47,6 +49,9 @@ pub struct Incident {
 #[derive(Debug, Clone)]
 pub struct JudgedFailure {
     pub test: String,
+    /// These two tell namesakes apart.
+    pub suite: Arc<str>,
+    pub file: Option<Arc<str>>,
     pub cell: String,
     pub outcome: Outcome,
     pub message: String,
@@ -56,6 +61,8 @@ pub struct JudgedFailure {
     pub statement: String,
     /// Its own, where that is not the one that its incident shows.
     pub verdict: Option<Verdict>,
+    /// The cause that a person gave it.
+    pub label: Option<Cause>,
     pub action: Action,
     pub quarantined: bool,
     pub trial: Option<Trial>,
@@ -152,6 +159,8 @@ impl JudgedFailure {
     pub fn new(failure: &TestFailure, rule: Rule, reason: String) -> Self {
         Self {
             test: failure.test.id().into(),
+            suite: failure.test.suite.clone(),
+            file: failure.test.file.clone(),
             cell: failure.cell.clone(),
             outcome: failure.outcome,
             message: failure.text.message.clone(),
@@ -160,6 +169,7 @@ impl JudgedFailure {
             aliases: failure.aliases.clone(),
             statement: failure.text.statement.clone(),
             verdict: None,
+            label: None,
             action: rule.action(),
             quarantined: rule == Rule::Listed,
             trial: failure.trial.clone(),

@@ -41,5 +41,6 @@ pub fn trial(finding: TrialFinding, failures: u32) -> Trial {
         base: Count::default(),
         fingerprints: vec![fingerprint],
         remark: String::new(),
+        milliseconds: 0,
     }
 }

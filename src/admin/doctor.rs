@@ -13,6 +13,7 @@ use crate::exec::git::{Checkout, working_copy};
 use crate::forge::gitlab;
 use crate::init;
 use crate::mask::Masker;
+use crate::project::ForgeKind;
 use crate::project::{Config, Project, config};
 use crate::text::count;
 use crate::verdict::{ModelChoice, Prompt, ReplyStatus, Source, Verdict};
@@ -81,11 +82,11 @@ fn runner(root: &Path) -> String {
 }
 
 fn workflows(root: &Path, config: &Config) -> Vec<Result<String>> {
-    let (faults, enforce) = match init::Forge::of(root) {
-        init::Forge::Github => {
+    let (faults, enforce) = match ForgeKind::of(root) {
+        ForgeKind::Github => {
             (init::github::faults(root), "the branch's rules require the test job and flakeward's check")
         }
-        init::Forge::Gitlab => {
+        ForgeKind::Gitlab => {
             (init::gitlab::faults(root, config), "pipelines must succeed, and that the jobs get GITLAB_TOKEN")
         }
     };

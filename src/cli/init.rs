@@ -7,7 +7,8 @@ use anyhow::Result;
 
 use super::output::print;
 use crate::init::github::Extra;
-use crate::init::{Action, Forge, PinnedAction};
+use crate::init::{Action, PinnedAction};
+use crate::project::ForgeKind;
 use crate::render::escape::printable;
 use crate::workspace::find_root;
 use crate::{init, release};
@@ -19,7 +20,7 @@ pub struct Args {
     repo: Option<PathBuf>,
     /// Where the repository lives [default: gitlab where there is a .gitlab-ci.yml]
     #[arg(long, value_enum, ignore_case = true)]
-    forge: Option<Forge>,
+    forge: Option<ForgeKind>,
     /// On GitLab, how a job gets flakeward [default: from this release's own download]
     #[arg(long, value_name = "SHELL_COMMAND")]
     install: Option<String>,

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::report::Failure;
+
 /// Everything is already masked and within its budget. An empty field is evidence that is missing.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -41,6 +43,11 @@ pub struct Evidence {
 }
 
 impl Evidence {
+    /// Of a failure that is known only by its text.
+    pub fn of_text(Failure { kind, message, trace, .. }: Failure) -> Self {
+        Self { kind, message, trace, ..Self::default() }
+    }
+
     /// The text that a model is sent, and that a verdict's quote must come from.
     pub fn text(&self) -> String {
         self.sections()

@@ -1,11 +1,11 @@
 //! Where a repository and its pipelines live: one folder a forge, behind [`Forge`].
 
-pub mod codeowners;
 mod comments;
 mod evidence;
 pub mod github;
 pub mod gitlab;
 pub mod marker;
+mod site;
 mod size_limit;
 mod types;
 
@@ -17,9 +17,10 @@ use jiff::Timestamp;
 
 pub(crate) use comments::Comments;
 pub use evidence::EvidenceRules;
+pub use site::{Conventions, Site};
 pub use types::{
-    Check, Comment, Conclusion, Conventions, IssueId, NewPull, Pipeline, PipelineState, PublishedCheck, PullLink,
-    PullRequest, Repository, Thread,
+    Check, Comment, Conclusion, IssueId, NewPull, Pipeline, PipelineState, PublishedCheck, PullLink, PullRequest,
+    Repository, Thread,
 };
 
 use crate::exec::git::Remote;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use jiff::Timestamp;
 
-use super::codeowners::CodeOwners;
+use super::Site;
 use crate::results::RunInfo;
 
 #[derive(Debug, Clone)]
@@ -14,49 +14,7 @@ pub struct Repository {
     /// Such as `acme/shop`.
     pub name: String,
     pub clone_url: String,
-    /// Of its page.
-    pub url: String,
-    pub conventions: &'static Conventions,
-}
-
-/// What a forge spells in its own way.
-#[derive(Debug)]
-pub struct Conventions {
-    /// These stand between the repository's address and an id or a number.
-    pub commit_path: &'static str,
-    pub pull_path: &'static str,
-    pub issue_path: &'static str,
-    /// With a pull request's number after it, a link in Markdown.
-    pub pull_prefix: char,
-    pub pull_noun: &'static str,
-    /// What a person has to do before flakeward can open pull requests.
-    pub allow_pulls: &'static str,
-    /// How a person has a run judged again.
-    pub judge_again: &'static str,
-    /// Where the code owners are listed. The first that exists is used.
-    pub owner_files: &'static [&'static str],
-    pub read_owners: fn(&str) -> CodeOwners,
-}
-
-impl Repository {
-    pub fn commit_url(&self, commit: &str) -> String {
-        [&self.url, self.conventions.commit_path, commit].concat()
-    }
-
-    pub fn issue_url(&self, number: u32) -> String {
-        format!("{}{}{number}", self.url, self.conventions.issue_path)
-    }
-
-    /// Of the issue that a ticket names, as `#97` or by its address.
-    pub fn issue_number(&self, ticket: &str) -> Option<u32> {
-        let by_address = || ticket.strip_prefix(&self.url)?.strip_prefix(self.conventions.issue_path);
-        ticket.strip_prefix('#').or_else(by_address)?.parse().ok()
-    }
-
-    pub fn pull(&self, number: u32) -> PullLink {
-        let Conventions { pull_prefix, pull_path, .. } = self.conventions;
-        PullLink { number, name: format!("{pull_prefix}{number}"), url: format!("{}{pull_path}{number}", self.url) }
-    }
+    pub site: Site,
 }
 
 /// It shows as its name, which the forge links by itself.

@@ -13,17 +13,10 @@ use itertools::Itertools;
 
 pub use action::{Action, PinnedAction};
 
-use crate::exec::git::working_copy;
-use crate::project::config;
+use crate::project::{ForgeKind, config};
 use crate::{quarantine, runner, text};
 
 const UNKNOWN_SUITE: &str = "--reports 'REPORTS' -- COMMAND";
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum Forge {
-    Github,
-    Gitlab,
-}
 
 pub struct Initialised {
     /// Each file's path from the repository's root, and whether it was written or was there already.
@@ -48,7 +41,7 @@ impl Edit {
 
 pub struct Request {
     /// When there is none it is told by the repository's files.
-    pub forge: Option<Forge>,
+    pub forge: Option<ForgeKind>,
     /// Those that run the tests; when there are none they are looked for.
     pub workflows: Vec<String>,
     pub action: Action,
@@ -59,20 +52,11 @@ pub struct Request {
     pub write: bool,
 }
 
-impl Forge {
-    /// A repository that has the files of both is often a mirror.
-    pub fn of(root: &Path) -> Self {
-        let is_from_github = || working_copy::origin_url(root).is_some_and(|url| url.contains("github"));
-        let is_both = root.join(github::WORKFLOWS).is_dir() && is_from_github();
-        if root.join(gitlab::PIPELINE).is_file() && !is_both { Self::Gitlab } else { Self::Github }
-    }
-}
-
 pub fn run(root: &Path, request: &Request) -> Result<Initialised> {
     ensure!(root.is_dir(), "--repo {}: no such folder", root.display());
-    let done = match request.forge.unwrap_or_else(|| Forge::of(root)) {
-        Forge::Github => for_github(root, request)?,
-        Forge::Gitlab => for_gitlab(root, request)?,
+    let done = match request.forge.unwrap_or_else(|| ForgeKind::of(root)) {
+        ForgeKind::Github => for_github(root, request)?,
+        ForgeKind::Gitlab => for_gitlab(root, request)?,
     };
     done.edits.iter().filter(|_| request.write).try_for_each(|edit| save(root, &edit.path, &edit.after))?;
     Ok(done)

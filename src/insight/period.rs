@@ -8,7 +8,7 @@ use crate::fingerprint::Fingerprint;
 use crate::incident::IncidentId;
 use crate::incident::Seen;
 use crate::report::Outcome;
-use crate::results::{RunInfo, TestKey};
+use crate::results::{RunInfo, TestKey, Trial};
 
 #[derive(Debug)]
 pub struct Period {
@@ -28,6 +28,11 @@ pub struct PeriodRun {
     /// Re-runs of the pipeline, repeats of the command, and tests that their runner retried.
     pub retries: usize,
     pub has_problem: bool,
+    /// Whether a person or the worker started a job again.
+    pub was_rerun: bool,
+    /// Whether it had failures, and flakeward judged it green.
+    pub was_let_through: bool,
+    pub trials: Vec<Trial>,
     pub failures: Vec<Occurrence>,
 }
 
@@ -51,13 +56,23 @@ pub struct IncidentInfo {
 }
 
 impl PeriodRun {
-    /// Whether its tests ended without a problem or a test that never passed, quarantined or not.
+    /// Whether it was let through, or ended without a problem or a test that never passed.
     pub fn ended_green(&self) -> bool {
-        !self.has_problem && self.failures.iter().all(|failure| failure.outcome != Outcome::Failed)
+        self.was_let_through
+            || !self.has_problem && self.failures.iter().all(|failure| failure.outcome != Outcome::Failed)
     }
 
     pub fn was_ever_red(&self) -> bool {
-        self.has_problem || self.failures.iter().any(|failure| failure.failed_a_job)
+        self.has_problem || self.would_have_failed() && !self.spared_a_rerun()
+    }
+
+    /// Whether a job would have failed without flakeward, and nobody had to start it again.
+    pub fn spared_a_rerun(&self) -> bool {
+        self.was_let_through && !self.was_rerun && self.would_have_failed()
+    }
+
+    fn would_have_failed(&self) -> bool {
+        self.failures.iter().any(|failure| failure.failed_a_job)
     }
 
     pub fn has(&self, incident: &IncidentId) -> bool {

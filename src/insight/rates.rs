@@ -66,6 +66,27 @@ fn flake_rate(in_cell: &[Observation]) -> Option<Estimate> {
         .then(|| Estimate::of(flakes, in_cell.iter().filter(|seen| seen.run.is_on_base() || !failed(seen)).count()))
 }
 
+/// When a flake was seen to be gone: the time of the run by which it had passed too often in a row, in the cells where it
+/// used to fail, for that to be luck.
+pub fn fixed_at(timeline: &[Observation]) -> Option<Timestamp> {
+    const MIN_FLAKES: usize = 3;
+    const MIN_PASSES: usize = 10;
+    const LUCK: f64 = 0.05;
+    // A branch's own breakage says nothing of the flake.
+    let counted = timeline.iter().filter(|seen| seen.run.is_on_base() || seen.outcome != Outcome::Failed);
+    let has_failed = |seen: &Observation| matches!(seen.outcome, Outcome::Failed | Outcome::Flaky);
+    let last = counted.clone().filter(|seen| has_failed(seen)).map(|seen| seen.run.at).max()?;
+    let (mut flakes, mut runs, mut passes) = (0, 0, Vec::new());
+    for in_cell in counted.cloned().into_group_map_by(|seen| seen.cell).into_values() {
+        let Some(rate) = flake_rate(&in_cell) else { continue };
+        let since = in_cell.iter().filter(|seen| seen.run.at > last && seen.outcome == Outcome::Passed);
+        (flakes, runs) = (flakes + rate.count, runs + rate.of - since.clone().count());
+        passes.extend(since.map(|seen| seen.run.at));
+    }
+    let needed = (LUCK.ln() / (1.0 - Estimate::of(flakes, runs).low).ln()).ceil() as usize;
+    passes.into_iter().sorted().nth(needed.max(MIN_PASSES) - 1).filter(|_| flakes >= MIN_FLAKES)
+}
+
 #[derive(Debug, Serialize)]
 pub struct TestHistory<'a> {
     pub test: &'a str,

@@ -23,16 +23,11 @@ pub struct RedTime<'a> {
 /// The costliest incidents first. A red run's time is shared equally between its incidents.
 pub fn red_time(period: &Period) -> Vec<RedTime<'_>> {
     let mut costs = BTreeMap::<&IncidentId, (i64, usize)>::new();
-    for runs in branches(period) {
-        let next_starts = runs.iter().skip(1).map(|next| next.info.at).chain([period.end]);
-        for (run, next) in runs.iter().zip(next_starts) {
-            let until = if run.ended_green() { run.ended } else { next };
-            let seconds = until.duration_since(run.info.at).as_secs().clamp(0, MAX_WAIT_SECONDS);
-            let at_fault = run.failures.iter().filter(|f| f.failed_a_job).map(|f| &f.incident).unique().collect_vec();
-            for &incident in &at_fault {
-                let (total, runs) = costs.entry(incident).or_default();
-                (*total, *runs) = (*total + seconds / at_fault.len() as i64, *runs + 1);
-            }
+    for (run, seconds) in red_spells(period) {
+        let at_fault = run.failures.iter().filter(|f| f.failed_a_job).map(|f| &f.incident).unique().collect_vec();
+        for &incident in &at_fault {
+            let (total, runs) = costs.entry(incident).or_default();
+            (*total, *runs) = (*total + seconds / at_fault.len() as i64, *runs + 1);
         }
     }
     let named = costs.into_iter().filter_map(|(incident, (red_seconds, red_runs))| {
@@ -41,7 +36,21 @@ pub fn red_time(period: &Period) -> Vec<RedTime<'_>> {
     named.sorted_by_key(|cost| std::cmp::Reverse((cost.red_seconds, cost.red_runs))).collect()
 }
 
-/// Each time a branch went red and then green again: when it went red, and when it was green.
+/// Each run that was red, with the seconds for which it kept its branch so.
+pub(super) fn red_spells(period: &Period) -> Vec<(&PeriodRun, i64)> {
+    let mut spells = Vec::new();
+    for runs in branches(period) {
+        let next_starts = runs.iter().skip(1).map(|next| next.info.at).chain([period.end]);
+        for (&run, next) in runs.iter().zip(next_starts).filter(|(run, _)| run.was_ever_red()) {
+            let until = if run.ended_green() { run.ended } else { next };
+            spells.push((run, until.duration_since(run.info.at).as_secs().clamp(0, MAX_WAIT_SECONDS)));
+        }
+    }
+    spells
+}
+
+/// Each time a branch went red and then green again: when it went red, and when it was green. Where both were recorded
+/// at once, nobody knows how long that took.
 pub(super) fn recoveries(period: &Period) -> Vec<(Timestamp, Timestamp)> {
     let mut recoveries = Vec::new();
     for runs in branches(period) {
@@ -51,6 +60,7 @@ pub(super) fn recoveries(period: &Period) -> Vec<(Timestamp, Timestamp)> {
             recoveries.extend(red_since.take_if(|_| run.ended_green()).map(|since| (since, run.ended)));
         }
     }
+    recoveries.retain(|(red, green)| green.duration_since(*red).as_secs() > 0);
     recoveries
 }
 

@@ -37,7 +37,7 @@ pub fn trend(period: &Period) -> Vec<Week> {
             runs: runs.len(),
             red_runs: runs.iter().filter(|run| run.was_ever_red()).count(),
             retries: runs.iter().map(|run| run.retries).sum(),
-            median_seconds_to_green: waits.remove(&week).map(|seconds| Data::new(seconds).median().round() as i64),
+            median_seconds_to_green: waits.remove(&week).map(median),
         }
     });
     weeks.collect()
@@ -46,4 +46,14 @@ pub fn trend(period: &Period) -> Vec<Week> {
 pub fn monday(at: Timestamp) -> Date {
     let date = utc_date(at);
     days_after(date, -i32::from(date.weekday().to_monday_zero_offset()))
+}
+
+/// In seconds, over the branches that went red in the period and have been green since.
+pub fn median_time_to_green(period: &Period) -> Option<i64> {
+    let waits = recoveries(period).into_iter().map(|(red, green)| green.duration_since(red).as_secs_f64());
+    Some(waits.collect_vec()).filter(|waits| !waits.is_empty()).map(median)
+}
+
+fn median(seconds: Vec<f64>) -> i64 {
+    Data::new(seconds).median().round() as i64
 }

@@ -15,7 +15,9 @@ pub enum Action {
     Ignore,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, strum::Display, strum::EnumString,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Rule {
@@ -66,6 +68,11 @@ impl Rule {
             Self::Listed | Self::Flake => Action::Quarantine,
             Self::Accepted | Self::RareFlake => Action::Ignore,
         }
+    }
+
+    /// Nobody should be nudged to quarantine a bug, or a flake too rare to matter.
+    pub fn invites_quarantine(self) -> bool {
+        !matches!(self, Self::RareFlake | Self::ProductBug | Self::Introduced | Self::MadeSteady)
     }
 
     /// Whether a run with this failure can be green. Without a trial that cleared it, an ignored test must have passed,

@@ -100,6 +100,11 @@ impl Entry {
         self.cells.iter().any(|pattern| pattern.matches_cell(cell))
     }
 
+    /// What it excuses. Renewing it, or giving it another ticket, does not change this.
+    pub fn scope(&self) -> String {
+        self.columns()[..3].join(" | ")
+    }
+
     /// The columns as the list spells them.
     pub(super) fn columns(&self) -> [String; COLUMNS] {
         [

@@ -41,6 +41,6 @@ fn pasted(file: Option<&Path>) -> Result<String> {
 }
 
 /// As a report would have it, where it was copied from a terminal.
-pub(super) fn without_colour(text: &str) -> String {
+pub fn without_colour(text: &str) -> String {
     text.lines().map(|line| strip_ansi_escapes::strip_str(line.replace('\t', "    "))).join("\n")
 }

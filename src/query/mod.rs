@@ -13,7 +13,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 
 pub use explain::explain;
-pub use matching::match_pasted;
+pub use matching::{match_pasted, without_colour};
 pub use replay::replay;
 
 use crate::history::{History, Series};

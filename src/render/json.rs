@@ -84,6 +84,10 @@ pub struct Verdict {
 #[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
 pub struct JudgedFailure {
     pub test: String,
+    /// With `file`, it tells apart tests that have one id.
+    #[serde(default)]
+    pub suite: String,
+    pub file: Option<String>,
     pub cell: String,
     /// `failed` or `flaky`.
     pub outcome: String,
@@ -102,6 +106,9 @@ pub struct JudgedFailure {
     pub verdict: Option<Verdict>,
     pub rule: String,
     pub reason: String,
+    /// What to do about it.
+    #[serde(default)]
+    pub next: String,
     /// The probability that this change caused it.
     pub blame: Option<f64>,
     pub history: Option<String>,
@@ -228,6 +235,8 @@ impl From<&judgement::JudgedFailure> for JudgedFailure {
         };
         Self {
             test: it.test.clone(),
+            suite: it.suite.to_string(),
+            file: it.file.as_deref().map(Into::into),
             cell: it.cell.clone(),
             outcome: it.outcome.to_string(),
             message: it.message.clone(),
@@ -240,6 +249,7 @@ impl From<&judgement::JudgedFailure> for JudgedFailure {
             trial: it.trial.as_ref().map(Into::into),
             rule: it.rule.to_string(),
             reason: it.reason.clone(),
+            next: super::view::next_step(it).into(),
             blame: it.blame,
             history: it.history.clone(),
             recent: it.recent.iter().map(recent).collect(),

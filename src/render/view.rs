@@ -156,11 +156,7 @@ impl Card {
         let stories = incident.failures.iter().map(story).unique();
         let by_story =
             stories.map(|told| incident.failures.iter().filter(|failure| story(failure) == told).collect_vec());
-        // Nobody should be nudged to quarantine a bug, or a flake too rare to matter.
-        let offered = |failure: &&JudgedFailure| {
-            detail == Detail::All
-                || !matches!(failure.rule, Rule::RareFlake | Rule::ProductBug | Rule::Introduced | Rule::MadeSteady)
-        };
+        let offered = |failure: &&JudgedFailure| detail == Detail::All || failure.rule.invites_quarantine();
         let entries = incident
             .failures
             .iter()
@@ -262,7 +258,7 @@ impl OneLiner {
     }
 }
 
-fn next_step(failure: &JudgedFailure) -> &'static str {
+pub(super) fn next_step(failure: &JudgedFailure) -> &'static str {
     match (failure.rule, failure.outcome) {
         (Rule::UnsureCause | Rule::Flake, _) if failure.is_cleared() => {
             "nothing for this change; the test's owner should fix or quarantine it"

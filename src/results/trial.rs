@@ -17,6 +17,9 @@ pub struct Trial {
     pub fingerprints: Vec<Fingerprint>,
     /// What the counts do not say: why it is unsettled and what would settle it, or that the change added the test.
     pub remark: String,
+    /// Its share of the time that its job spent on trials.
+    #[serde(default)]
+    pub milliseconds: u64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display, strum::EnumString)]

@@ -19,7 +19,7 @@ use super::repositories::Repository;
 use super::results;
 use crate::mask::Masker;
 use crate::report::{ProblemKind, Size};
-use crate::results::{FailureRecord, Part, RunInfo, Slot};
+use crate::results::{FailureRecord, Part, RunInfo, Slot, TestKey};
 use crate::store::{Prefix, Receipt, RepositoryName, RunKey, Session};
 use crate::triage::refuse_another_commit;
 use crate::upload::bundle::{Unpacked, unread};
@@ -119,7 +119,7 @@ impl Upload {
     async fn keep(&self, app: &App, repository: &Repository, bytes: &[u8]) -> Reply<()> {
         let is_large = Size::of(bytes, |_| true).is_ok_and(|size| !size.is_small());
         let _alone = if is_large { Some(app.intake.large.lock().await) } else { None };
-        let Unpacked { parts, settings } = Unpacked::read(bytes, &self.slot, self.attempt, &Masker::from_env());
+        let Unpacked { parts, settings, about } = Unpacked::read(bytes, &self.slot, self.attempt, &Masker::from_env());
         let digest = xxh3_64_with_seed(bytes, xxh3_64(format!("{:?}", self.slot).as_bytes()));
         let receipt =
             Receipt { digest, identity: self.identity(), token: &self.token, memory: parts.iter().map(memory).sum() };
@@ -136,6 +136,11 @@ impl Upload {
         session.add_parts_to(key, self.run.at, &parts).await?;
         if let Some(files) = &settings {
             session.add_settings(key, &files.0).await?;
+        }
+        session.set_owners(&about.owners.into_iter().map(|(key, owners)| (TestKey(key), owners)).collect_vec()).await?;
+        // A fork has an origin of its own.
+        if let Some(site) = about.site.filter(|_| self.run.is_on_base()) {
+            site.keep(&mut session).await?;
         }
         self.commit(app, session).await?;
         app.metrics.count_results(parts.iter().map(|part| part.ran.tests() + part.skipped.tests()).sum());
@@ -199,7 +204,7 @@ impl Upload {
 
     async fn commit(&self, app: &App, session: Session) -> anyhow::Result<()> {
         let task = Task::Judge { run: self.run.id.clone(), at: self.run.at };
-        app.queue.add(session, &self.repository, &results::subject(&self.run.id), &task).await
+        app.queue.add(session, &self.repository, &results::subject(&self.run.id), &task).await.map(drop)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use anyhow::Result;
@@ -11,8 +11,9 @@ use tokio::sync::Mutex;
 
 use super::error::{ApiError, Reply};
 use super::overview::OverviewCache;
+use crate::forge::Site;
+use crate::project::files::{Files, Loaded};
 use crate::store::{Grant, RepositoryName, RunKey, Session, Store};
-use crate::upload::settings::{Files, Loaded};
 use crate::workspace::Workspace;
 
 const MAX_REPOSITORIES: usize = 1_000;
@@ -24,10 +25,21 @@ pub struct Repository {
     pub store: Store,
     pub checkout: Option<PathBuf>,
     list: Option<PathBuf>,
+    site_of_checkout: OnceLock<Option<Site>>,
     pub overview: OverviewCache,
 }
 
 impl Repository {
+    fn new(name: RepositoryName, store: Store, checkout: Option<PathBuf>, list: Option<PathBuf>) -> Self {
+        Self { name, store, checkout, list, site_of_checkout: OnceLock::new(), overview: OverviewCache::default() }
+    }
+
+    /// As an upload or a worker gave it, else as the working copy has it.
+    pub async fn site(&self, session: &mut Session) -> Result<Option<Site>> {
+        let of_checkout = || self.site_of_checkout.get_or_init(|| Site::of_working_copy(self.checkout.as_deref()?));
+        Ok(Site::kept(session).await?.or_else(|| of_checkout().clone()))
+    }
+
     /// The settings that were uploaded with `run`, else the base branch's latest, else those in the working copy.
     pub async fn settings(&self, session: &mut Session, run: Option<RunKey>) -> Result<Loaded> {
         let uploaded = session.settings(run).await?.map(Files);
@@ -52,13 +64,8 @@ enum State {
 
 impl Repositories {
     pub fn new(database: Store, workspace: &Workspace, checkouts: Option<PathBuf>) -> Self {
-        let default = Repository {
-            name: RepositoryName::default(),
-            store: database,
-            checkout: Some(workspace.root.clone()),
-            list: workspace.list.clone(),
-            overview: OverviewCache::default(),
-        };
+        let default =
+            Repository::new(RepositoryName::default(), database, Some(workspace.root.clone()), workspace.list.clone());
         Self { default: Arc::new(default), checkouts, others: Mutex::default() }
     }
 
@@ -113,13 +120,9 @@ impl Repositories {
             others.insert(idle.name.clone(), State::Closed(backlog));
             idle.store.clone().close().await;
         }
-        let repository = Arc::new(Repository {
-            name: name.clone(),
-            store: self.default.store.repository(name).await?.shared(),
-            checkout: self.checkouts.as_ref().map(|folder| folder.join(name.as_str())),
-            list: None,
-            overview: OverviewCache::default(),
-        });
+        let store = self.default.store.repository(name).await?.shared();
+        let checkout = self.checkouts.as_ref().map(|folder| folder.join(name.as_str()));
+        let repository = Arc::new(Repository::new(name.clone(), store, checkout, None));
         others.insert(name.clone(), State::Open { repository: repository.clone(), used: Instant::now() });
         Ok(repository)
     }

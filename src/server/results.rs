@@ -7,12 +7,19 @@ use super::app::App;
 use super::error::{ApiError, Reply};
 use super::repositories::Repository;
 use crate::judgement::Judgement;
-use crate::render::{self, Detail, Format};
 use crate::results::RunInfo;
-use crate::store::{Job, StoredAnswer};
+use crate::store::{Job, RunKey, StoredAnswer};
 use crate::triage::{self, RecordedRun, VerdictSource, triage};
 
-pub enum Progress {
+pub struct Progress {
+    pub run: RunInfo,
+    pub key: RunKey,
+    /// How many it has.
+    pub parts: u32,
+    pub state: State,
+}
+
+pub enum State {
     /// An upload to the run is not judged yet, so any earlier answer is out of date.
     Pending(Job),
     /// A job judged it, and kept its answer.
@@ -35,7 +42,7 @@ pub async fn judge(app: &App, repository: &Repository, job: &Job, run: &str, at:
 
     let (now, project) = (RunInfo { at: at.max(info.at), ..info }, &settings.project);
     let classifier = app.options.model.for_run(&project.prompt);
-    let answer = answer(&triage(&repository.store, &now, &[], project, &classifier).await?);
+    let answer = StoredAnswer::of(&triage(&repository.store, &now, &[], project, &classifier).await?);
     let mut session = repository.store.write().await?;
     if session.finish_job(job.id).await? {
         session.add_answer(key, parts, &answer).await?;
@@ -43,31 +50,22 @@ pub async fn judge(app: &App, repository: &Repository, job: &Job, run: &str, at:
     session.commit().await
 }
 
-pub async fn progress(repository: &Repository, run: &str) -> Reply<(RunInfo, Progress)> {
+pub async fn progress(repository: &Repository, run: &str) -> Reply<Progress> {
     let mut session = repository.store.read().await?;
     let missing = || ApiError::not_found(format!("the repository {} has no run {run}", repository.name));
     let (key, info) = session.run_named(run).await?.ok_or_else(missing)?;
+    let parts = session.count_parts(key).await?;
+    let progress = |state| Ok(Progress { run: info.clone(), key, parts, state });
     if let Some(job) = session.open_job(&subject(run)).await? {
-        return Ok((info, Progress::Pending(job)));
+        return progress(State::Pending(job));
     }
     if let Some(answer) = session.answer(key).await? {
-        return Ok((info, Progress::Stored(answer)));
+        return progress(State::Stored(answer));
     }
 
     let settings = repository.settings(&mut session, Some(key)).await?;
     let recorded = RecordedRun::load(&mut session, key, info.clone()).await?;
     drop(session);
     let judged = triage::judge(&repository.store, &recorded, &info, &settings.project, VerdictSource::Recorded).await?;
-    let judgement = Box::new(judged.judgement);
-    Ok((info, Progress::Recorded(judgement)))
-}
-
-pub fn answer(judgement: &Judgement) -> StoredAnswer {
-    let written = |format| render::judgement(judgement, format, Detail::Brief);
-    StoredAnswer {
-        exit_status: judgement.status() as u32,
-        json: written(Format::Json),
-        plain: anstream::adapter::strip_str(&written(Format::Text)).to_string(),
-        markdown: written(Format::Markdown),
-    }
+    progress(State::Recorded(Box::new(judged.judgement)))
 }

@@ -20,6 +20,7 @@ pub struct Job {
     /// Why the last try failed.
     pub error: String,
     pub is_set_aside: bool,
+    pub is_done: bool,
 }
 
 type JobRow = (i64, String, String, i64, i64, String, String);
@@ -27,7 +28,16 @@ const JOB: &str = "id, subject, task, at, tries, error, state";
 const FINISH: &str = "UPDATE jobs SET state = 'done', task = '', error = '' WHERE state <> 'done'";
 
 fn job_of((id, subject, task, at, tries, error, state): JobRow) -> Result<Job> {
-    Ok(Job { id, subject, task, at: time(at)?, tries: small(tries)?, error, is_set_aside: state == "set aside" })
+    Ok(Job {
+        id,
+        subject,
+        task,
+        at: time(at)?,
+        tries: small(tries)?,
+        error,
+        is_set_aside: state == "set aside",
+        is_done: state == "done",
+    })
 }
 
 impl Session {
@@ -57,6 +67,19 @@ impl Session {
     /// False if another worker has done it meanwhile, or a later job has taken its place.
     pub async fn finish_job(&mut self, id: i64) -> Result<bool> {
         Ok(execute!(self, format!("{FINISH} AND id = $1"), id)? > 0)
+    }
+
+    pub async fn set_outcome(&mut self, id: i64, json: &str) -> Result<()> {
+        Ok(execute!(self, "UPDATE jobs SET outcome = $2 WHERE id = $1", id, json).map(drop)?)
+    }
+
+    /// With its outcome, once it has one.
+    pub async fn job(&mut self, id: i64) -> Result<Option<(Job, Option<String>)>> {
+        let Some(row) = query!(self, query_as, fetch_optional, format!("SELECT {JOB} FROM jobs WHERE id = $1"), id)?
+        else {
+            return Ok(None);
+        };
+        Ok(Some((job_of(row)?, query!(self, query_scalar, fetch_one, "SELECT outcome FROM jobs WHERE id = $1", id)?)))
     }
 
     pub async fn fail_job(&mut self, id: i64, error: &str, set_aside: bool) -> Result<()> {

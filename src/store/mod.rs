@@ -2,6 +2,7 @@
 
 mod columns;
 mod copy;
+mod decisions;
 pub mod format;
 mod golden;
 mod health;
@@ -9,6 +10,7 @@ mod history;
 mod incidents;
 mod jobs;
 mod notes;
+mod owners;
 mod period;
 mod postgres;
 mod prune;
@@ -31,6 +33,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+pub use decisions::{Decided, Decision};
 pub use incidents::{Forks, StoredSignature};
 pub use jobs::Job;
 pub use period::{FailureRow, RunRow};

@@ -10,7 +10,7 @@ use super::runs::{RUN, run_of};
 use super::sql::query;
 use super::{RunKey, Session};
 use crate::fingerprint::Fingerprint;
-use crate::results::{RunInfo, TestKey};
+use crate::results::{RunInfo, TestKey, Trial};
 
 pub struct RunRow {
     pub key: RunKey,
@@ -20,6 +20,10 @@ pub struct RunRow {
     pub further_rounds: usize,
     /// Whether a job's last attempt had one. Attempts of different jobs do not compare: GitLab's are ids.
     pub has_problem: bool,
+    /// Whether a person or the worker started a job again.
+    pub was_rerun: bool,
+    /// Whether it had failures, and flakeward let it through.
+    pub was_let_through: bool,
 }
 
 pub struct FailureRow {
@@ -39,14 +43,41 @@ impl Session {
             "SELECT {RUN}, max(p.at), count(DISTINCT p.attempt || '.' || p.retry || '.' || p.job) - count(DISTINCT p.job),
                     count(CASE WHEN p.problems <> '[]' AND NOT EXISTS (
                     SELECT 1 FROM parts later WHERE later.run_id = r.id AND later.job = p.job AND later.attempt > p.attempt
-                ) THEN 1 END)
+                ) THEN 1 END),
+                    count(DISTINCT p.attempt || '.' || p.job) - count(DISTINCT p.job),
+                    (SELECT count(*) FROM decisions d WHERE d.run_id = r.id AND d.green = 1 AND d.parts =
+                        (SELECT count(*) FROM parts WHERE run_id = r.id))
              FROM runs r JOIN parts p ON p.run_id = r.id
              WHERE r.on_base IN (0, 1) AND r.at BETWEEN $1 AND $2 GROUP BY r.id ORDER BY r.at, r.id"
         );
-        let run = |(key, name, at, commit, branch, base, pull_request, tree, revert, ended, rounds, problems)| {
+        let run = |(
+            key,
+            name,
+            at,
+            commit,
+            branch,
+            base,
+            pull_request,
+            tree,
+            revert,
+            ended,
+            rounds,
+            problems,
+            reruns,
+            green,
+        )| {
             let (key, info) = run_of((key, name, at, commit, branch, base, pull_request, tree, revert))?;
-            let has_problem = count(problems)? > 0;
-            Ok(RunRow { key, ended: time(ended)?.max(info.at), info, further_rounds: count(rounds)?, has_problem })
+            let (has_problem, was_rerun, was_let_through) =
+                (count(problems)? > 0, count(reruns)? > 0, count(green)? > 0);
+            Ok(RunRow {
+                key,
+                ended: time(ended)?.max(info.at),
+                info,
+                further_rounds: count(rounds)?,
+                has_problem,
+                was_rerun,
+                was_let_through,
+            })
         };
         query!(self, query_as, fetch_all, select, *period.start(), *period.end())?.into_iter().map(run).collect()
     }
@@ -69,6 +100,13 @@ impl Session {
             latest(1)
         );
         query!(self, query_scalar, fetch_all, select, until, most)?.into_iter().map(time).collect()
+    }
+
+    pub async fn trials_in(&mut self, period: &RangeInclusive<Timestamp>) -> Result<Vec<(RunKey, Trial)>> {
+        let select = "SELECT r.id, json FROM trials JOIN parts p ON p.id = part_id JOIN runs r ON r.id = p.run_id
+                      WHERE r.at BETWEEN $1 AND $2";
+        let rows: Vec<(i64, String)> = query!(self, query_as, fetch_all, select, *period.start(), *period.end())?;
+        rows.iter().map(|(run, json)| Ok((RunKey(*run), serde_json::from_str(json)?))).collect()
     }
 
     pub async fn failures_in(&mut self, period: &RangeInclusive<Timestamp>) -> Result<Vec<FailureRow>> {

@@ -8,11 +8,12 @@ use rustc_hash::FxHashSet;
 use super::sql::{execute, query};
 use super::{Backend, Session, Store};
 
-const ORPHANS: [&str; 6] = [
+const ORPHANS: [&str; 7] = [
     "DELETE FROM settings WHERE digest NOT IN (SELECT digest FROM run_settings)",
     "DELETE FROM rosters WHERE digest NOT IN (SELECT ran FROM parts UNION SELECT skipped FROM parts UNION SELECT ran FROM series)",
     "DELETE FROM tests WHERE NOT EXISTS (SELECT 1 FROM failures f WHERE f.test_key = tests.test_key)
                          AND test_key NOT IN (SELECT test_key FROM findings)",
+    "DELETE FROM owners WHERE test_key NOT IN (SELECT test_key FROM tests)",
     "DELETE FROM incidents WHERE NOT EXISTS (SELECT 1 FROM sightings s WHERE s.incident = incidents.incident)",
     "DELETE FROM signatures WHERE NOT EXISTS (SELECT 1 FROM incidents i WHERE i.incident = signatures.incident)",
     "DELETE FROM anchors WHERE NOT EXISTS (SELECT 1 FROM signatures g WHERE g.fingerprint = anchors.fingerprint)",

@@ -1,59 +1,59 @@
 //! The failures that the policy left to a person.
 
 use anyhow::Result;
+use itertools::Itertools;
+use jiff::Timestamp;
 
-use super::columns::count;
+use super::runs::{RUN, run_of};
 use super::sql::{insert, query};
-use super::{Classified, RunKey, Session};
-use crate::evidence::Evidence;
-use crate::fingerprint::Fingerprint;
-use crate::verdict::Verdict;
+use super::{RunKey, Session};
+use crate::judgement::Judgement;
+use crate::policy::{Action, Rule};
+use crate::results::RunInfo;
 
 #[derive(Debug, Clone)]
 pub struct Question {
     pub fingerprint: String,
-    pub run: String,
+    pub run: RunInfo,
+    /// Format 1 did not keep it.
+    pub rule: Option<Rule>,
     pub reason: String,
-    pub verdict: Verdict,
-    pub evidence: Evidence,
 }
 
-const OPEN: &str = "FROM questions q JOIN verdicts v USING (run_id, fingerprint) JOIN runs r ON r.id = q.run_id
-                    WHERE v.evidence IS NOT NULL AND NOT EXISTS (SELECT 1 FROM golden_cases g WHERE g.id = q.fingerprint)";
+impl Question {
+    /// Whether it is the base branch that has to be mended.
+    pub fn is_about_the_base(&self) -> bool {
+        self.run.is_on_base() || self.rule == Some(Rule::BrokenBase)
+    }
+}
 
 impl Session {
-    /// Takes each failure that got a verdict, with the reason for asking if a person was asked. The latest word counts.
-    pub async fn update_questions(&mut self, run: RunKey, failures: &[(&Fingerprint, Option<&str>)]) -> Result<()> {
-        let all: Vec<_> = failures.iter().map(|(fingerprint, _)| fingerprint.as_str()).collect();
+    /// The latest word on a fingerprint counts.
+    pub async fn update_questions(&mut self, run: RunKey, judgement: &Judgement) -> Result<()> {
+        let all = judgement.failures().map(|failure| failure.fingerprint.as_str()).unique().collect_vec();
         self.select_in::<_, ()>("DELETE FROM questions WHERE fingerprint", &all).await?;
-        let asked: Vec<_> = failures.iter().filter(|(_, reason)| reason.is_some()).collect();
-        insert!(self, "INSERT INTO questions", "ON CONFLICT DO NOTHING", asked, |(fingerprint, reason)| [
-            fingerprint.as_str(),
+        let asked = judgement.failures().filter(|failure| failure.action == Action::Ask);
+        let asked = asked.unique_by(|failure| &failure.fingerprint).collect_vec();
+        insert!(self, "INSERT INTO questions", "", asked, |it| [
+            it.fingerprint.as_str(),
             run,
-            *reason
+            &it.reason,
+            &it.rule.to_string()
         ]);
         Ok(())
     }
 
-    /// Those with no label yet, the newest first, and how many there are in all.
-    pub async fn open_questions(&mut self, most: u32) -> Result<(Vec<Question>, usize)> {
+    /// Those with no label yet, the newest first.
+    pub async fn open_questions(&mut self, since: Timestamp) -> Result<Vec<Question>> {
         let select = format!(
-            "SELECT q.fingerprint, r.name, q.reason, v.verdict, v.evidence {OPEN} ORDER BY q.run_id DESC, 1 LIMIT $1"
+            "SELECT {RUN}, q.fingerprint, q.rule, q.reason FROM questions q JOIN runs r ON r.id = q.run_id
+             WHERE r.at >= $1 AND NOT EXISTS (SELECT 1 FROM golden_cases g WHERE g.id = q.fingerprint)
+             ORDER BY r.at DESC, r.id DESC, q.fingerprint"
         );
-        let question = |(fingerprint, run, reason, verdict, evidence)| {
-            let Classified { fingerprint, verdict, evidence } = Classified::of_row((fingerprint, verdict, evidence))?;
-            Ok(Question { fingerprint: fingerprint.to_string(), run, reason, verdict, evidence })
+        let question = |(key, name, at, commit, branch, base, pull, tree, revert, fingerprint, rule, reason)| {
+            let (_, run) = run_of((key, name, at, commit, branch, base, pull, tree, revert))?;
+            Ok(Question { fingerprint, run, rule: String::as_str(&rule).parse().ok(), reason })
         };
-        let questions =
-            query!(self, query_as, fetch_all, select, most)?.into_iter().map(question).collect::<Result<_>>()?;
-        Ok((questions, count(query!(self, query_scalar, fetch_one, format!("SELECT count(*) {OPEN}"))?)?))
-    }
-
-    /// The evidence that a person was asked about.
-    pub async fn evidence_in_question(&mut self, fingerprint: &str) -> Result<Option<Evidence>> {
-        let select = "SELECT evidence FROM questions JOIN verdicts USING (run_id, fingerprint)
-                      WHERE fingerprint = $1 AND evidence IS NOT NULL";
-        let json: Option<String> = query!(self, query_scalar, fetch_optional, select, fingerprint)?;
-        Ok(json.as_deref().map(serde_json::from_str).transpose()?)
+        query!(self, query_as, fetch_all, select, since)?.into_iter().map(question).collect()
     }
 }

@@ -78,7 +78,8 @@ impl Session {
         for (part, length, digest) in cuts {
             if body.get(..count(length)?).is_some_and(|start| Prefix::of(start).digest == digest.cast_unsigned()) {
                 execute!(self, "DELETE FROM parts WHERE id = $1", part)?;
-                // An answer is known to be current by the number of parts, which may soon be the same again.
+                // These are known to be current by the number of parts, which may soon be the same again.
+                execute!(self, "DELETE FROM decisions WHERE run_id = $1", run)?;
                 execute!(self, "DELETE FROM answers WHERE run_id = $1", run)?;
             }
         }

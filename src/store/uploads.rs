@@ -8,6 +8,8 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::columns::small;
 use super::sql::{execute, query};
 use super::{RunKey, Session};
+use crate::judgement::Judgement;
+use crate::render::{self, Detail, Format};
 
 /// A judgement, in each form that it can be asked for.
 #[derive(Debug, Clone)]
@@ -16,6 +18,21 @@ pub struct StoredAnswer {
     pub json: String,
     pub plain: String,
     pub markdown: String,
+    /// The address of the pipeline, where a worker judged it.
+    pub pipeline: Option<String>,
+}
+
+impl StoredAnswer {
+    pub fn of(judgement: &Judgement) -> Self {
+        let written = |format| render::judgement(judgement, format, Detail::Brief);
+        Self {
+            exit_status: judgement.status() as u32,
+            json: written(Format::Json),
+            plain: anstream::adapter::strip_str(&written(Format::Text)).to_string(),
+            markdown: written(Format::Markdown),
+            pipeline: None,
+        }
+    }
 }
 
 impl Session {
@@ -44,19 +61,19 @@ impl Session {
 
     /// `parts` is how many the run had when it was judged.
     pub async fn add_answer(&mut self, run: RunKey, parts: u32, answer: &StoredAnswer) -> Result<()> {
-        let StoredAnswer { exit_status, json, plain, markdown } = answer;
+        let StoredAnswer { exit_status, json, plain, markdown, pipeline } = answer;
         execute!(self, "DELETE FROM answers WHERE run_id = $1", run)?;
-        let insert = "INSERT INTO answers VALUES ($1, $2, $3, $4, $5, $6)";
-        Ok(execute!(self, insert, run, parts, *exit_status, json, plain, markdown).map(drop)?)
+        let insert = "INSERT INTO answers VALUES ($1, $2, $3, $4, $5, $6, $7)";
+        Ok(execute!(self, insert, run, parts, *exit_status, json, plain, markdown, pipeline.as_deref()).map(drop)?)
     }
 
     /// `None` once the run has gained a part, which the answer knows nothing of.
     pub async fn answer(&mut self, run: RunKey) -> Result<Option<StoredAnswer>> {
-        let select = "SELECT exit_status, json, plain, markdown FROM answers
+        let select = "SELECT exit_status, json, plain, markdown, pipeline FROM answers
                       WHERE run_id = $1 AND parts = (SELECT count(*) FROM parts WHERE run_id = $1)";
         let row = query!(self, query_as, fetch_optional, select, run)?;
-        row.map(|(status, json, plain, markdown)| {
-            Ok(StoredAnswer { exit_status: small(status)?, json, plain, markdown })
+        row.map(|(status, json, plain, markdown, pipeline)| {
+            Ok(StoredAnswer { exit_status: small(status)?, json, plain, markdown, pipeline })
         })
         .transpose()
     }

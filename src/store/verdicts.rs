@@ -74,6 +74,14 @@ impl Session {
         query!(self, query_as, fetch_all, select, run)?.into_iter().map(Classified::of_row).collect()
     }
 
+    /// Of those of the fingerprints that a classifier was ever asked about, the latest time.
+    pub async fn last_classified(&mut self, fingerprints: &[&str]) -> Result<Vec<Classified>> {
+        let select = "SELECT fingerprint, verdict, evidence FROM verdicts v WHERE run_id = (
+                          SELECT max(run_id) FROM verdicts WHERE fingerprint = v.fingerprint AND evidence IS NOT NULL
+                      ) AND fingerprint";
+        self.select_in(select, fingerprints).await?.into_iter().map(Classified::of_row).collect()
+    }
+
     /// The fingerprints that were ever called a product bug, in this run or an earlier one of its commit.
     pub async fn bugs_found(&mut self, run: RunKey) -> Result<BTreeSet<Fingerprint>> {
         let select = "SELECT fingerprint FROM verdicts WHERE ever_found_bug = 1 AND run_id IN (

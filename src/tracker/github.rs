@@ -13,8 +13,9 @@ use super::{Issue, IssueState, LABEL, NewIssue, Tracker};
 use crate::forge::github::Client;
 use crate::forge::github::api::User;
 use crate::forge::marker::Marker;
-use crate::forge::{Comments, Forge, IssueId, Thread, codeowners};
+use crate::forge::{Comments, Forge, IssueId, Thread};
 use crate::http::{Timing, optional, refusal};
+use crate::project::codeowners;
 
 const MAX_ASSIGNEES: usize = 10;
 
@@ -49,7 +50,7 @@ impl Tracker for Client {
     }
 
     async fn issue(&self, ticket: &str) -> Result<Option<Issue>> {
-        let Some(number) = self.repository().await?.issue_number(ticket) else { return Ok(None) };
+        let Some(number) = self.repository().await?.site.issue_number(ticket) else { return Ok(None) };
         let Some(listed) = optional(self.rest.get(&format!("issues/{number}")).await)? else { return Ok(None) };
         read(self, listed).await.map(Some)
     }

@@ -11,8 +11,9 @@ use serde_json::{Value, json};
 use super::{Issue, IssueState, LABEL, NewIssue, Tracker, means_not_planned};
 use crate::forge::gitlab::{Client, User, without_actions};
 use crate::forge::marker::Marker;
-use crate::forge::{Comments, Forge, IssueId, Thread, codeowners};
+use crate::forge::{Comments, Forge, IssueId, Thread};
 use crate::http::{Timing, optional};
+use crate::project::codeowners;
 
 /// What an expired token's bot wrote passes to this account in the end.
 const GHOST: &str = "ghost";
@@ -53,7 +54,7 @@ impl Tracker for Client {
     }
 
     async fn issue(&self, ticket: &str) -> Result<Option<Issue>> {
-        let number = self.repository().await?.issue_number(&ticket.replace("/-/work_items/", "/-/issues/"));
+        let number = self.repository().await?.site.issue_number(&ticket.replace("/-/work_items/", "/-/issues/"));
         let (Some(number), true) = (number, self.project().await?.has_issues()) else { return Ok(None) };
         let Some(listed) = optional(self.rest.get(&format!("issues/{number}")).await)? else { return Ok(None) };
         read(self, listed).await.map(Some)

@@ -87,6 +87,7 @@ fn decide_one(run: &Facts, facts: &FailureFacts, verdict: Option<&Verdict>, poli
     };
     let rule = policy::decide(&case, policy);
     JudgedFailure {
+        label: facts.label.as_ref().map(|label| label.cause),
         proof: facts.proof,
         blame: blame(history.blame, failure.trial.as_ref()).map(|blame| (blame * 1000.0).round() / 1000.0),
         history: failure

@@ -12,7 +12,6 @@ use super::facts::{Facts, FailureFacts, Timelines};
 use crate::evidence::Evidence;
 use crate::fingerprint::Fingerprint;
 use crate::judgement::{JudgedFailure, Judgement};
-use crate::policy::Action;
 use crate::project::Project;
 use crate::results::RunInfo;
 use crate::store::{Store, VerdictRecord};
@@ -117,7 +116,7 @@ fn bundles(facts: &Facts, subjects: &[&FailureFacts]) -> Vec<Evidence> {
     subjects.par_iter().enumerate().map(|(rank, subject)| facts.evidence(subject, rank < MAX_SOURCE_LOOKUPS)).collect()
 }
 
-/// Stores each unlisted fingerprint's verdict, and what `judgement` left to a person.
+/// Stores each unlisted fingerprint's verdict, what `judgement` decided and left to a person, and the tests' owners.
 async fn keep(
     store: &Store,
     facts: &Facts<'_>,
@@ -125,18 +124,12 @@ async fn keep(
     mut evidence: BTreeMap<&Fingerprint, Evidence>,
     judgement: &Judgement,
 ) -> Result<()> {
-    let asked = judgement.failures().filter(|failure| failure.action == Action::Ask);
-    let reasons: BTreeMap<_, _> = asked.map(|failure| (&failure.fingerprint, failure.reason.as_str())).collect();
-    let (mut records, mut questions) = (BTreeMap::new(), Vec::new());
+    let (recorded, mut records) = (facts.recorded, BTreeMap::new());
+    if recorded.run.failures.is_empty() {
+        return Ok(());
+    }
     for group in &facts.groups {
         let Some(subject) = group.subject() else { continue };
-        let reasons =
-            group.unlisted().filter_map(|it| Some((it.likeness, *reasons.get(&it.failure.fingerprint)?))).collect_vec();
-        let (any, by_likeness) = (reasons.first().map(|(_, reason)| *reason), BTreeMap::from_iter(reasons));
-        let reason = |it: &FailureFacts| {
-            by_likeness.get(&it.likeness).copied().or(any.filter(|_| it.likeness == subject.likeness))
-        };
-        questions.extend(group.asked().map(|it| (&it.failure.fingerprint, reason(it))));
         for it in group.unlisted() {
             let (Some(verdict), fingerprint) = (verdict_for(verdicts, group, subject, it), &it.failure.fingerprint)
             else {
@@ -151,11 +144,11 @@ async fn keep(
             record.found_bug |= verdict.cause == Cause::ProductBug;
         }
     }
-    if records.is_empty() {
-        return Ok(());
-    }
+    let owners = facts.project.owners_of_each(recorded.run.failures.iter().map(|it| (it.key, &it.test)));
     let mut session = store.write().await?;
-    session.add_verdicts(facts.recorded.key, &records.into_values().collect_vec()).await?;
-    session.update_questions(facts.recorded.key, &questions).await?;
+    session.add_verdicts(recorded.key, &records.into_values().collect_vec()).await?;
+    session.update_questions(recorded.key, judgement).await?;
+    session.add_decision(recorded.key, recorded.parts, facts.run.at, judgement).await?;
+    session.set_owners(&owners).await?;
     session.commit().await
 }

@@ -80,6 +80,8 @@ pub async fn match_failure(
 pub struct Candidate {
     pub incident: IncidentId,
     pub title: String,
+    /// One of its own.
+    pub fingerprint: Fingerprint,
     /// The first few that it struck.
     pub tests: Vec<String>,
     /// Whether the text has the first line of its message, and whether it names one of its tests.
@@ -113,7 +115,14 @@ pub async fn candidates(
         };
         let (names_its_test, title) = (tests.iter().any(is_named), title(&Trace::parse(&alike[0].text)));
         let tests = tests.into_iter().take(MAX_TESTS).map(|&test| test.into()).collect();
-        Candidate { incident: incident.clone(), title, tests, has_its_message, names_its_test }
+        Candidate {
+            incident: incident.clone(),
+            title,
+            fingerprint: alike[0].fingerprint.clone(),
+            tests,
+            has_its_message,
+            names_its_test,
+        }
     };
     let found = signatures.iter().into_group_map_by(|it| &it.incident).into_iter().map(candidate);
     let rank = |it: &Candidate| (Some(&it.incident) == matched, it.has_its_message, it.names_its_test);

@@ -45,7 +45,8 @@ pub async fn read_period(
     let flaky = flaky_outcomes(&history, &retried);
 
     let mut by_run = failures.into_iter().into_group_map_by(|failure| failure.run);
-    let run = |RunRow { key, info, ended, further_rounds, has_problem }| {
+    let mut trials = session.trials_in(&period).await?.into_iter().into_group_map();
+    let run = |RunRow { key, info, ended, further_rounds, has_problem, was_rerun, was_let_through }| {
         let rows = by_run.remove(&key).unwrap_or_default();
         let by_runner =
             rows.iter().map(|row| row.tries.saturating_sub(u32::from(!row.recovered)) as usize).sum::<usize>();
@@ -67,7 +68,16 @@ pub async fn read_period(
                     failed_a_job,
                 })
             });
-        PeriodRun { failures: failures.collect(), info, ended, retries: further_rounds + by_runner, has_problem }
+        PeriodRun {
+            failures: failures.collect(),
+            info,
+            ended,
+            retries: further_rounds + by_runner,
+            has_problem,
+            was_rerun,
+            was_let_through,
+            trials: trials.remove(&key).unwrap_or_default(),
+        }
     };
     Ok(Period { start: *period.start(), end: *period.end(), runs: runs.into_iter().map(run).collect(), incidents })
 }

@@ -20,6 +20,8 @@ pub struct RecordedRun {
     pub key: RunKey,
     pub info: RunInfo,
     pub run: Run,
+    /// How many it was folded from.
+    pub parts: u32,
     pub incidents: BTreeMap<Fingerprint, IncidentId>,
 }
 
@@ -65,9 +67,10 @@ impl RecordedRun {
     }
 
     pub async fn load(session: &mut Session, key: RunKey, info: RunInfo) -> Result<Self> {
-        let run = Run::fold(&session.parts(key).await?);
+        let parts = session.parts(key).await?;
+        let (run, parts) = (Run::fold(&parts), parts.len().try_into()?);
         let fingerprints = run.failures.iter().map(|failure| &failure.fingerprint).unique().collect_vec();
-        Ok(Self { key, info, incidents: session.incidents_of(&fingerprints).await?, run })
+        Ok(Self { key, info, incidents: session.incidents_of(&fingerprints).await?, run, parts })
     }
 }
 

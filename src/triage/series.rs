@@ -20,7 +20,7 @@ pub async fn record_series(store: &Store, series: &Series, ran: &TestSet) -> Res
     let key = session.put_series(series, ran).await?;
     let fingerprints = series.findings.iter().map(|finding| &finding.fingerprint).unique().collect_vec();
     let incidents = session.incidents_of(&fingerprints).await?;
-    let mut recorded = RecordedRun { key, info: series.run.clone(), run: Run::default(), incidents };
+    let mut recorded = RecordedRun { parts: 0, key, info: series.run.clone(), run: Run::default(), incidents };
 
     // Only failures of one repeat have failed together, which is a sign of a shared cause.
     let ordinary = || series.findings.iter().filter(|finding| !finding.repeats.is_empty());

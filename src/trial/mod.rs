@@ -89,13 +89,15 @@ impl Confirm {
                 length: started.elapsed(),
                 before,
             };
-            let mut findings = Findings::default();
+            let (mut findings, began) = (Findings::default(), Instant::now());
             let cut_short = tokio::select! {
                 tried = self.try_failures(first, &mut history, &mut findings) => tried.err(),
                 () = signals.request_to_stop() => Some(anyhow!("flakeward was told to stop during the trial")),
             };
             trials =
                 conclude(&mut attempts, findings, cut_short.map(|why| format!("{why:#}")), signals.asked_to_stop());
+            let share = began.elapsed().as_millis() as u64 / trials.len().max(1) as u64;
+            trials.iter_mut().for_each(|trial| trial.milliseconds = share);
         }
 
         let mut executions =

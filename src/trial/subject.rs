@@ -111,6 +111,14 @@ impl Subject {
 
     pub fn trial(&self, finding: TrialFinding, remark: String) -> Trial {
         let fingerprints = self.on_change.iter().map(|way| way.fingerprint.clone()).unique().collect();
-        Trial { key: self.key.0, finding, change: self.counts.change, base: self.counts.base, fingerprints, remark }
+        Trial {
+            key: self.key.0,
+            finding,
+            change: self.counts.change,
+            base: self.counts.base,
+            fingerprints,
+            remark,
+            milliseconds: 0,
+        }
     }
 }

@@ -1,23 +1,36 @@
 //! The body of an upload: one report, or a zip of reports, evidence and settings.
 
-use std::io::{BufWriter, Cursor, Read, Write};
+use std::collections::BTreeMap;
+use std::io::{BufReader, BufWriter, Cursor, Read, Write};
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
-use super::settings::{FOLDER, Files, NAMES};
+use crate::forge::Site;
 use crate::gate::{self, Execution, Observed, folder};
 use crate::mask::Masker;
 use crate::project::Config;
+use crate::project::files::{FOLDER, Files, NAMES};
 use crate::report::Problem;
 use crate::results::{Part, Slot};
 
 const MAX_SETTING_BYTES: u64 = 3 << 20;
+const ABOUT: &str = ".flakeward/about";
+
+/// What only the working copy knows, and the dashboard shows.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct About {
+    pub site: Option<Site>,
+    /// Of the failing tests, by key.
+    pub owners: BTreeMap<u64, Vec<String>>,
+}
 
 /// Masks `executions`. The settings' folder is there even when it is empty, which says that there are none.
-pub fn pack(executions: &mut [Execution], settings: &Files, masker: &Masker) -> Result<Vec<u8>> {
+pub fn pack(executions: &mut [Execution], settings: &Files, about: &About, masker: &Masker) -> Result<Vec<u8>> {
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
     let options = SimpleFileOptions::default().compression_level(Some(1));
     zip.add_directory(FOLDER, SimpleFileOptions::default())?;
@@ -25,6 +38,8 @@ pub fn pack(executions: &mut [Execution], settings: &Files, masker: &Masker) -> 
         zip.start_file(format!("{FOLDER}/{name}"), options)?;
         zip.write_all(text.as_bytes())?;
     }
+    zip.start_file(ABOUT, options)?;
+    zip.write_all(&serde_json::to_vec(about)?)?;
     zip.start_file(format!("run{}", folder::SUFFIX), options)?;
     let mut out = BufWriter::new(&mut zip);
     folder::write_record(&mut out, executions, masker)?;
@@ -36,6 +51,7 @@ pub fn pack(executions: &mut [Execution], settings: &Files, masker: &Masker) -> 
 pub struct Unpacked {
     pub parts: Vec<Part>,
     pub settings: Option<Files>,
+    pub about: About,
 }
 
 impl Unpacked {
@@ -65,13 +81,19 @@ impl Unpacked {
             parts.push(unread(slot, format!("{error:#}"), masker));
             None
         });
-        Self { parts, settings }
+        Self { parts, settings, about: about(bytes).unwrap_or_default() }
     }
 }
 
 /// A part with nothing but a problem.
 pub fn unread(slot: &Slot, why: String, masker: &Masker) -> Part {
     Part::new(slot.clone(), &[], vec![Problem::unreadable(why)], false, masker)
+}
+
+/// No judgement rests on it, so one that cannot be read is passed over.
+fn about(bytes: &[u8]) -> Option<About> {
+    let mut zip = ZipArchive::new(Cursor::new(bytes)).ok()?;
+    serde_json::from_reader(BufReader::new(zip.by_name(ABOUT).ok()?.take(MAX_SETTING_BYTES))).ok()
 }
 
 fn settings(bytes: &[u8]) -> Result<Option<Files>> {

@@ -3,7 +3,6 @@
 pub mod bundle;
 mod client;
 pub mod question;
-pub mod settings;
 
 use std::time::Duration;
 
@@ -13,13 +12,16 @@ use reqwest::Url;
 
 use crate::ci;
 use crate::exec::git::working_copy;
+use crate::forge::Site;
 use crate::gate::Inputs;
+use crate::project::files::Files;
 use crate::render::Format;
+use crate::results::TestKey;
 use crate::store::RepositoryName;
 use crate::workspace::Workspace;
 use crate::workspace::run::GivenRun;
+use bundle::About;
 pub use client::Server;
-use settings::Files;
 
 /// The header that holds the status with which `flakeward triage` would have exited.
 pub const EXIT_STATUS: &str = "flakeward-exit-status";
@@ -44,11 +46,16 @@ pub enum Uploaded {
 
 impl Upload {
     pub async fn send(&self, workspace: &Workspace, inputs: &Inputs, run: &GivenRun) -> Result<Uploaded> {
-        let (root, masker) = (&workspace.root, workspace.project()?.masker);
+        let (root, project) = (&workspace.root, workspace.project()?);
         let repository = repository_name(self.repository.as_ref(), root)?;
         let server = Server::new(&self.server, repository.clone())?;
-        let mut executions = inputs.executions(&workspace.config()?, &masker, run.source(root))?;
-        let body = bundle::pack(&mut executions, &Files::read(root, workspace.list.as_deref())?, &masker)?;
+        let mut executions = inputs.executions(&workspace.config()?, &project.masker, run.source(root))?;
+        let results = executions.iter().flat_map(|execution| &execution.reports).flat_map(|report| &report.results);
+        let failing = results.filter(|result| !result.failures.is_empty()).map(|it| (TestKey::of(&it.test), &it.test));
+        let owners = project.owners_of_each(failing).into_iter().map(|(key, owners)| (key.0, owners)).collect();
+        let (about, files) =
+            (About { site: Site::of_working_copy(root), owners }, Files::read(root, workspace.list.as_deref())?);
+        let body = bundle::pack(&mut executions, &files, &about, &project.masker)?;
         let run = run.info(root, || inputs.content_id());
         let slots = executions.iter().map(|execution| &execution.slot);
         let slot =

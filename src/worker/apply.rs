@@ -74,9 +74,14 @@ impl Context<'_> {
                     _ => run.recorded.run.problems.len(),
                 };
             }
-            Effect::Answer { thread, to, answer } => {
-                let (text, marker) = (self.answer(answer, runs, applied).await?, Marker::Reply { to });
-                self.forge.keep_comment(&thread, &marker, &|said| said.is_none().then(|| marker.with(&text))).await?;
+            Effect::Answer { to, answer } => {
+                let text = self.answer(answer, runs, applied).await?;
+                if let Some((thread, to)) = to {
+                    let marker = Marker::Reply { to };
+                    self.forge
+                        .keep_comment(&thread, &marker, &|said| said.is_none().then(|| marker.with(&text)))
+                        .await?;
+                }
                 applied.said = Some(text);
             }
             Effect::Remind { issue, about, owners, alert } => {

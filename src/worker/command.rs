@@ -7,7 +7,7 @@ use crate::render::escape::code;
 use crate::text::clip;
 use crate::verdict::Cause;
 
-const MAX_REASON_LEN: usize = 300;
+pub const MAX_REASON_LEN: usize = 300;
 
 /// The last field of most is a part of a test's id, which narrows the command; it may be empty.
 #[derive(Debug, Clone, PartialEq, Eq)]

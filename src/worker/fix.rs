@@ -50,7 +50,7 @@ impl Worker {
     /// A dry run numbers the pull request 0.
     pub async fn propose_fix(&self, proposal: &Proposal) -> Result<PullLink> {
         let context = Context::open(self).await?;
-        Ok(context.repository.pull(context.propose_fix(proposal).await?))
+        Ok(context.repository.site.pull(context.propose_fix(proposal).await?))
     }
 }
 
@@ -102,8 +102,10 @@ impl Context<'_> {
         self.git.push(&branch, tip.as_deref(), Some(&proposal.parent), &proposal.message(), &edits).await?;
         let new = NewPull { branch: &branch, base: &self.repository.default_branch, title: &title, body: &body };
         match self.forge.keep_pull(&new).await {
-            Err(error) if refusal(&error) == Some(403) => Err(error
-                .context(format!("{branch} is pushed. {}", messages::issue::forbidden(self.repository.conventions)))),
+            Err(error) if refusal(&error) == Some(403) => Err(error.context(format!(
+                "{branch} is pushed. {}",
+                messages::issue::forbidden(self.repository.site.conventions())
+            ))),
             opened => opened,
         }
     }

@@ -75,8 +75,11 @@ impl Context<'_> {
             let keys = |sign, entries: &[&Entry]| entries.iter().map(|entry| change_key(sign, entry)).collect_vec();
             let changes = [keys('+', &added), keys('-', &removed)].concat();
             let is_empty = changes.is_empty();
-            let body =
-                Marker::Proposals { changes }.with(&messages::proposals(&added, &removed, self.repository.conventions));
+            let body = Marker::Proposals { changes }.with(&messages::proposals(
+                &added,
+                &removed,
+                self.repository.site.conventions(),
+            ));
             if is_empty && tip.is_none() {
                 return Ok(Proposed::Nothing);
             }
@@ -96,12 +99,12 @@ impl Context<'_> {
                 return Ok(Proposed::Nothing);
             }
             let new = NewPull { branch: &branch, base: &self.repository.default_branch, title: TITLE, body: &body };
-            Ok(Proposed::In(self.repository.pull(self.forge.keep_pull(&new).await?)))
+            Ok(Proposed::In(self.repository.site.pull(self.forge.keep_pull(&new).await?)))
         });
         match proposed.await {
             Err(error) if refusal(&error) == Some(403) || error.is::<PushRejected>() => {
                 tracing::warn!("cannot propose a change to the quarantine list: {error:#}");
-                Ok(Proposed::Forbidden(messages::issue::forbidden(self.repository.conventions)))
+                Ok(Proposed::Forbidden(messages::issue::forbidden(self.repository.site.conventions())))
             }
             proposed => proposed,
         }

@@ -8,7 +8,6 @@ use super::plan::run::acceptance_topic;
 use super::settings::Settings;
 use crate::forge::{EvidenceRules, Pipeline};
 use crate::judgement::{JudgedFailure, Judgement};
-use crate::report::Test;
 use crate::results::RunInfo;
 use crate::store::Store;
 use crate::triage::{Judged, RecordedRun, VerdictSource, judge};
@@ -76,11 +75,7 @@ impl LoadedRun {
         let test = |judged: &JudgedFailure| {
             self.recorded.run.failures.iter().map(|it| &it.test).find(|test| test.id() == judged.test)
         };
-        let path = |test: &Test| {
-            let found = self.settings.project.source.test_source(test, &[]).map(|source| source.path);
-            found.or(test.file.as_deref().map(String::from)).unwrap_or_default()
-        };
         let tests = failures.iter().unique_by(|failure| &failure.test).take(3).filter_map(test);
-        tests.flat_map(|test| self.settings.owners.of(&path(test))).unique().take(10).collect()
+        tests.flat_map(|test| self.settings.project.owners_of(test)).unique().take(10).collect()
     }
 }

@@ -15,6 +15,7 @@ mod judge;
 mod list_pull;
 mod load;
 mod messages;
+mod order;
 mod plan;
 mod publish;
 mod read_only;
@@ -29,6 +30,9 @@ use anyhow::Result;
 use jiff::Timestamp;
 use jiff::civil::Date;
 
+pub use command::MAX_REASON_LEN;
+pub use order::{Order, Outcome};
+pub use plan::run::accepted_in;
 pub use publish::Triaged;
 pub use read_only::ReadOnly;
 

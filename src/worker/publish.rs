@@ -13,6 +13,8 @@ use crate::forge::Repository;
 use crate::http::ServiceError;
 use crate::judgement::{JudgedFailure, Judgement, Status};
 use crate::report::Problem;
+use crate::store::StoredAnswer;
+use crate::triage::RecordedRun;
 
 pub enum Triaged {
     /// Its finished attempts are recorded, and it is judged when it ends.
@@ -151,6 +153,7 @@ impl Context<'_> {
         run.judgement = Some(judgement);
         let check = plan::run::check(&self.facts(run)?, &overturned);
         self.apply([check], std::slice::from_mut(run), &mut applied).await?;
+        self.keep_for_dashboard(run).await?;
 
         // Trouble with issues must not keep the change's author from hearing the result.
         let filed = self.file_issues(run, &mut applied).await;
@@ -166,6 +169,19 @@ impl Context<'_> {
             unfiled: filed.err(),
             reran: applied.rerun.then_some(run.pipeline.attempt),
         })
+    }
+
+    /// So that the run's page says what its check said, by settings that only the worker has read.
+    async fn keep_for_dashboard(&self, run: &LoadedRun) -> Result<()> {
+        let Some(store) = &self.worker.store else { return Ok(()) };
+        let (RecordedRun { key, parts, .. }, judgement) = (&run.recorded, self.facts(run)?.judgement);
+        let answer = StoredAnswer { pipeline: Some(run.pipeline.url.clone()), ..StoredAnswer::of(judgement) };
+        let mut session = store.write().await?;
+        session.add_answer(*key, *parts, &answer).await?;
+        session.add_decision(*key, *parts, run.now.at, judgement).await?;
+        session.add_settings(*key, &run.settings.files()?.0).await?;
+        self.repository.site.keep(&mut session).await?;
+        session.commit().await
     }
 
     async fn mark_replaced(&mut self, run: &mut LoadedRun, newer: u64) -> Result<Triaged> {

@@ -16,7 +16,10 @@ use crate::calendar::days_after;
 use crate::forge::marker::{IncidentMarker, Marker};
 use crate::forge::{Comment, Thread};
 use crate::http::optional;
+use crate::judgement::Incident;
 use crate::mask::Masker;
+use crate::quarantine::List;
+use crate::results::FailureRecord;
 use crate::triage::failures_under_outdated;
 
 impl Worker {
@@ -53,21 +56,40 @@ impl Worker {
     }
 }
 
+/// What a renewal or a release starts from.
+pub(super) struct ListState {
+    /// `None` for a release.
+    pub renewed_through: Option<Date>,
+    pub pending: List,
+    pub merged: List,
+    pub seen: Vec<FailureRecord>,
+}
+
 impl Context<'_> {
+    pub(super) async fn list_state(&mut self, is_renewal: bool) -> Result<ListState> {
+        let (settings, pending) = (self.default_settings().await?, self.list_pull().await?.pending);
+        let entries = [pending.entries(), settings.project.list.entries()].concat();
+        if is_renewal && entries.iter().any(|entry| entry.is_outdated()) {
+            self.load_history(&settings.project.policy).await?;
+        }
+        let (seen, renewed_through) = (
+            failures_under_outdated(&self.history.store, &entries).await?,
+            is_renewal.then(|| self.term_ends(&settings)),
+        );
+        Ok(ListState { renewed_through, pending, merged: settings.project.list, seen })
+    }
+
+    /// Only the failures of `incidents` are meant.
+    pub(super) fn scope(&self, run: &LoadedRun, incidents: Vec<Incident>) -> Scope {
+        let (cells, expires) = (run.recorded.run.cells.clone(), self.term_ends(&run.settings));
+        Scope { pipeline: run.pipeline.clone(), incidents, cells, expires }
+    }
+
     async fn plan_command(&mut self, comment: &Comment, command: &Command) -> Result<(Vec<Effect>, Vec<LoadedRun>)> {
         if let Command::Renew(test) | Command::Release(test) = command {
-            let settings = self.default_settings().await?;
-            let through = matches!(command, Command::Renew(_)).then(|| self.term_ends(&settings));
-            let pending = self.list_pull().await?.pending;
-            let entries = [pending.entries(), settings.project.list.entries()].concat();
-            if through.is_some() && entries.iter().any(|entry| entry.is_outdated()) {
-                self.load_history(&settings.project.policy).await?;
-            }
-            let seen = failures_under_outdated(&self.history.store, &entries).await?;
-            return Ok((
-                plan::edit_entries(comment, test, through, &pending, &settings.project.list, &seen),
-                Vec::new(),
-            ));
+            let ListState { renewed_through, pending, merged, seen } =
+                self.list_state(matches!(command, Command::Renew(_))).await?;
+            return Ok((plan::edit_entries(comment, test, renewed_through, &pending, &merged, &seen), Vec::new()));
         }
         let (scopes, runs) = self.scopes(comment, command.test()).await?;
         let effects = match (plan::unclear(comment, command, &scopes), command) {
@@ -81,7 +103,7 @@ impl Context<'_> {
             }
             (None, Command::Label(cause, _)) => plan::label(comment, *cause, &scopes),
             (None, Command::NotFlaky(_)) => plan::not_flaky(comment, &scopes),
-            (None, Command::Quarantine(_)) => plan::quarantine(comment, &scopes, &self.own_issues().await?),
+            (None, Command::Quarantine(_)) => plan::quarantine(Some(comment), &scopes, &self.own_issues().await?),
             (None, _) => plan::explain(comment, &scopes),
         };
         Ok((effects, runs))
@@ -104,8 +126,7 @@ impl Context<'_> {
             let incidents = run.judged(&self.history.store).await?.judgement.incidents().to_vec();
             let incidents = plan::meant(incidents, issue.as_ref(), test);
             if !incidents.is_empty() {
-                let (cells, expires) = (run.recorded.run.cells.clone(), self.term_ends(&run.settings));
-                scopes.push(Scope { pipeline: run.pipeline.clone(), incidents, cells, expires });
+                scopes.push(self.scope(&run, incidents));
                 runs.push(run);
             }
         }

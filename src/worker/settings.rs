@@ -10,9 +10,10 @@ use tempfile::TempDir;
 use crate::evidence::source::{self, Language, MAX_FILE_BYTES};
 use crate::exec::git::{Blob, Remote};
 use crate::forge::Repository;
-use crate::forge::codeowners::CodeOwners;
 use crate::project::Project;
+use crate::project::codeowners::{self, CodeOwners};
 use crate::project::config::{self, Config};
+use crate::project::files::Files;
 use crate::quarantine::{self, List};
 use crate::text;
 
@@ -20,12 +21,12 @@ const MAX_SETTING_BYTES: u64 = 3 << 20;
 /// Past either, the rest of a commit's source is left unread.
 const MAX_SOURCE_FILES: usize = 200_000;
 const MAX_SOURCE_BYTES: usize = 1 << 30;
+const BASE: &str = "base";
 const FILES_AT_A_TIME: usize = 5_000;
 
 pub struct Settings {
     pub project: Project,
     pub config: Config,
-    pub owners: CodeOwners,
     /// Holds the files that `project` reads as it goes.
     pub folder: TempDir,
 }
@@ -33,16 +34,18 @@ pub struct Settings {
 impl Settings {
     /// As the tip of `branch` has them.
     pub async fn of_branch(git: &Remote, repository: &Repository, branch: &str) -> Result<Self> {
-        let (commit, conventions) = (tip(git, branch).await?, repository.conventions);
-        let files = git.files(&commit, &[&[".flakeward"], conventions.owner_files].concat()).await?;
+        let (commit, forge) = (tip(git, branch).await?, repository.site.forge);
+        let files = git.files(&commit, &[&[".flakeward"][..], &codeowners::files(forge)].concat()).await?;
         let folder = tempfile::tempdir()?;
-        let root = folder.path().join("base");
+        let root = folder.path().join(BASE);
         export(git, &files.iter().collect_vec(), MAX_SETTING_BYTES, &root).await?;
-        let owners =
-            conventions.owner_files.iter().find_map(|path| text::read(&root.join(path)).ok()).unwrap_or_default();
         let read = || anyhow::Ok((Project::load(&root, None)?, Config::load(&root)?));
         let (project, config) = read().with_context(|| format!("the settings on {branch} cannot be used"))?;
-        Ok(Self { project, config, owners: (conventions.read_owners)(&owners), folder })
+        Ok(Self { project: project.with_owners(CodeOwners::read(&root, forge)), config, folder })
+    }
+
+    pub fn files(&self) -> Result<Files> {
+        Files::read(&self.folder.path().join(BASE), None)
     }
 
     /// Takes the source for evidence from `commit`, which has been fetched.

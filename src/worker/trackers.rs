@@ -43,7 +43,7 @@ impl Context<'_> {
 
     pub async fn issue_url(&self, issue: &IssueId) -> Result<Option<String>> {
         if let Some(number) = issue.number() {
-            return Ok(Some(self.repository.issue_url(number)));
+            return Ok(Some(self.repository.site.issue_url(number)));
         }
         let Some(jira) = self.jira().await? else { return Ok(None) };
         Ok(Some(format!("{}{issue}", jira.browse_url().await?)))

@@ -187,6 +187,17 @@ fn the_finding_comes_first_and_reaches_later_judgements() {
         let answer = shop.sandbox.run(&[question, ADDS]).out;
         assert!(answer.contains("TimeZoneOrClock") && !answer.contains("ResourceCollision"), "{answer}");
     }
+    #[cfg(feature = "server")]
+    {
+        let server = crate::server::harness::Server::start(&shop.sandbox, &[]);
+        let incident = server.get("/api/incidents").json()["items"][0]["id"].as_str().unwrap().to_owned();
+        let links = regex::Regex::new(r#"href="(/runs/[^"]*)""#).unwrap();
+        let run = links.captures(&server.get(&format!("/incidents/{incident}")).text).unwrap()[1].to_owned();
+        for path in ["/".into(), format!("/test?id={ADDS}"), format!("/incidents/{incident}"), run] {
+            let page = server.get(&path).text;
+            assert!(page.contains("Shown by experiment: TimeZoneOrClock") && page.contains("TZ="), "{path}: {page}");
+        }
+    }
 }
 
 #[test]

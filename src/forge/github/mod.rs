@@ -5,7 +5,6 @@ pub(crate) mod api;
 mod app;
 mod artifacts;
 mod client;
-mod codeowners;
 mod jobs;
 mod pipeline;
 
@@ -41,8 +40,6 @@ pub const CONVENTIONS: Conventions = Conventions {
     pull_noun: "pull request",
     allow_pulls: "turn on Settings > Actions > General > \"Allow GitHub Actions to create and approve pull requests\"",
     judge_again: "start the triage workflow with that id, or re-run the tests",
-    owner_files: &[".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"],
-    read_owners: codeowners::parse,
 };
 
 #[async_trait(?Send)]

@@ -2,7 +2,6 @@
 
 mod artifacts;
 mod client;
-mod codeowners;
 mod jobs;
 mod merge_requests;
 mod notes;
@@ -28,11 +27,11 @@ pub(crate) use text::without_actions;
 use super::marker::Marker;
 use super::{
     Check, Comments, Conventions, EvidenceRules, Forge, NewPull, Pipeline, PipelineState, PublishedCheck, PullRequest,
-    Repository, Revise, Thread,
+    Repository, Revise, Site, Thread,
 };
 use crate::exec::git::Remote;
 use crate::http::Timing;
-use crate::project::Config;
+use crate::project::{Config, ForgeKind};
 use crate::report::Problem;
 use crate::results::{Attempt, Recorded, RunInfo};
 use artifacts::Collector;
@@ -51,9 +50,11 @@ pub const CONVENTIONS: Conventions = Conventions {
     pull_noun: "merge request",
     allow_pulls: "give its token the `api` scope and the Developer role",
     judge_again: "retry the job `flakeward`, or the tests",
-    owner_files: &["CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS"],
-    read_owners: codeowners::parse,
 };
+
+fn site(url: &str) -> Site {
+    Site { forge: ForgeKind::Gitlab, url: url.into() }
+}
 
 #[async_trait(?Send)]
 impl Forge for Client {

@@ -56,12 +56,12 @@ impl Client {
             let number = note.noteable_iid.filter(|_| !note.system && !note.internal)?;
             let (thread, tickets) = match note.noteable_type.as_str() {
                 "MergeRequest" => {
-                    let link = repository.pull(number);
+                    let link = repository.site.pull(number);
                     (Thread::Pull(number), vec![link.name, link.url])
                 }
                 "Issue" | "WorkItem" => {
                     let id = IssueId::numbered(number);
-                    (Thread::Issue(id.clone()), vec![id.0, repository.issue_url(number)])
+                    (Thread::Issue(id.clone()), vec![id.0, repository.site.issue_url(number)])
                 }
                 _ => return None,
             };

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 
-use super::{CONVENTIONS, NAME};
+use super::{NAME, site};
 use crate::ci::gitlab::JobAccess;
 use crate::exec::DryRun;
 use crate::exec::git::{Access, Remote};
@@ -16,8 +16,7 @@ pub async fn read_only(job: &JobAccess, timing: Timing) -> Result<(Repository, R
         name: job.project.clone(),
         default_branch: job.default_branch.clone(),
         clone_url: format!("{}.git", job.project_url),
-        url: job.project_url.clone(),
-        conventions: &CONVENTIONS,
+        site: site(&job.project_url),
     };
     let access = Access {
         url: repository.clone_url.clone(),
@@ -33,7 +32,7 @@ pub async fn read_only(job: &JobAccess, timing: Timing) -> Result<(Repository, R
         format!(
             "the job's token cannot read {}. If this is a fork of a private project, add the fork to that project's \
              job token allowlist, or have a member run the pipeline there",
-            repository.url
+            repository.site.url
         )
     })?;
     Ok((repository, git))

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use super::{CONVENTIONS, Client};
+use super::{Client, site};
 use crate::forge::Repository;
 use crate::http::{optional, refusal};
 use crate::results::RunInfo;
@@ -50,8 +50,7 @@ impl Project {
             name: self.path_with_namespace.clone(),
             default_branch: self.default_branch.clone().context("the token cannot read the project's repository")?,
             clone_url: self.http_url_to_repo.clone(),
-            url: self.web_url.clone(),
-            conventions: &CONVENTIONS,
+            site: site(&self.web_url),
         })
     }
 }

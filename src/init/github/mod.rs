@@ -16,7 +16,7 @@ use crate::runner::{self, Runner, Suggestion};
 pub use faults::faults;
 use workflow::{Workflow, cell, jobs};
 
-pub(super) const WORKFLOWS: &str = ".github/workflows";
+const WORKFLOWS: &str = crate::project::GITHUB_WORKFLOWS;
 const CHECKOUT: &str = "actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2";
 const UPLOAD: &str = "actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0";
 const DOWNLOAD: &str = "actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0";

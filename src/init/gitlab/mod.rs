@@ -20,7 +20,7 @@ use crate::{runner, text};
 pub use faults::faults;
 use pipeline::{Job, jobs};
 
-pub(super) const PIPELINE: &str = ".gitlab-ci.yml";
+const PIPELINE: &str = crate::project::GITLAB_PIPELINE;
 const INCLUDED: &str = ".gitlab/flakeward.yml";
 const INSTALL: &str = "!reference [.flakeward, install]";
 /// Stands in for the command that installs flakeward, until `init` is told it.

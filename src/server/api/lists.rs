@@ -17,7 +17,7 @@ use super::{QueryResult, Scope};
 use crate::query::question::Question;
 use crate::server::App;
 use crate::server::error::{ApiError, Reply};
-use crate::server::overview::{self, IncidentView};
+use crate::server::overview::{self, IncidentView, TestView};
 use crate::store::Grant;
 use crate::triage::match_failure;
 use crate::upload::question::KnownFlakesQuestion;
@@ -142,7 +142,7 @@ pub async fn incidents(
         last_seen: incident.seen.last.at,
         new: incident.is_new,
         runs: incident.rate.count,
-        tests: incident.tests.iter().map(|(test, _)| test.clone()).collect(),
+        tests: incident.tests.iter().map(|(view, _)| view.test.id().into()).unique().collect(),
         cells: incident.cells.iter().map(|(cell, _)| cell.clone()).collect(),
     };
     app.run(async move |app| {
@@ -161,9 +161,19 @@ pub async fn tests(
     paging: QueryResult<Paging>,
 ) -> Reply<Json<Page<Test>>> {
     let (name, paging) = (scope?.0.repository, paging?.0);
+    let show = |view: &Arc<TestView>| Test {
+        test: view.test.id().into(),
+        suite: view.test.suite.to_string(),
+        file: view.test.file.as_deref().map(Into::into),
+        owners: view.owners.clone(),
+        failed: view.failed,
+        flaky: view.flaky,
+        last_failed: view.last_failed,
+        incidents: view.incidents.clone(),
+    };
     app.run(async move |app| {
         let overview = overview::of(&app.repositories.get(&name).await?).await?;
-        Ok(paging.of(overview.tests_with(paging.query()), Test::clone))
+        Ok(paging.of(overview.tests_with(paging.query()), show))
     })
     .await
 }

@@ -20,7 +20,7 @@ use crate::render::json::Judgement;
 use crate::results::{Lineage, RunInfo, Slot};
 use crate::server::access::header;
 use crate::server::error::{ApiError, Reply};
-use crate::server::results::{self, Progress};
+use crate::server::results;
 use crate::server::{App, intake};
 use crate::store::{Grant, Permission, RepositoryName, StoredAnswer};
 use crate::upload::{EXIT_STATUS, IDEMPOTENCY_KEY, MAX_NAME_LEN};
@@ -182,14 +182,14 @@ pub async fn result(
             let error = format!("the token {} can read only the runs that it has uploaded to", grant.name);
             return Err(ApiError::new(StatusCode::FORBIDDEN, error));
         }
-        match results::progress(&repository, run.trim()).await?.1 {
-            Progress::Pending(job) if job.is_set_aside => {
+        match results::progress(&repository, run.trim()).await?.state {
+            results::State::Pending(job) if job.is_set_aside => {
                 let error = format!("run {run} could not be judged, and job {} was set aside: {}", job.id, job.error);
                 Err(ApiError::new(StatusCode::INTERNAL_SERVER_ERROR, error))
             }
-            Progress::Pending(job) => Ok(queued(&name, run, Some(job.error).filter(|error| !error.is_empty()))),
-            Progress::Stored(answer) => Ok(judged(answer, format)),
-            Progress::Recorded(judgement) => Ok(judged(results::answer(&judgement), format)),
+            results::State::Pending(job) => Ok(queued(&name, run, Some(job.error).filter(|error| !error.is_empty()))),
+            results::State::Stored(answer) => Ok(judged(answer, format)),
+            results::State::Recorded(judgement) => Ok(judged(StoredAnswer::of(&judgement), format)),
         }
     })
     .await

@@ -57,9 +57,13 @@ pub struct Incident {
     pub cells: Vec<String>,
 }
 
-#[derive(Clone, Serialize, ToSchema)]
+#[derive(Serialize, ToSchema)]
 pub struct Test {
     pub test: String,
+    /// With `file`, it tells apart tests that have one id.
+    pub suite: String,
+    pub file: Option<String>,
+    pub owners: Vec<String>,
     /// How often it never passed, over runs and cells.
     pub failed: usize,
     /// How often it failed and then passed.

@@ -13,9 +13,10 @@ use serde::{Deserialize, Serialize};
 use super::app::{App, off_thread};
 use super::error::describe_error;
 use super::repositories::Repository;
-use super::webhook::{github, gitlab};
+use super::webhook::{Connection, github, gitlab};
 use super::{Stop, results};
 use crate::store::{Job, RepositoryName, Session, Store};
+use crate::worker::Order;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -30,6 +31,7 @@ pub enum Task {
         command: github::WorkerCommand,
     },
     GitLab(gitlab::WorkerCommand),
+    Order(Connection, Order),
 }
 
 /// All that a queue knows of a job.
@@ -49,7 +51,7 @@ enum Backend {
 impl Task {
     /// A repository's commands on its forge run one at a time: two could each look for a comment, find none, and post.
     fn is_serial(&self) -> bool {
-        matches!(self, Self::GitHub { .. } | Self::GitLab(_))
+        !matches!(self, Self::Judge { .. })
     }
 }
 
@@ -61,10 +63,10 @@ impl Queue {
         }))
     }
 
-    /// Commits `session` with a new job in it: both last, or neither.
-    pub async fn add(&self, mut session: Session, to: &RepositoryName, subject: &str, task: &Task) -> Result<()> {
+    /// Commits `session` with a new job in it: both last, or neither. Gives the job's id.
+    pub async fn add(&self, mut session: Session, to: &RepositoryName, subject: &str, task: &Task) -> Result<i64> {
         let job = session.add_job(subject, &serde_json::to_string(task)?).await?;
-        self.commit(session, QueuedJob { repository: to.clone(), job }, task).await
+        self.commit(session, QueuedJob { repository: to.clone(), job }, task).await.map(|()| job)
     }
 
     /// Tries again a job that was set aside. False if there is no such job.
@@ -124,12 +126,19 @@ async fn try_once(app: Arc<App>, queued: QueuedJob) -> Result<()> {
 }
 
 async fn perform(app: &App, repository: &Repository, job: &Job) -> Result<()> {
+    let mut outcome = None;
     match serde_json::from_str(&job.task)? {
         Task::Judge { run, at } => return results::judge(app, repository, job, &run, at).await,
         Task::GitHub { installation, command } => github::run(app, repository, installation, command).await?,
         Task::GitLab(command) => gitlab::run(app, repository, command).await?,
+        Task::Order(connection, order) => {
+            outcome = Some(connection.worker(app, repository)?.obey(job.id.try_into()?, &order).await?);
+        }
     }
     let mut session = repository.store.write().await?;
+    if let Some(outcome) = outcome {
+        session.set_outcome(job.id, &serde_json::to_string(&outcome)?).await?;
+    }
     session.finish_job(job.id).await?;
     session.commit().await
 }

@@ -8,7 +8,7 @@ const HEIGHT: f64 = 100.0;
 const MIN_SLOTS: usize = 13;
 
 #[derive(Template)]
-#[template(path = "chart.html")]
+#[template(path = "widgets/chart.html")]
 pub struct Chart {
     bars: Vec<Bar>,
     width: f64,

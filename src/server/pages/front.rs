@@ -1,15 +1,19 @@
-//! The front page: what is new, what costs most, and how things are going.
+//! The front page: how things are going, what is new, and what costs most.
 
 use askama::Template;
 use itertools::Itertools;
 
 use super::chart::{Chart, Point};
-use super::frame::{Frame, Moment, Number, PageRequest};
+use super::figures::{COMPARED_DAYS, Choice, Figure, Periods, figures};
+use super::frame::{Frame, PageRequest};
 use super::html;
-use crate::insight::Week;
-use crate::render::answers::span;
+use super::ranking::by_cost;
+use super::widgets::Experiment;
+use super::words::{Moment, Number, span};
+use crate::insight::{Totals, Week};
+use crate::server::api::QueryResult;
 use crate::server::error::Reply;
-use crate::server::overview::{IncidentView, Overview};
+use crate::server::overview::{IncidentView, Overview, TestView};
 
 const RECENT: usize = 10;
 const ROWS_PER_CARD: usize = 5;
@@ -17,23 +21,30 @@ const ROWS_PER_CARD: usize = 5;
 #[derive(Template)]
 #[template(path = "front.html")]
 struct Page<'a> {
-    frame: Frame,
+    frame: &'a Frame,
     overview: &'a Overview,
+    days: u16,
+    periods: Periods,
+    figures: [Figure; 4],
     incidents: Vec<&'a IncidentView>,
     new: Vec<&'a IncidentView>,
-    all_new: usize,
-    costly: Vec<(&'a IncidentView, String)>,
+    costly: Vec<(&'a TestView, Totals)>,
     retries: Chart,
-    time_to_green: Chart,
+    /// The median, and the weeks' own.
+    time_to_green: Option<(String, Chart)>,
 }
 
-pub async fn show(request: PageRequest) -> Reply {
+impl Page<'_> {
+    fn for_period(&self, path: &str) -> String {
+        self.frame.link(&format!("{path}?days={}", self.days))
+    }
+}
+
+pub async fn show(request: PageRequest, choice: QueryResult<Choice>) -> Reply {
+    let days = choice?.compared_days();
     request
-        .answer(async |frame| {
+        .answer(async move |frame| {
             let overview = frame.overview().await?;
-            let new = || overview.incidents.iter().filter(|incident| incident.is_new);
-            let costly =
-                overview.red_time.iter().filter_map(|(id, seconds)| Some((overview.incident(id)?, span(*seconds))));
             let weekly = |measure: fn(&Week) -> (f64, String)| {
                 let point = |week: &Week| {
                     let (value, shown) = measure(week);
@@ -41,18 +52,21 @@ pub async fn show(request: PageRequest) -> Reply {
                 };
                 Chart::new(&overview.weeks.iter().map(point).collect_vec())
             };
+            let waits = weekly(|week| match week.median_seconds_to_green {
+                Some(seconds) => (seconds as f64, span(seconds as f64)),
+                None => (0.0, "no data".into()),
+            });
             html(&Page {
-                frame,
+                frame: &frame,
                 overview: &overview,
+                days,
+                periods: Periods::new(&frame, &COMPARED_DAYS, days),
+                figures: figures(&overview, days, ""),
                 incidents: overview.incidents.iter().take(RECENT).collect(),
-                new: new().take(ROWS_PER_CARD).collect(),
-                all_new: new().count(),
-                costly: costly.take(ROWS_PER_CARD).collect(),
+                new: overview.incidents.iter().filter(|incident| incident.is_new).collect(),
+                costly: by_cost(&overview, days, overview.tests.iter().map(|test| &**test)),
                 retries: weekly(|week| (week.retries as f64, format!("{} in {}", week.retries, week.runs.of("run")))),
-                time_to_green: weekly(|week| match week.median_seconds_to_green {
-                    Some(seconds) => (seconds as f64, span(seconds)),
-                    None => (0.0, "nothing went red and recovered".into()),
-                }),
+                time_to_green: overview.seconds_to_green.map(|seconds| (span(seconds as f64), waits)),
             })
         })
         .await

@@ -1,103 +1,135 @@
-//! The failures that wait for a person, and the labels that people give them.
+//! The failures that wait for a person, by incident.
 
+use anyhow::Result;
 use askama::Template;
-use axum::Form;
-use axum::extract::rejection::FormRejection;
-use axum::http::HeaderMap;
-use axum::http::header::SET_COOKIE;
-use axum::response::{IntoResponse, Redirect};
-use cookie::time::Duration;
-use cookie::{Cookie, SameSite};
+use itertools::Itertools;
+use jiff::Timestamp;
 use serde::Deserialize;
-use strum::IntoEnumIterator;
 
-use super::frame::{Frame, Number, PageRequest, Short, encoded};
+use super::figures::{NOBODY, is_owned_by};
+use super::frame::{Frame, PageRequest};
 use super::html;
+use super::labels::LabelForm;
+use super::widgets::Pager;
+use super::words::{Moment, Number, Short};
+use crate::calendar::days_before;
+use crate::evidence::Evidence;
+use crate::fingerprint::Fingerprint;
+use crate::history::Observation;
+use crate::policy::Rule;
 use crate::render::json::Verdict;
-use crate::server::access::read_cookie;
+use crate::report::Outcome;
 use crate::server::api::QueryResult;
-use crate::server::error::{ApiError, Reply};
-use crate::store::Question;
-use crate::text::clip;
-use crate::verdict::Cause;
-use crate::verdict::GoldenCase;
+use crate::server::error::Reply;
+use crate::server::overview::{IncidentView, Overview};
+use crate::store::{Question, Session};
 
-const PAGE_SIZE: u32 = 20;
-const NAME_COOKIE: &str = "flakeward_name";
-const MAX_NAME_LEN: usize = 100;
-const NAMELESS: &str = "a dashboard user";
+const PAGE_SIZE: usize = 20;
+/// A failure that has stayed away for so long needs nobody. It comes back when it does.
+const STALE_DAYS: u16 = 14;
+
+#[derive(Deserialize)]
+pub struct Filter {
+    #[serde(default)]
+    owner: String,
+    #[serde(default)]
+    rule: String,
+}
 
 #[derive(Template)]
 #[template(path = "inbox.html")]
-struct Page {
-    frame: Frame,
-    cases: Vec<Unlabelled>,
-    total: usize,
-    name: String,
-    last: Last,
-    causes: Vec<Cause>,
+struct Page<'a> {
+    frame: &'a Frame,
+    filter: &'a Filter,
+    owners: Vec<&'a str>,
+    rules: Vec<String>,
+    unfiltered: usize,
+    cards: Vec<Card<'a>>,
+    pager: Pager,
 }
 
-struct Unlabelled {
-    question: Question,
-    verdict: Verdict,
+struct Card<'a> {
+    incident: &'a IncidentView,
+    latest: Question,
+    classified: Option<(Verdict, Evidence)>,
+    labels: LabelForm,
 }
 
-/// The label that was just given, so that it can be taken back.
-#[derive(Deserialize)]
-pub struct Last {
-    labelled: Option<String>,
-    cause: Option<Cause>,
-}
-
-/// The button that was pressed.
-#[derive(Deserialize)]
-pub struct Pressed {
-    #[serde(default)]
-    name: String,
-    /// A cause and a fingerprint, with a space between.
-    label: Option<String>,
-    undo: Option<String>,
-}
-
-pub async fn show(request: PageRequest, last: QueryResult<Last>, headers: HeaderMap) -> Reply {
-    let last = last?.0;
-    let name = read_cookie(&headers, NAME_COOKIE).unwrap_or_default();
-    let case = |question: Question| Unlabelled { verdict: (&question.verdict).into(), question };
+pub async fn show(request: PageRequest, filter: QueryResult<Filter>) -> Reply {
+    let filter = filter?.0;
     request
         .answer(async move |frame| {
-            let (questions, total) = frame.repository.store.read().await?.open_questions(PAGE_SIZE).await?;
-            let cases = questions.into_iter().map(case).collect();
-            html(&Page { frame, cases, total, name, last, causes: Cause::iter().collect() })
-        })
-        .await
-}
-
-pub async fn label(request: PageRequest, pressed: Result<Form<Pressed>, FormRejection>) -> Reply {
-    let Pressed { name, label, undo } = pressed?.0;
-    let name = clip(name.trim(), MAX_NAME_LEN);
-    request
-        .answer(async move |frame| {
-            let (mut session, mut next) = (frame.repository.store.write().await?, "/inbox".to_owned());
-            if let Some(id) = undo {
-                session.remove_golden_case(&id).await?;
-            } else if let Some(label) = label {
-                let parsed = label.split_once(' ').and_then(|(cause, id)| Some((cause.parse::<Cause>().ok()?, id)));
-                let (label, id) =
-                    parsed.ok_or_else(|| ApiError::bad_request("a label is a cause and a fingerprint"))?;
-                let evidence = session.evidence_in_question(id).await?;
-                let evidence =
-                    evidence.ok_or_else(|| ApiError::not_found(format!("{id} is no longer in the inbox")))?;
-
-                let by = if name.is_empty() { NAMELESS } else { &name };
-                session.add_golden_cases(&[GoldenCase::labelled(id, label, by, evidence)]).await?;
-                next += &format!("?labelled={}&cause={label}", encoded(id));
+            let overview = frame.overview().await?;
+            let mut session = frame.repository.store.read().await?;
+            let questions = unsettled(&mut session, &overview).await?;
+            let rule_of = |question: &Question| question.rule.map(|rule| rule.to_string());
+            let rules = questions.iter().filter_map(rule_of).sorted().dedup().collect();
+            let mut by_incident = questions
+                .into_iter()
+                .filter_map(|it| Some((&overview.incident(&it.fingerprint)?.id, it)))
+                .into_group_map();
+            let unfiltered = by_incident.len();
+            let waiting = overview.incidents_with(&frame.visit.query).into_iter().filter_map(|incident| {
+                let questions = by_incident.remove(&incident.id)?;
+                let has_rule = filter.rule.is_empty() || questions.iter().filter_map(rule_of).contains(&filter.rule);
+                let has_owner = incident.tests.iter().any(|(test, _)| is_owned_by(test, &filter.owner));
+                (has_rule && has_owner).then_some((incident, questions))
+            });
+            let ((shown, pager), mut cards) = (frame.paged(waiting.collect(), PAGE_SIZE), Vec::new());
+            for (incident, mut questions) in shown {
+                let ids = questions.iter().map(|it| it.fingerprint.as_str()).collect_vec();
+                let classified = session.last_classified(&ids).await?.into_iter().next();
+                let fingerprints = ids.iter().map(|&id| Fingerprint::from(id.to_owned())).collect_vec();
+                cards.push(Card {
+                    incident,
+                    classified: classified.map(|it| (Verdict::from(&it.verdict), it.evidence)),
+                    labels: LabelForm::new(&frame, &mut session, incident, &fingerprints.iter().collect_vec()).await?,
+                    latest: questions.swap_remove(0),
+                });
             }
-            session.commit().await?;
-            let remember =
-                Cookie::build((NAME_COOKIE, name)).path("/inbox").max_age(Duration::days(365)).same_site(SameSite::Lax);
-            Ok(([(SET_COOKIE, remember.build().encoded().to_string())], Redirect::to(&frame.link(&next)))
-                .into_response())
+            html(&Page { frame: &frame, filter: &filter, owners: overview.owners(), rules, unfiltered, cards, pager })
         })
         .await
+}
+
+/// The newest first, without those that a label, an entry or a later pass has settled.
+async fn unsettled(session: &mut Session, overview: &Overview) -> Result<Vec<Question>> {
+    let since = days_before(overview.at, STALE_DAYS);
+    let places = |question: &Question| {
+        let ways = overview.incident(&question.fingerprint).and_then(|it| it.ways.get(&question.fingerprint));
+        ways.map_or(&[][..], Vec::as_slice)
+    };
+    let mut questions = session.open_questions(since).await?;
+    questions
+        .retain(|it| places(it).iter().any(|(test, cell)| overview.live_entry(test, cell, &it.fingerprint).is_none()));
+
+    // A flake is expected to pass next time. Only a failure that was taken for real is over when it does.
+    let ends_with_a_pass =
+        |it: &Question| matches!(it.rule, None | Some(Rule::NoProof | Rule::BrokenBase | Rule::Unsettled));
+    let tests = questions
+        .iter()
+        .filter(|it| ends_with_a_pass(it))
+        .flat_map(places)
+        .map(|(test, _)| test.key)
+        .unique()
+        .collect_vec();
+    if tests.is_empty() {
+        return Ok(questions);
+    }
+    let history = session.history(&tests, since..=Timestamp::now(), None).await?;
+    let has_passed_since = |question: &Question| {
+        places(question).iter().all(|(test, cell)| {
+            let timeline = history.timeline(test.key);
+            let in_cell = timeline.iter().filter(|seen| seen.cell == cell);
+            let asked = &question.run;
+            let is_later = |seen: &&Observation| {
+                seen.run.at > asked.at
+                    && (seen.run.is_on_base() && question.is_about_the_base() || seen.run.shares_change_with(asked))
+            };
+            let failed_here = in_cell.clone().any(|seen| seen.run.id == asked.id && seen.outcome != Outcome::Passed);
+            !failed_here || in_cell.filter(is_later).any(|seen| seen.outcome == Outcome::Passed)
+        })
+    };
+    questions.retain(|it| !(ends_with_a_pass(it) && has_passed_since(it)));
+    Ok(questions)
 }

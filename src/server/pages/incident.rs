@@ -1,4 +1,6 @@
-//! One incident: when it strikes, where, and why.
+//! The incidents, and one of them: when it began, where it strikes, and why.
+
+use std::collections::BTreeSet;
 
 use anyhow::Result;
 use askama::Template;
@@ -8,25 +10,62 @@ use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::chart::{Chart, Point};
-use super::frame::{Frame, Moment, Number, PageRequest, Short};
+use super::frame::{Frame, PageRequest};
 use super::html;
+use super::labels::LabelForm;
+use super::widgets::{Experiment, Pager};
+use super::words::{Moment, Number, Short};
 use crate::calendar::{days_after, utc_date};
 use crate::evidence::Evidence;
 use crate::fingerprint::Fingerprint;
+use crate::quarantine::Entry;
 use crate::render::json::Verdict;
+use crate::results::RunInfo;
 use crate::server::error::{ApiError, Reply};
-use crate::server::overview::{DAYS, IncidentView};
+use crate::server::overview::{DAYS, IncidentView, Overview};
 use crate::store::Session;
+
+const PAGE_SIZE: usize = 50;
+const MAX_EXPERIMENTS: usize = 3;
+
+#[derive(Template)]
+#[template(path = "incidents.html")]
+struct List<'a> {
+    frame: &'a Frame,
+    incidents: Vec<&'a IncidentView>,
+    pager: Pager,
+}
 
 #[derive(Template)]
 #[template(path = "incident.html")]
 struct Page<'a> {
-    frame: Frame,
+    frame: &'a Frame,
     incident: &'a IncidentView,
+    began: Option<Beginning>,
     timeline: Chart,
     verdict: Option<Verdict>,
     usual_fix: &'a str,
     evidence: Evidence,
+    experiments: Vec<Experiment<'a>>,
+    entries: Vec<&'a Entry>,
+    labels: LabelForm,
+}
+
+/// The first run that had it.
+struct Beginning {
+    run: RunInfo,
+    cells: BTreeSet<String>,
+    tests: BTreeSet<String>,
+}
+
+pub async fn list(request: PageRequest) -> Reply {
+    request
+        .answer(async |frame| {
+            let overview = frame.overview().await?;
+            let (incidents, pager) = frame.paged(overview.incidents_with(&frame.visit.query), PAGE_SIZE);
+            html(&List { frame: &frame, incidents, pager })
+        })
+        .await
 }
 
 pub async fn show(request: PageRequest, id: Result<Path<String>, PathRejection>) -> Reply {
@@ -35,11 +74,26 @@ pub async fn show(request: PageRequest, id: Result<Path<String>, PathRejection>)
         .answer(async move |frame| {
             let overview = frame.overview().await?;
             let missing = || ApiError::not_found(format!("no run of the last {DAYS} days had the incident {id}"));
-            let incident = overview.incident(&id).ok_or_else(missing)?;
-            let (verdict, evidence) = latest_verdict(&mut frame.repository.store.read().await?, incident).await?;
-            let cause = verdict.as_ref().and_then(|verdict| verdict.cause.parse().ok());
-            let usual_fix = cause.map_or("", |cause| overview.policy.fix_pattern(cause));
-            html(&Page { frame, incident, timeline: timeline(incident, overview.at), verdict, usual_fix, evidence })
+            let (incident, mut session) =
+                (overview.incident(&id).ok_or_else(missing)?, frame.repository.store.read().await?);
+            let fingerprints = incident.ways.keys().cloned().map(Fingerprint::from).collect_vec();
+            let fingerprints = fingerprints.iter().collect_vec();
+            let (verdict, evidence) = latest_verdict(&mut session, incident, &fingerprints).await?;
+            let labels = LabelForm::new(&frame, &mut session, incident, &fingerprints).await?;
+            let cause = labels.cause().or_else(|| verdict.as_ref()?.cause.parse().ok());
+            let findings = overview.findings.iter().filter(|found| incident.ways.contains_key(&found.fingerprint));
+            html(&Page {
+                frame: &frame,
+                incident,
+                began: beginning(&mut session, incident.seen.first.at, &fingerprints).await?,
+                timeline: timeline(incident, overview.at),
+                verdict,
+                usual_fix: cause.map_or("", |cause| overview.policy.fix_pattern(cause)),
+                evidence,
+                experiments: findings.take(MAX_EXPERIMENTS).map(Experiment::of).collect(),
+                entries: entries(&overview, incident),
+                labels,
+            })
         })
         .await
 }
@@ -53,15 +107,39 @@ fn timeline(incident: &IncidentView, now: Timestamp) -> Chart {
     Chart::new(&(0..=DAYS).rev().map(day).collect_vec())
 }
 
+fn entries<'a>(overview: &'a Overview, incident: &IncidentView) -> Vec<&'a Entry> {
+    let places =
+        incident.ways.iter().flat_map(|(way, places)| places.iter().map(move |(test, cell)| (way, test, cell)));
+    places.filter_map(|(way, test, cell)| overview.live_entry(test, cell, way)).unique_by(|entry| entry.line).collect()
+}
+
+/// That run may be older than the overview, and may have had it under another fingerprint.
+async fn beginning(session: &mut Session, at: Timestamp, fingerprints: &[&Fingerprint]) -> Result<Option<Beginning>> {
+    let (own, mut failures) = (session.incidents_of(fingerprints).await?, session.failures_in(&(at..=at)).await?);
+    let theirs = session.incidents_of(&failures.iter().map(|it| &it.fingerprint).unique().collect_vec()).await?;
+    let own: BTreeSet<_> = own.values().collect();
+    failures.retain(|it| theirs.get(&it.fingerprint).is_some_and(|incident| own.contains(incident)));
+    let run = session.runs_in(&(at..=at)).await?.into_iter().find(|run| failures.iter().any(|it| it.run == run.key));
+    Ok(run.map(|run| {
+        let (mut cells, tests): (BTreeSet<_>, _) =
+            failures.into_iter().filter(|it| it.run == run.key).map(|it| (it.cell, it.test)).unzip();
+        cells.remove("");
+        Beginning { run: run.info, cells, tests }
+    }))
+}
+
 /// Where no recent run asked for a verdict, the evidence is the failure as it first looked.
-async fn latest_verdict(session: &mut Session, incident: &IncidentView) -> Result<(Option<Verdict>, Evidence)> {
+async fn latest_verdict(
+    session: &mut Session,
+    incident: &IncidentView,
+    fingerprints: &[&Fingerprint],
+) -> Result<(Option<Verdict>, Evidence)> {
     for run in &incident.latest_runs {
         let mut verdicts = session.verdicts_with_evidence(&run.id).await?.into_iter();
-        if let Some(found) = verdicts.find(|it| incident.fingerprints.contains(it.fingerprint.as_str())) {
+        if let Some(found) = verdicts.find(|it| incident.ways.contains_key(it.fingerprint.as_str())) {
             return Ok((Some(Verdict::from(&found.verdict)), found.evidence));
         }
     }
-    let fingerprint = Fingerprint::from(incident.fingerprints.first().cloned().unwrap_or_default());
-    let text = session.signatures(&[&fingerprint]).await?.pop().map(|signature| signature.text).unwrap_or_default();
-    Ok((None, Evidence { kind: text.kind, message: text.message, trace: text.trace, ..Evidence::default() }))
+    let first = session.signatures(fingerprints.get(..1).unwrap_or_default()).await?.pop();
+    Ok((None, first.map(|signature| Evidence::of_text(signature.text)).unwrap_or_default()))
 }

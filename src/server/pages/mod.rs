@@ -1,16 +1,23 @@
 //! The dashboard. Each page is one response: its style and script are inside it, and nothing else is loaded.
 
 mod chart;
+mod figures;
 mod frame;
 mod front;
 mod inbox;
 mod incident;
 mod jobs;
-mod lists;
+mod labels;
+mod orders;
+mod owners;
 mod quarantine;
+mod ranking;
 mod run;
+mod search;
 mod sign_in;
 mod test;
+mod widgets;
+mod words;
 
 use std::sync::{Arc, LazyLock};
 
@@ -45,15 +52,20 @@ static CONTENT_POLICY: LazyLock<HeaderValue> = LazyLock::new(|| {
 pub fn router() -> Router<Arc<App>> {
     Router::new()
         .route("/", get(front::show))
-        .route("/incidents", get(lists::incidents))
+        .route("/incidents", get(incident::list))
         .route("/incidents/{id}", get(incident::show))
-        .route("/tests", get(lists::tests))
+        .route("/tests", get(ranking::show))
         .route("/test", get(test::show))
-        .route("/search", get(lists::search))
+        .route("/search", get(search::show).post(search::send))
+        .route("/owners", get(owners::show))
         .route("/runs/{run}", get(run::show))
         .route("/quarantine", get(quarantine::show))
-        .route("/inbox", get(inbox::show).post(inbox::label))
+        .route("/inbox", get(inbox::show))
+        .route("/labels", get(labels::list).post(labels::save))
+        .route("/name", post(labels::remember_name))
+        .route("/orders", post(orders::give))
         .route("/jobs", get(jobs::show))
+        .route("/jobs/{id}", get(jobs::one))
         .route("/jobs/{id}/retry", post(jobs::retry))
         .route("/sign-in", get(sign_in::show).post(sign_in::sign_in).layer(DefaultBodyLimit::max(MAX_SIGN_IN_BYTES)))
         .route("/sign-out", post(sign_in::sign_out))

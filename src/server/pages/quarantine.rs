@@ -5,13 +5,18 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use jiff::civil::Date;
 
-use super::frame::{Frame, Number, PageRequest, encoded};
+use super::frame::{Frame, PageRequest, encoded};
 use super::html;
+use super::widgets::{Copyable, Pager};
+use super::words::Number;
 use crate::calendar::utc_date;
 use crate::quarantine::Entry;
 use crate::quarantine::health::{Health, Trend};
+use crate::runner::quote;
 use crate::server::error::Reply;
+use crate::server::overview::has_words;
 
+const PAGE_SIZE: usize = 50;
 const SOON_DAYS: usize = 3;
 
 #[derive(Template)]
@@ -19,6 +24,9 @@ const SOON_DAYS: usize = 3;
 struct Page<'a> {
     frame: Frame,
     rows: Vec<Row<'a>>,
+    pager: Pager,
+    /// How many entries there are, and how many of those need a person now.
+    totals: (usize, usize),
     rejected_lines: String,
 }
 
@@ -26,6 +34,8 @@ struct Row<'a> {
     entry: &'a Entry,
     link: String,
     cells: String,
+    /// Whether its test has other entries too.
+    is_one_of_several: bool,
     /// Each with its tone, which is a class of the style sheet.
     term: (String, &'static str),
     recovery: (String, &'static str),
@@ -35,19 +45,38 @@ pub async fn show(request: PageRequest) -> Reply {
     request
         .answer(async |frame| {
             let (overview, today) = (frame.overview().await?, utc_date(Timestamp::now()));
-            let rows = overview.quarantine.iter().sorted_by_key(|(entry, _)| entry.expires).map(|(entry, health)| {
+            let entries = overview.list.entries().iter().zip(&overview.health);
+            let rows = entries.sorted_by_key(|(entry, _)| entry.expires).map(|(entry, health)| {
                 let test = entry.test.to_string();
-                let link = match overview.details.contains_key(&test) {
-                    true => frame.test(&test),
-                    false => frame.link(&format!("/tests?q={}", encoded(&test.replace('*', " ").replace('\\', "")))),
+                let link = match overview.namesakes(&test) {
+                    [only] => frame.test(only),
+                    _ => {
+                        frame.link(&format!("/tests?days=90&q={}", encoded(&test.replace('*', " ").replace('\\', ""))))
+                    }
                 };
                 let cells = entry.cells.iter().join(", ");
-                Row { entry, link, cells, term: term(entry, today), recovery: recovery(*health) }
+                let is_one_of_several = overview.list.entries().iter().filter(|it| it.test == entry.test).count() > 1;
+                Row { entry, link, cells, is_one_of_several, term: term(entry, today), recovery: recovery(*health) }
             });
-            let (rows, rejected_lines) = (rows.collect(), overview.rejected_lines.iter().join(", "));
-            html(&Page { frame, rows, rejected_lines })
+            let mut rows = rows.collect_vec();
+            let totals = (rows.len(), rows.iter().filter(|row| !row.term.1.is_empty()).count());
+            rows.retain(|row| has_words(&row.entry.to_string(), &frame.visit.query));
+            let (rows, pager) = frame.paged(rows, PAGE_SIZE);
+            let rejected_lines = overview.list.rejected().iter().map(|rejected| rejected.line).join(", ");
+            html(&Page { frame, rows, pager, totals, rejected_lines })
         })
         .await
+}
+
+impl Row<'_> {
+    /// `verb` is a subcommand of `flakeward quarantine`.
+    fn command(&self, verb: &'static str) -> Copyable {
+        let line = if self.is_one_of_several { format!(" --line {}", self.entry.line) } else { String::new() };
+        Copyable {
+            what: "the command",
+            text: format!("flakeward quarantine {verb} {}{line}", quote(&self.entry.test.to_string())),
+        }
+    }
 }
 
 fn term(entry: &Entry, today: Date) -> (String, &'static str) {

@@ -10,6 +10,7 @@ use cookie::time::Duration;
 use cookie::{Cookie, SameSite};
 use serde::Deserialize;
 
+use super::frame::on_this_server;
 use super::html;
 use crate::server::access::{SESSION_COOKIE, SESSION_LASTS, Tokens, header};
 use crate::server::error::Reply;
@@ -55,10 +56,7 @@ pub async fn sign_in(
         .http_only(true)
         .same_site(SameSite::Lax)
         .secure(is_https);
-    // A browser reads `//host` and `/\host` as another site.
-    let stays_here = next.starts_with('/') && !next[1..].starts_with(['/', '\\']);
-    let next = if stays_here && next.bytes().all(|byte| byte.is_ascii_graphic()) { &next } else { "/" };
-    Ok(([(SET_COOKIE, cookie.to_string())], Redirect::to(next)).into_response())
+    Ok(([(SET_COOKIE, cookie.to_string())], Redirect::to(on_this_server(&next))).into_response())
 }
 
 pub async fn sign_out(Extension(tokens): Extension<Option<Tokens>>, headers: HeaderMap) -> Reply {

@@ -1,46 +1,65 @@
-//! One test: its outcomes by run and cell.
+//! One test: what it costs, and its outcomes by run and cell.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 use askama::Template;
 use itertools::Itertools;
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::frame::{Frame, Moment, Number, PageRequest, Short, encoded};
+use super::frame::{Frame, PageRequest};
 use super::html;
-use crate::history::{History, Reproduction};
+use super::widgets::Experiment;
+use super::words::{Moment, Number, Short, minutes, span};
+use crate::fingerprint::Fingerprint;
+use crate::history::History;
+use crate::insight::Totals;
+use crate::quarantine::Entry;
 use crate::report::Outcome;
 use crate::results::{RunInfo, TestKey};
 use crate::server::api::QueryResult;
-use crate::server::api::shapes::Test;
 use crate::server::error::{ApiError, Reply};
-use crate::server::overview::{DAYS, IncidentView};
+use crate::server::overview::{DAYS, IncidentView, TestView};
+use crate::verdict::GoldenCase;
 
 const RUNS_IN_GRID: u32 = 50;
+const MAX_INCIDENTS: usize = 20;
 
 #[derive(Deserialize)]
 pub struct Wanted {
     id: String,
+    /// Which of several namesakes.
+    key: Option<u64>,
     /// The time of the grid's last run.
     until: Option<Timestamp>,
+}
+
+#[derive(Template)]
+#[template(path = "namesakes.html")]
+struct Namesakes<'a> {
+    frame: &'a Frame,
+    id: &'a str,
+    tests: &'a [Arc<TestView>],
 }
 
 #[derive(Template)]
 #[template(path = "test.html")]
 struct Page<'a> {
     frame: &'a Frame,
-    test: &'a Test,
-    /// One for each namesake.
-    grids: Vec<Grid<'a>>,
+    test: &'a TestView,
+    namesakes: Vec<&'a Arc<TestView>>,
+    totals: Totals,
+    fixed_at: Option<Timestamp>,
+    entries: Vec<&'a Entry>,
+    labels: Vec<GoldenCase>,
+    grid: Grid<'a>,
     runs: &'a [RunInfo],
     earlier: Option<String>,
     is_latest: bool,
     incidents: Vec<&'a IncidentView>,
     /// The latest that `stress` found.
-    reproduction: Option<Reproduction>,
-    /// Each with the link that moves the grid to it.
-    failures: Vec<(&'a RunInfo, String)>,
+    experiment: Option<Experiment<'a>>,
 }
 
 /// For each cell, a square for each run.
@@ -53,38 +72,47 @@ struct Square<'a> {
 }
 
 pub async fn show(request: PageRequest, wanted: QueryResult<Wanted>) -> Reply {
-    let Wanted { id, until } = wanted?.0;
+    let Wanted { id, key, until } = wanted?.0;
     request
         .answer(async move |frame| {
             let overview = frame.overview().await?;
-            let found = overview.tests.iter().find(|test| test.test == id).zip(overview.details.get(&id));
-            let missing = || ApiError::not_found(format!("{id} has not failed in the last {DAYS} days"));
-            let (test, details) = found.ok_or_else(missing)?;
-
+            let namesakes = overview.namesakes(&id);
+            let test = match namesakes.iter().filter(|it| key.is_none_or(|key| it.key.0 == key)).at_most_one() {
+                Ok(Some(test)) => test,
+                Ok(None) => return Err(ApiError::not_found(format!("{id} has not failed in the last {DAYS} days"))),
+                Err(_) => return html(&Namesakes { frame: &frame, id: &id, tests: namesakes }),
+            };
             let (mut session, end) = (frame.repository.store.read().await?, until.unwrap_or_else(Timestamp::now));
             let times = session.times_of_runs(end, RUNS_IN_GRID + 1).await?;
             let (shown, older) = times.split_at(times.len().min(RUNS_IN_GRID as usize));
-            let history = session.history(&details.keys, shown.last().copied().unwrap_or(end)..=end, None).await?;
+            let history = session.history(&[test.key], shown.last().copied().unwrap_or(end)..=end, None).await?;
             let runs = &history.runs[history.runs.len().saturating_sub(RUNS_IN_GRID as usize)..];
-            let series = session.series(&details.keys, &(Timestamp::UNIX_EPOCH..=end)).await?;
-            let findings = series.into_iter().flat_map(|series| series.findings);
-            let link =
-                |at: Timestamp| frame.link(&format!("/test?id={}&until={}", encoded(&id), encoded(&at.to_string())));
+            let incidents =
+                test.incidents.iter().take(MAX_INCIDENTS).filter_map(|id| overview.incident(id)).collect_vec();
+            let ways = incidents
+                .iter()
+                .flat_map(|it| &it.ways)
+                .filter(|(_, places)| places.iter().any(|(it, _)| it.key == test.key));
+            let ways = ways.map(|(way, _)| Fingerprint::from(way.clone())).collect_vec();
             html(&Page {
                 frame: &frame,
                 test,
-                grids: details
-                    .keys
-                    .iter()
-                    .map(|&key| grid(&history, runs, key))
-                    .filter(|grid| !grid.is_empty())
+                namesakes: namesakes.iter().filter(|other| other.key != test.key).collect(),
+                totals: Totals::of(overview.costs.iter().filter(|cost| cost.test == test.key)),
+                fixed_at: overview.fixed.iter().find(|(key, _)| *key == test.key).map(|(_, at)| *at),
+                entries: overview.list.entries().iter().filter(|entry| entry.names(&test.test)).collect(),
+                labels: session
+                    .labels(&ways.iter().collect_vec())
+                    .await?
+                    .into_iter()
+                    .unique_by(|it| it.label)
                     .collect(),
+                grid: grid(&history, runs, test.key),
                 runs,
-                earlier: older.first().map(|&at| link(at)),
+                earlier: older.first().map(|at| frame.with("until", at)),
                 is_latest: until.is_none(),
-                reproduction: findings.filter_map(|finding| finding.reproduction).next_back(),
-                incidents: test.incidents.iter().take(20).filter_map(|id| overview.incident(id)).collect(),
-                failures: details.latest_runs.iter().map(|run| (run, link(run.at))).collect(),
+                incidents,
+                experiment: overview.findings.iter().find(|found| found.key == test.key).map(Experiment::of),
             })
         })
         .await

@@ -1,5 +1,5 @@
 // @ts-check
-// The theme and the keys. Every page works without this.
+// The theme, the keys, copying and pasting. Every page works without this.
 
 const root = document.documentElement;
 root.dataset.theme = localStorage.getItem("theme") ?? "";
@@ -20,30 +20,61 @@ function move(step) {
   stops[here < 0 ? 0 : here + step]?.focus();
 }
 
+/** @param {HTMLElement} button */
+function copy(button) {
+  const text = button.previousElementSibling;
+  if (!text) return;
+  getSelection()?.selectAllChildren(text);
+  // navigator.clipboard is missing wherever the page comes over plain HTTP.
+  button.textContent = document.execCommand("copy") ? "Copied" : "Press Ctrl+C";
+}
+
+/**
+ * A one-line box would run a trace's lines together.
+ * @param {ClipboardEvent} event
+ */
+function searchForPasted(event) {
+  const [text, trace] = [event.clipboardData?.getData("text").trim() ?? "", all("header [name=trace]")[0]];
+  if (!text.includes("\n") || !(trace instanceof HTMLInputElement)) return;
+  event.preventDefault();
+  trace.value = text;
+  trace.form?.submit();
+  trace.value = "";
+}
+
 addEventListener("DOMContentLoaded", () => {
+  all("[type=search]")[0]?.addEventListener("paste", searchForPasted);
+  for (const button of all("[data-copy]")) {
+    button.hidden = false;
+    button.addEventListener("click", () => copy(button));
+  }
   document.getElementById("theme")?.addEventListener("click", switchTheme);
   for (const place of all("[data-origin]")) place.textContent = location.origin;
-  for (const link of all("nav a")) {
+  for (const link of all(".pages a")) {
     if (link.getAttribute("href")?.split("?")[0] === location.pathname) link.ariaCurrent = "page";
   }
-  if (all("[role=status]").length > 0) move(0);
+  if (all(".notice").length > 0 && location.pathname === "/inbox") all("[data-stop]")[0]?.focus({ preventScroll: true });
 });
 
 let isGoing = false;
 addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (!(target instanceof HTMLElement) || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (target.matches("input")) {
+  if (target.matches("input:not([type=checkbox]), textarea")) {
     if (key === "Escape") target.blur();
     return;
   }
   if (isGoing) {
+    event.preventDefault();
     all("[data-go]").find((link) => link.dataset.go === key)?.click();
   } else if (key === "/") {
     event.preventDefault();
     all("[type=search]")[0]?.focus();
   } else if (key === "j" || key === "k") {
+    event.preventDefault();
     move(key === "j" ? 1 : -1);
+  } else if (key === "n" || key === "p") {
+    all(`[data-press=${key}]`)[0]?.click();
   } else if (!event.repeat) {
     const card = target.closest("article");
     if (card) all("[data-key]", card).find((button) => button.dataset.key === key)?.click();

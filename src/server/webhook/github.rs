@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use subtle::ConstantTimeEq;
 use wildmatch::WildMatch;
 
-use super::{Answer, IGNORED};
+use super::{Answer, Connection, IGNORED};
 use crate::exec::DryRun;
 use crate::forge::github::{Client, Credentials};
 use crate::http::Timing;
@@ -121,18 +121,23 @@ pub async fn receive(State(app): State<Arc<App>>, request: Request) -> Reply<Ans
         let Some(command) = github.command(&payload) else { return Ok(IGNORED) };
         let delivery = header(&headers, "x-github-delivery");
         let delivery = delivery.ok_or_else(|| ApiError::bad_request("X-GitHub-Delivery is missing"))?;
-        let task = |command| Task::GitHub { installation: payload.installation.id, command };
-        super::queue(&app, &payload.repository.full_name, delivery, task(command), task(WorkerCommand::Sync)).await
+        let (name, installation) = (&payload.repository.full_name, payload.installation.id);
+        super::queue(&app, name, Connection::GitHub { installation }, delivery, Task::GitHub { installation, command })
+            .await
     })
     .await
 }
 
-pub async fn run(app: &App, repository: &Repository, installation: u64, command: WorkerCommand) -> Result<()> {
+pub(super) fn client(app: &App, repository: &Repository, installation: u64) -> Result<Rc<Client>> {
     let github = app.options.github.as_ref().context("this worker lacks the server's GitHub App settings")?;
-    let client = Rc::new(github.client(repository.name.as_str(), installation)?);
+    github.client(repository.name.as_str(), installation).map(Rc::new)
+}
+
+pub async fn run(app: &App, repository: &Repository, installation: u64, command: WorkerCommand) -> Result<()> {
+    let client = client(app, repository, installation)?;
     let worker = super::worker(app, repository, client.clone());
     match command {
-        WorkerCommand::Triage { run } => super::triage(&worker, repository, run).await,
+        WorkerCommand::Triage { run } => super::triage(&worker, run).await,
         WorkerCommand::Reply { comment } => {
             worker.reply_to_each(client.comment(comment).await?.as_slice()).await.map(drop)
         }

@@ -9,7 +9,7 @@ use axum::http::StatusCode;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Answer, IGNORED};
+use super::{Answer, Connection, IGNORED};
 use crate::exec::DryRun;
 use crate::forge::gitlab::{Client, OWN_JOBS};
 use crate::forge::{IssueId, Thread};
@@ -81,20 +81,22 @@ pub async fn receive(State(app): State<Arc<App>>, request: Request) -> Reply<Ans
         // Only the first survives a resend. Without either, the worker's own care against repeats has to do.
         let delivery = ["idempotency-key", "x-gitlab-webhook-uuid"].into_iter().find_map(|name| header(&headers, name));
         let delivery = delivery.map_or_else(|| fastrand::u64(..).to_string(), String::from);
-        super::queue(&app, &name, &delivery, Task::GitLab(command), Task::GitLab(WorkerCommand::Sync)).await
+        super::queue(&app, &name, Connection::GitLab, &delivery, Task::GitLab(command)).await
     })
     .await
 }
 
-pub async fn run(app: &App, repository: &Repository, command: WorkerCommand) -> Result<()> {
+pub(super) fn client(app: &App, repository: &Repository) -> Result<Rc<Client>> {
     let gitlab = app.options.gitlab.as_ref().context("this worker lacks the server's GitLab settings")?;
-    let client = Rc::new(gitlab.client(repository.name.as_str())?);
+    gitlab.client(repository.name.as_str()).map(Rc::new)
+}
+
+pub async fn run(app: &App, repository: &Repository, command: WorkerCommand) -> Result<()> {
+    let client = client(app, repository)?;
     let worker = super::worker(app, repository, client.clone());
     let reply = async |thread, note| worker.reply_to_each(client.note(&thread, note).await?.as_slice()).await.map(drop);
     match command {
-        WorkerCommand::Triage { pipeline } => {
-            super::triage(&worker, repository, client.top_pipeline(pipeline).await?).await
-        }
+        WorkerCommand::Triage { pipeline } => super::triage(&worker, client.top_pipeline(pipeline).await?).await,
         WorkerCommand::Hold { pipeline } => worker.hold(client.top_pipeline(pipeline).await?).await,
         WorkerCommand::ReplyOnMergeRequest { iid, note } => reply(Thread::Pull(iid), note).await,
         WorkerCommand::ReplyOnIssue { iid, note } => reply(Thread::Issue(IssueId::numbered(iid)), note).await,

@@ -11,17 +11,17 @@ use anyhow::Result;
 use axum::extract::Request;
 use axum::http::StatusCode;
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use super::app::App;
 use super::body::Spooled;
 use super::error::Reply;
 use super::jobs::Task;
 use super::repositories::Repository;
-use super::results;
 use crate::calendar::utc_date;
 use crate::exec::DryRun;
 use crate::forge::Forge;
-use crate::store::RepositoryName;
+use crate::store::{RepositoryName, Session};
 use crate::text::clip;
 use crate::tracker::Tracker;
 use crate::worker::{Triaged, Worker};
@@ -31,6 +31,34 @@ const MAX_DELIVERY_BYTES: usize = 25 << 20;
 /// Neither waits longer.
 const DELIVERY_TIMEOUT: Duration = Duration::from_secs(30);
 pub const DELIVERIES_AT_A_TIME: usize = 8;
+
+const CONNECTION_NOTE: &str = "connection";
+
+/// How the server reaches a repository's forge, as its latest delivery showed.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Connection {
+    GitHub { installation: u64 },
+    GitLab,
+}
+
+impl Connection {
+    /// `None` before the first delivery, and once the server has lost its settings for that forge.
+    pub async fn of(app: &App, session: &mut Session) -> Result<Option<Self>> {
+        let noted = session.notes(CONNECTION_NOTE).await?.first().map(|json| serde_json::from_str(json)).transpose()?;
+        Ok(noted.filter(|noted| match noted {
+            Self::GitHub { .. } => app.options.github.is_some(),
+            Self::GitLab => app.options.gitlab.is_some(),
+        }))
+    }
+
+    pub(super) fn worker(self, app: &App, repository: &Repository) -> Result<Worker> {
+        Ok(match self {
+            Self::GitHub { installation } => worker(app, repository, github::client(app, repository, installation)?),
+            Self::GitLab => worker(app, repository, gitlab::client(app, repository)?),
+        })
+    }
+}
 
 type Answer = (StatusCode, &'static str);
 const IGNORED: Answer = (StatusCode::OK, "nothing to do\n");
@@ -47,14 +75,19 @@ async fn with_body(
 }
 
 /// The day's first delivery also brings the `daily` round, so no schedule has to be kept.
-async fn queue(app: &App, name: &RepositoryName, delivery: &str, task: Task, daily: Task) -> Reply<Answer> {
+async fn queue(app: &App, name: &RepositoryName, connection: Connection, delivery: &str, task: Task) -> Reply<Answer> {
     let repository = app.repositories.get_or_new(name).await?;
+    let daily = match connection {
+        Connection::GitHub { installation } => Task::GitHub { installation, command: github::WorkerCommand::Sync },
+        Connection::GitLab => Task::GitLab(gitlab::WorkerCommand::Sync),
+    };
     let queue_once = async |subject: String, task| {
         let mut session = repository.store.write().await?;
         if session.ever_had_job(&subject).await? {
             return anyhow::Ok(false);
         }
-        app.queue.add(session, &repository.name, &subject, &task).await.map(|()| true)
+        session.add_note(CONNECTION_NOTE, "", &serde_json::to_string(&connection)?).await?;
+        app.queue.add(session, &repository.name, &subject, &task).await.map(|_| true)
     };
     let is_new = queue_once(format!("delivery {}", clip(delivery, 100)), task).await?;
     queue_once(format!("daily round {}", utc_date(Timestamp::now())), daily).await?;
@@ -70,13 +103,10 @@ fn worker(app: &App, repository: &Repository, forge: Rc<impl Forge + Tracker + '
     }
 }
 
-/// The answer is kept, so that the run's page says what its check said, by settings that only the worker has read.
-async fn triage(worker: &Worker, repository: &Repository, run: u64) -> Result<()> {
-    let Triaged::Judged { judgement, unfiled, .. } = worker.triage(run).await? else { return Ok(()) };
-    let mut session = repository.store.write().await?;
-    let Some((key, _)) = session.run_named(&run.to_string()).await? else { return Ok(()) };
-    let parts = session.count_parts(key).await?;
-    session.add_answer(key, parts, &results::answer(&judgement)).await?;
-    session.commit().await?;
-    unfiled.map_or(Ok(()), Err)
+/// Issues that could not be kept are worth another try.
+async fn triage(worker: &Worker, run: u64) -> Result<()> {
+    match worker.triage(run).await? {
+        Triaged::Judged { unfiled: Some(error), .. } => Err(error),
+        _ => Ok(()),
+    }
 }

@@ -60,7 +60,7 @@ impl Jira {
     async fn assignee(&self, owners: &[String]) -> Result<Option<Value>> {
         let set = |owner: &&String| self.config.assignees.iter().find(|(name, _)| name.eq_ignore_ascii_case(owner));
         let set = owners.iter().filter_map(|owner| set(&owner)).map(|(_, account)| (account.clone(), true));
-        let alike = crate::forge::codeowners::people(owners).into_iter().map(|login| (login, false));
+        let alike = crate::project::codeowners::people(owners).into_iter().map(|login| (login, false));
         for (wanted, is_set) in set.chain(alike) {
             let parameter = match self.edition() {
                 Edition::Cloud if is_set && !wanted.contains('@') => "accountId",

@@ -59,7 +59,7 @@ impl Jira {
         ensure!(KEY.is_match(&format!("{project}-1")), "`jira.project` in {} takes a key, such as SHOP", config::PATH);
         // A repository keeps its id when it is renamed.
         let identity =
-            repository.map(|it| (http::address(&it.url).and_then(|url| url.host_str().map(String::from)), it.id));
+            repository.map(|it| (http::address(&it.site.url).and_then(|url| url.host_str().map(String::from)), it.id));
         let identity = identity.map(|(host, id)| format!("{}/{id}", host.unwrap_or_default())).unwrap_or_default();
         let label = format!("{LABEL}-{:010x}", xxh3_64(identity.as_bytes()) >> 24);
         Ok(Some(Self { rest: access.connect()?, config: config.clone(), project, label, account: OnceCell::new() }))

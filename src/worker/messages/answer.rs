@@ -11,6 +11,10 @@ use crate::verdict::Cause;
 
 pub const NOT_ALLOWED: &str = "Nothing was done: only people with write access can give commands.";
 pub const ONLY_ON_PULLS: &str = "Nothing was done: `accept` is for the failures of a pull request or merge request.";
+pub const NOT_CURRENT: &str =
+    "Nothing was accepted: this is not the latest commit of an open pull request or merge request.";
+pub const CHANGED_SINCE: &str =
+    "Nothing was accepted: the run has new results since you opened its page. Look at them first.";
 pub const NO_ISSUES: &str = "Nothing was done: an entry needs a ticket, and issues are turned off here. \
                              `flakeward quarantine add` takes any tracker's.";
 

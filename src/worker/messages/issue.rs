@@ -61,7 +61,7 @@ pub fn ask(concern: Concern, run: &Pipeline, incident: &Incident, owners: &[Stri
 
 pub fn commit(sha: &str, repository: &Repository) -> String {
     let digits = sha.replace(|c: char| !c.is_ascii_hexdigit(), "");
-    format!("[{}]({})", short_commit(&digits), repository.commit_url(&digits))
+    format!("[{}]({})", short_commit(&digits), repository.site.commit_url(&digits))
 }
 
 pub fn body(ask: &str, run: &Pipeline, incident: &Incident, evidence: &Evidence, venue: Venue) -> String {

@@ -45,7 +45,8 @@ impl Venue<'_> {
         if self.is_forge || !text.contains("`/flakeward") {
             return text.into();
         }
-        let Repository { name, url, conventions, .. } = self.repository;
+        let Repository { name, site, .. } = self.repository;
+        let (url, conventions) = (&site.url, site.conventions());
         format!(
             "{}\n\nflakeward reads no comments here. Give a `/flakeward` command on a {} in [{}]({url}), with the \
              test's id after it.",

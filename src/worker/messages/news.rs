@@ -16,7 +16,7 @@ use crate::text::{count, short_commit};
 pub type Tracked<'a> = Option<(&'a IssueId, &'a String)>;
 
 fn heading(repository: &Repository, words: String) -> Vec<Span> {
-    vec![Link { label: repository.name.clone(), url: repository.url.clone() }, Words(words)]
+    vec![Link { label: repository.name.clone(), url: repository.site.url.clone() }, Words(words)]
 }
 
 fn with_issue(mut line: Vec<Span>, issue: Tracked) -> Vec<Span> {
@@ -36,7 +36,7 @@ pub fn run_heading(repository: &Repository, run: &Pipeline) -> Vec<Span> {
 pub fn incident(incident: &Incident, broken_since: Option<&str>, issue: Tracked, repository: &Repository) -> Vec<Span> {
     let mut line = match broken_since {
         Some(commit) => {
-            let link = Link { label: short_commit(commit).into(), url: repository.commit_url(commit) };
+            let link = Link { label: short_commit(commit).into(), url: repository.site.commit_url(commit) };
             vec![Words("Broken since ".into()), link, Words(": ".into())]
         }
         None => vec![Words("New: ".into())],

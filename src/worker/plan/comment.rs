@@ -93,7 +93,7 @@ pub fn unclear(comment: &Comment, command: &Command, scopes: &[Scope]) -> Option
         Command::Label(..) | Command::NotFlaky(_) if incidents.len() > 1 => answer::which_one(&incidents),
         _ => return None,
     };
-    Some(answered(comment, [], Answer::Text(text)))
+    Some(answered(Some(comment), [], Answer::Text(text)))
 }
 
 /// Each scope comes with the time at which its run ended. Nobody accepts what they cannot have seen.
@@ -102,7 +102,7 @@ pub fn accept(comment: &Comment, reason: &str, scopes: &[(&Scope, Option<Timesta
         scopes.iter().copied().partition(|(_, ended)| *ended > Some(comment.created_at));
     let unseen = unseen.iter().map(|(scope, _)| scope.pipeline.id).collect_vec();
     let Some(topic) = seen.iter().find_map(|(scope, _)| acceptance_topic(&scope.pipeline)) else {
-        return answered(comment, [], Answer::Text(answer::not_seen(&unseen)));
+        return answered(Some(comment), [], Answer::Text(answer::not_seen(&unseen)));
     };
     let by = &comment.author;
     let accept = |failure: &JudgedFailure| Acceptance {
@@ -116,12 +116,12 @@ pub fn accept(comment: &Comment, reason: &str, scopes: &[(&Scope, Option<Timesta
     let answer = Answer::Accepted { failures: accepted.len(), by: by.clone(), unseen };
     let record = Effect::RecordAcceptances { topic, comment: comment.id, by: by.clone(), accepted };
     let again = seen.iter().map(|(scope, _)| Effect::Republish { run: scope.pipeline.id });
-    answered(comment, [record].into_iter().chain(again), answer)
+    answered(Some(comment), [record].into_iter().chain(again), answer)
 }
 
 pub fn label(comment: &Comment, cause: Cause, scopes: &[Scope]) -> Vec<Effect> {
     let (effects, text) = labelling(comment, cause, scopes);
-    answered(comment, effects, Answer::Text(text))
+    answered(Some(comment), effects, Answer::Text(text))
 }
 
 pub fn not_flaky(comment: &Comment, scopes: &[Scope]) -> Vec<Effect> {
@@ -131,7 +131,7 @@ pub fn not_flaky(comment: &Comment, scopes: &[Scope]) -> Vec<Effect> {
         .flat_map(Scope::failures)
         .flat_map(|it| it.fingerprints().map(|fingerprint| (it.test.clone(), fingerprint.clone())));
     effects.push(Effect::ChangeList(ListChange::Withdraw(failures.collect())));
-    answered(comment, effects, Answer::NotFlaky(text))
+    answered(Some(comment), effects, Answer::NotFlaky(text))
 }
 
 fn labelling(comment: &Comment, cause: Cause, scopes: &[Scope]) -> (Vec<Effect>, String) {
@@ -149,7 +149,7 @@ fn labelling(comment: &Comment, cause: Cause, scopes: &[Scope]) -> (Vec<Effect>,
 }
 
 /// A person may quarantine a failure that has no proof. The line still has to be merged.
-pub fn quarantine(comment: &Comment, scopes: &[Scope], own: &[Issue]) -> Vec<Effect> {
+pub fn quarantine(comment: Option<&Comment>, scopes: &[Scope], own: &[Issue]) -> Vec<Effect> {
     let (mut effects, mut entries) = (Vec::new(), Vec::new());
     for (scope, incident) in scopes.iter().flat_map(|scope| scope.incidents.iter().map(move |it| (scope, it))) {
         let unlisted = incident.failures.iter().filter(|failure| !failure.quarantined);
@@ -187,7 +187,7 @@ fn with_draft(scope: &Scope, incident: &Incident, failure: &JudgedFailure) -> Ju
 
 pub fn explain(comment: &Comment, scopes: &[Scope]) -> Vec<Effect> {
     let incidents = scopes.iter().flat_map(|scope| scope.incidents.iter().map(|it| (scope.pipeline.id, it.clone())));
-    answered(comment, [], Answer::Explanation(incidents.take(MAX_EXPLAINED).collect()))
+    answered(Some(comment), [], Answer::Explanation(incidents.take(MAX_EXPLAINED).collect()))
 }
 
 /// Renews through a day, or else releases, the entries of `test`; without a test, those whose ticket is this thread.
@@ -203,13 +203,27 @@ pub fn edit_entries(
     let listed = pending.entries().iter().chain(merged.entries()).map(|entry| entry.test.to_string()).collect_vec();
     let test = match quarantine::named(test, listed.iter().map(String::as_str)) {
         Ok(whole) => whole.unwrap_or(test),
-        Err(ambiguous) => return answered(comment, [], Answer::Text(code_block(&ambiguous.to_string()))),
+        Err(ambiguous) => return answered(Some(comment), [], Answer::Text(code_block(&ambiguous.to_string()))),
     };
     let old = if test.is_empty() { Selection::Tickets(comment.tickets.clone()) } else { Selection::Test(test.into()) };
-    let selected =
-        [pending, merged].map(|list| list.entries().iter().filter(|entry| old.includes(entry)).cloned().collect_vec());
+    edit_selected(Some(comment), old, renew_through, [pending, merged], seen)
+}
+
+/// Like [`edit_entries`], for the first of the `lists` that has what is selected.
+pub fn edit_selected(
+    comment: Option<&Comment>,
+    old: Selection,
+    renew_through: Option<Date>,
+    lists: [&List; 2],
+    seen: &[FailureRecord],
+) -> Vec<Effect> {
+    let selected = lists.map(|list| list.entries().iter().filter(|entry| old.includes(entry)).cloned().collect_vec());
     let Some(entries) = selected.into_iter().find(|entries| !entries.is_empty()) else {
-        return answered(comment, [], Answer::Text(answer::no_entry(test)));
+        let named = match &old {
+            Selection::Test(named) | Selection::Scope(named) => named,
+            Selection::Tickets(_) => "",
+        };
+        return answered(comment, [], Answer::Text(answer::no_entry(named)));
     };
     let (new, answer) = match renew_through {
         Some(day) => {
@@ -224,6 +238,10 @@ pub fn edit_entries(
     answered(comment, [Effect::ChangeList(ListChange::Replace { old, new })], answer)
 }
 
-fn answered(comment: &Comment, effects: impl IntoIterator<Item = Effect>, answer: Answer) -> Vec<Effect> {
-    effects.into_iter().chain([Effect::Answer { thread: comment.thread.clone(), to: comment.id, answer }]).collect()
+pub fn refused(why: &str) -> Vec<Effect> {
+    answered(None, [], Answer::Text(why.into()))
+}
+
+fn answered(comment: Option<&Comment>, effects: impl IntoIterator<Item = Effect>, answer: Answer) -> Vec<Effect> {
+    effects.into_iter().chain([Effect::Answer { to: comment.map(|it| (it.thread.clone(), it.id)), answer }]).collect()
 }

@@ -39,6 +39,8 @@ pub enum Selection {
     /// As the list spells it, or its exact id.
     Test(String),
     Tickets(Vec<String>),
+    /// See [`Entry::scope`].
+    Scope(String),
 }
 
 impl Selection {
@@ -46,6 +48,7 @@ impl Selection {
         match self {
             Self::Test(test) => [Pattern::parse(test), Pattern::exact(test)].contains(&entry.test),
             Self::Tickets(tickets) => tickets.contains(&entry.ticket),
+            Self::Scope(scope) => entry.scope() == *scope,
         }
     }
 }
@@ -115,9 +118,13 @@ fn with_entry(list: &List, entry: &Entry, today: Date) -> List {
 /// `base`, with what turned `before` into `after`. That goes by entry and not by line, so edits never conflict.
 pub fn rebased(base: &List, before: &List, after: &List, today: Date) -> List {
     let removed = only_in(before, after).into_iter().map(Entry::to_string).collect_vec();
-    let lines = base.entries().iter().filter(|entry| removed.contains(&entry.to_string())).map(|entry| entry.line);
+    let removed = base.entries().iter().filter(|entry| removed.contains(&entry.to_string())).collect_vec();
     let added = only_in(after, before).into_iter().filter(|entry| !entry.has_expired(today));
-    added.fold(base.without(&lines.collect_vec()), |list, entry| with_entry(&list, entry, today))
+    added.fold(base.without(&removed.iter().map(|entry| entry.line).collect_vec()), |list, entry| {
+        // A renewal is no news, and must not be folded into a line for the same failure in other cells.
+        let is_renewal = removed.iter().any(|old| old.scope() == entry.scope());
+        if is_renewal { list.with(entry) } else { with_entry(&list, entry, today) }
+    })
 }
 
 /// One entry for each test. A test's line names every way in which it comes and goes; these name only the ones given.

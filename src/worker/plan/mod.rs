@@ -73,8 +73,8 @@ pub enum Effect {
         run: u64,
     },
     Answer {
-        thread: Thread,
-        to: u64,
+        /// The comment that asked, and where. Without one, only the caller is told.
+        to: Option<(Thread, u64)>,
         answer: Answer,
     },
     Remind {

@@ -73,7 +73,7 @@ pub fn not_judged(run: u64, observing: bool, repository: &Repository) -> Check {
     Check {
         conclusion,
         title: messages::NOT_JUDGED.into(),
-        summary: messages::not_judged(run, repository.conventions),
+        summary: messages::not_judged(run, repository.site.conventions()),
         cleared: Vec::new(),
     }
 }

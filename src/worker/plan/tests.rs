@@ -271,7 +271,7 @@ fn a_label_needs_one_cause_and_not_flaky_withdraws_the_entry() {
 #[test]
 fn a_person_may_quarantine_without_proof_under_an_issue_that_stays_closed() {
     let scopes = [World::of(&[Rule::NewFailure]).scope()];
-    let effects = comment::quarantine(&comment(Thread::Pull(3)), &scopes, &[issue(IssueState::NotPlanned)]);
+    let effects = comment::quarantine(None, &scopes, &[issue(IssueState::NotPlanned)]);
     let [Effect::ProposeEntries { entries, cap: None }, Effect::Answer { .. }] = &effects[..] else {
         panic!("{effects:?}")
     };
@@ -328,4 +328,13 @@ fn a_day_reminds_the_owners_of_entries_that_end_or_have_lost_their_ticket() {
     );
     assert!(matches!(effects[3], Effect::KeepDigest { may_open: false, .. }));
     assert_eq!(kinds(&day::plan(&alerts, "digest", true, true)), "");
+}
+
+#[test]
+fn a_renewal_keeps_its_date_beside_an_entry_for_other_cells() {
+    let list = |day| List::parse(&format!("a.B.c | mac | * | #12 | {day} |\na.B.c | linux | * | #13 | 2027-01-16 |"));
+    let (before, after) = (list("2027-01-16"), list("2027-01-29"));
+    let carried = super::list::rebased(&before, &before, &after, TODAY);
+    let lines = |list: &List| list.entries().iter().map(ToString::to_string).sorted().collect_vec();
+    assert_eq!(lines(&carried), lines(&after));
 }

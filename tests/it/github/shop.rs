@@ -72,6 +72,11 @@ pub struct Job {
 impl Job {
     /// A test job that ran the tests once for each report.
     pub fn tests(tries: &[String]) -> Self {
+        Self::tests_with(tries, |_| {})
+    }
+
+    /// `edit` is given the first try.
+    pub fn tests_with(tries: &[String], edit: impl FnOnce(&mut Execution)) -> Self {
         let execution = |(retry, report): (u32, &String)| Execution {
             slot: Slot { cell: "linux".into(), retry, ..Slot::default() },
             has_exit_and_log: true,
@@ -79,7 +84,9 @@ impl Job {
             reports: flakeward::report::read_bytes("junit.xml", report.as_bytes()),
             ..Execution::default()
         };
-        let record = json!({ "format": 1, "executions": (0..).zip(tries).map(execution).collect_vec() });
+        let mut executions = (0..).zip(tries).map(execution).collect_vec();
+        edit(&mut executions[0]);
+        let record = json!({ "format": if executions[0].trials.is_empty() { 1 } else { 2 }, "executions": executions });
         let artifact = Some(zip("a.flakeward.json", record.to_string().as_bytes()));
         let conclusion = if tries[0].contains("<failure>") { "failure" } else { "success" };
         Self { conclusion, artifact, ..Self::without_evidence() }

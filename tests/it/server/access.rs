@@ -40,8 +40,8 @@ fn signing_in_gives_a_cookie_and_leads_only_to_this_server() {
     assert!(set.contains("HttpOnly") && !set.contains(TOKEN));
     let cookie = ("cookie", set.split(';').next().unwrap());
     assert_eq!(server.send("GET", "/", &[cookie], "").status, 200);
-    assert_eq!(server.send("POST", "/inbox", &[cookie, FORM, ("origin", &server.url)], "").status, 303);
-    assert_eq!(server.send("POST", "/inbox", &[cookie, FORM, ("origin", "http://other.invalid")], "").status, 403);
+    assert_eq!(server.send("POST", "/name", &[cookie, FORM, ("origin", &server.url)], "").status, 303);
+    assert_eq!(server.send("POST", "/name", &[cookie, FORM, ("origin", "http://other.invalid")], "").status, 403);
 }
 
 #[test]

@@ -27,7 +27,7 @@ fn every_link_leads_to_a_page_where_text_stays_text(database: Database) {
         let found = links.captures_iter(&page.text).map(|link| link[1].replace("&#38;", "&"));
         waiting.extend(found.filter(|link| seen.insert(link.clone())));
     }
-    for kind in ["/incidents/inc-", "/incidents/v2-", "/test?id=shop.Odd", "/runs/", "/quarantine"] {
+    for kind in ["/incidents/inc-", "/test?id=shop.Odd", "/runs/", "/quarantine"] {
         assert!(seen.iter().any(|link| link.starts_with(kind) && link.ends_with("=acme/shop")), "{kind} in {seen:#?}");
     }
 }
@@ -38,18 +38,18 @@ fn a_label_goes_into_the_golden_set_and_can_be_taken_back(database: Database) {
     let asked = server.judged("1", cart(Failing(PORT_CLASH)))["incidents"][0]["failures"][0].clone();
     assert_eq!(asked["action"], "ask");
     let fingerprint = asked["fingerprint"].as_str().unwrap();
-    server.get("/inbox").assert_says(200, "1 failure that the policy left");
+    server.get("/inbox").assert_says(200, "1 incident that the policy left");
 
-    assert_eq!(server.post("/inbox", FORM, format!("name=QA&label=ResourceCollision+{fingerprint}")).status, 303);
+    assert_eq!(server.post("/labels", FORM, format!("cause=ResourceCollision&shown=none:{fingerprint}")).status, 303);
     let case = sandbox.run(&["golden", "export"]).json();
     assert_eq!(
         [&case["label"], &case["labelled_by"], &case["test"]],
-        ["ResourceCollision", "QA", "shop.CartTest.adds"]
+        ["ResourceCollision", "a dashboard user", "shop.CartTest.adds"]
     );
     server.get("/inbox").assert_says(200, "Nothing waits for a person");
-    server.post("/inbox", FORM, format!("undo={fingerprint}"));
+    server.post("/labels", FORM, format!("cause=none&shown=ResourceCollision:{fingerprint}"));
     server.get("/inbox").assert_says(200, fingerprint);
-    server.post("/inbox", FORM, format!("label=Gremlins+{fingerprint}")).assert_says(400, "cause");
+    server.post("/labels", FORM, format!("cause=Gremlins&shown=none:{fingerprint}")).assert_says(400, "cause");
 }
 
 #[test]
@@ -75,4 +75,26 @@ fn a_local_history_is_shown_with_no_flags_and_no_uploads() {
     );
     server.get("/runs/0").assert_says(200, "AssertionFailedError");
     server.get("/inbox").assert_says(200, "Nothing waits for a person");
+}
+
+#[test]
+fn a_label_does_not_change_what_a_recorded_run_was_decided_to_be() {
+    let sandbox = crate::support::Sandbox::new();
+    let server = Server::start(&sandbox, &[]);
+    sandbox.write(".flakeward/policy.toml", "[rate]\nignore_under = 0.9\nquarantine_under = 0.9");
+    let triage = |run: &str, ends| {
+        sandbox.run(&["triage", sandbox.write("r.xml", cart(ends)), "--run", run, "--format", "json"])
+    };
+    (0..5).for_each(|run| drop(triage(&run.to_string(), Passing)));
+    let first = triage("5", Flaky(["OddError", "something odd"]));
+    assert_eq!(first.code, 1);
+    server.post(
+        "/labels",
+        FORM,
+        format!("cause=AsyncTiming&shown=none:{}", first.failures()[0]["fingerprint"].as_str().unwrap()),
+    );
+    let page = server.get("/runs/5").text;
+    for said in ["Red.", "its cause is unknown", "green</span> now", "Labelled AsyncTiming by"] {
+        assert!(page.contains(said), "{said} in {page}");
+    }
 }

@@ -73,7 +73,7 @@ fn a_sign_in_ends_on_signing_out_and_with_its_token(database: Database) {
     let statuses =
         |server: &Server| cookies.each_ref().map(|cookie| server.send("GET", "/", &[("cookie", cookie)], "").status);
     assert_eq!(statuses(&server), [200, 200, 200]);
-    assert_eq!(server.send("POST", "/inbox", &[("cookie", &cookies[2]), FORM], "").status, 403);
+    assert_eq!(server.send("POST", "/name", &[("cookie", &cookies[2]), FORM], "").status, 403);
 
     server.send("POST", "/sign-out", &[("cookie", &cookies[0])], "");
     sandbox.run(&["token", "revoke", "viewer"]);

@@ -12,9 +12,9 @@ use crate::fake::{Fault, Trouble};
 use crate::github::shop::{Job, Shop, WRONG};
 use crate::support::Sandbox;
 
-const SECRET: &str = "a-secret-for-these-tests-only";
+pub const SECRET: &str = "a-secret-for-these-tests-only";
 
-fn installed(shop: &Shop, database: &Database) -> Sandbox {
+pub fn installed(shop: &Shop, database: &Database) -> Sandbox {
     shop.state().now = jiff::Timestamp::now() - jiff::SignedDuration::from_hours(2);
     let mut sandbox = database.sandbox();
     sandbox.write("app.pem", Command::new("openssl").args(["genrsa", "2048"]).output().unwrap().stdout);
@@ -31,7 +31,7 @@ fn installed(shop: &Shop, database: &Database) -> Sandbox {
     sandbox
 }
 
-fn deliver(server: &Server, secret: &str, id: &str, (event, mut payload): (&str, Value)) -> Reply {
+pub fn deliver(server: &Server, secret: &str, id: &str, (event, mut payload): (&str, Value)) -> Reply {
     (payload["repository"], payload["installation"]) = (json!({ "full_name": "acme/shop" }), json!({ "id": 7 }));
     let mac = Hmac::<sha2::Sha256>::new_from_slice(secret.as_bytes()).unwrap().chain_update(payload.to_string());
     let signature = format!("sha256={}", hex::encode(mac.finalize().into_bytes()));
@@ -39,7 +39,7 @@ fn deliver(server: &Server, secret: &str, id: &str, (event, mut payload): (&str,
     server.send("POST", "/webhooks/github", &headers, payload.to_string())
 }
 
-fn finished(workflow: &str, run: u64) -> (&'static str, Value) {
+pub fn finished(workflow: &str, run: u64) -> (&'static str, Value) {
     ("workflow_run", json!({ "action": "completed", "workflow": { "name": workflow }, "workflow_run": { "id": run } }))
 }
 
@@ -47,7 +47,7 @@ fn commented(id: u64, body: &str) -> (&'static str, Value) {
     ("issue_comment", json!({ "action": "created", "comment": { "id": id, "body": body } }))
 }
 
-fn wait_until_handled(server: &Server) {
+pub fn wait_until_handled(server: &Server) {
     eventually(|| (server.get("/api/jobs?repository=acme/shop").text == "[]").then_some(()));
 }
 

@@ -44,7 +44,7 @@ impl Client {
             Some(_) => Thread::Pull(number),
             None => Thread::Issue(IssueId::numbered(number)),
         };
-        let tickets = vec![format!("#{number}"), self.about().await?.issue_url(number)];
+        let tickets = vec![format!("#{number}"), self.about().await?.site.issue_url(number)];
         Ok(Some(forge::Comment { id, body, author: user.login, created_at, thread, tickets }))
     }
 

@@ -6,8 +6,10 @@ use anyhow::Result;
 use serde::Deserialize;
 
 use crate::forge::Repository;
-use crate::forge::github::{CONVENTIONS, Client};
+use crate::forge::Site;
+use crate::forge::github::Client;
 use crate::http::optional;
+use crate::project::ForgeKind;
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct About {
@@ -70,7 +72,13 @@ impl Client {
     pub async fn about(&self) -> Result<Repository> {
         let About { id, full_name, default_branch, clone_url, html_url } =
             self.about.get_or_try_init(|| self.rest.get("")).await?.clone();
-        Ok(Repository { id, name: full_name, default_branch, clone_url, url: html_url, conventions: &CONVENTIONS })
+        Ok(Repository {
+            id,
+            name: full_name,
+            default_branch,
+            clone_url,
+            site: Site { forge: ForgeKind::Github, url: html_url },
+        })
     }
 
     /// Asks for the right itself: a comment's `author_association` only names a relation.

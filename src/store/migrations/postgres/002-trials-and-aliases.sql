@@ -45,3 +45,18 @@ CREATE TABLE sign_ins (
     token  TEXT COLLATE "C" REFERENCES tokens ON DELETE CASCADE,
     ends   BIGINT NOT NULL
 );
+
+CREATE TABLE decisions (
+    run_id BIGINT PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+    parts  BIGINT NOT NULL,
+    at     BIGINT NOT NULL,
+    green  BIGINT NOT NULL,
+    json   TEXT COLLATE "C" NOT NULL
+);
+
+CREATE TABLE owners (test_key BIGINT PRIMARY KEY, names TEXT COLLATE "C" NOT NULL);
+
+ALTER TABLE questions ADD COLUMN rule TEXT COLLATE "C" NOT NULL DEFAULT '';
+ALTER TABLE answers ADD COLUMN pipeline TEXT COLLATE "C";
+ALTER TABLE jobs ADD COLUMN outcome TEXT COLLATE "C";
+CREATE INDEX verdicts_by_fingerprint ON verdicts (fingerprint, run_id) WHERE evidence IS NOT NULL;

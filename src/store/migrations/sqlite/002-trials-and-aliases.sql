@@ -49,3 +49,22 @@ CREATE TABLE tokens (
     at         BIGINT NOT NULL
 );
 CREATE TABLE sign_ins (digest TEXT PRIMARY KEY, token TEXT REFERENCES tokens ON DELETE CASCADE, ends BIGINT NOT NULL);
+
+-- What was first decided of a run with failures, when it had this many parts. Labels and accepts do not change it.
+CREATE TABLE decisions (
+    run_id BIGINT PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+    parts  BIGINT NOT NULL,
+    at     BIGINT NOT NULL,
+    green  BIGINT NOT NULL,
+    json   TEXT NOT NULL
+);
+
+-- A failing test's code owners, separated by spaces.
+CREATE TABLE owners (test_key INTEGER PRIMARY KEY, names TEXT NOT NULL);
+
+ALTER TABLE questions ADD COLUMN rule TEXT NOT NULL DEFAULT '';
+-- The address of the pipeline, where a worker judged it.
+ALTER TABLE answers ADD COLUMN pipeline TEXT;
+-- What a job that a person asked for has to tell them.
+ALTER TABLE jobs ADD COLUMN outcome TEXT;
+CREATE INDEX verdicts_by_fingerprint ON verdicts (fingerprint, run_id) WHERE evidence IS NOT NULL;

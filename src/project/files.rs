@@ -1,4 +1,4 @@
-//! A repository's `.flakeward` folder, on its way from a CI job to a server that has no working copy.
+//! A repository's `.flakeward` folder, as a server that has no working copy gets and keeps it.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -6,8 +6,8 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow};
 use tempfile::TempDir;
 
+use super::{Project, load_list, setting};
 use crate::evidence::source::Repository;
-use crate::project::{Project, load_list, setting};
 
 pub const FOLDER: &str = ".flakeward";
 const LIST: &str = "quarantine.txt";

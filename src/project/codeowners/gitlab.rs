@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use globset::GlobSet;
 use regex::Regex;
 
-use crate::forge::codeowners::{CodeOwners, Section, glob_set, words};
+use super::{CodeOwners, Section, glob_set, words};
 use crate::text::pattern;
 
 static HEADING: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\^?\[([^\]]+)\](?:\[\d+\])?(\s.*)?$"));

@@ -1,0 +1,87 @@
+//! One failure on a run's page.
+
+use std::collections::HashMap;
+
+use super::since::Since;
+use crate::policy::Rule;
+use crate::render::json::{JudgedFailure, JudgedIncident, Judgement};
+use crate::report::Outcome;
+use crate::runner::quote;
+use crate::server::overview::{Overview, TestView};
+use crate::server::pages::widgets::{Copyable, Experiment};
+
+pub struct Row<'a> {
+    pub incident: &'a JudgedIncident,
+    /// As of now.
+    pub failure: &'a JudgedFailure,
+    /// `None` for a run that is older than the overview.
+    pub test: Option<&'a TestView>,
+    /// These three are as it was decided.
+    pub action: String,
+    pub reason: &'a str,
+    pub held: bool,
+    pub changes: Vec<String>,
+    pub experiment: Option<Experiment<'a>>,
+    /// `None` where it is listed already. Else whether to suggest it, as opposed to only allowing it.
+    pub quarantine: Option<bool>,
+}
+
+/// The most urgent first.
+pub fn rows<'a>(judgement: &'a Judgement, since: &'a Since, overview: &'a Overview) -> Vec<Row<'a>> {
+    let decided = since.decision.iter().flat_map(|decision| &decision.failures);
+    let decided: HashMap<_, _> =
+        decided.map(|it| ((&it.test, &it.suite, &it.file, &it.cell, &it.fingerprint), it)).collect();
+    let row = |incident: &'a JudgedIncident, failure: &'a JudgedFailure| {
+        let JudgedFailure { test, suite, file, cell, fingerprint, .. } = failure;
+        let (was, test) = (
+            decided.get(&(test, suite, file, cell, fingerprint)).copied(),
+            overview.test(test, suite, file.as_deref()),
+        );
+        let rule = was.map(|was| was.rule).or_else(|| failure.rule.parse().ok()).unwrap_or(Rule::NoProof);
+        let entry = test.and_then(|test| overview.live_entry(test, cell, fingerprint));
+        let found = overview.findings.iter().find(|it| it.test.id() == failure.test && it.fingerprint == *fingerprint);
+        Row {
+            incident,
+            failure,
+            test: test.map(|test| &**test),
+            action: if rule == Rule::Listed { "quarantined".into() } else { rule.action().to_string() },
+            reason: was.map_or(&failure.reason, |was| &was.reason),
+            held: !rule.lets_through(failure.outcome.parse().unwrap_or(Outcome::Failed), failure.cleared),
+            changes: since.changes(failure, was, entry),
+            experiment: found.map(Experiment::of),
+            quarantine: (entry.is_none() && !failure.quarantined)
+                .then(|| failure.entry.is_some() && rule.invites_quarantine()),
+        }
+    };
+    judgement
+        .incidents
+        .iter()
+        .flat_map(|incident| incident.failures.iter().map(move |it| (incident, it)))
+        .map(|(incident, it)| row(incident, it))
+        .collect()
+}
+
+impl Row<'_> {
+    /// What a filter looks through.
+    pub fn words(&self) -> String {
+        let JudgedFailure { test, suite, cell, message, trace, .. } = self.failure;
+        let owners = self.test.map(|test| test.owners.join(" ")).unwrap_or_default();
+        format!("{test} {suite} {cell} {message} {} {owners}", trace.lines().next().unwrap_or_default())
+    }
+
+    pub fn text(&self) -> Copyable {
+        let JudgedFailure { message, trace, .. } = self.failure;
+        Copyable { what: "the trace", text: if trace.is_empty() { message } else { trace }.clone() }
+    }
+
+    /// The line for the list where there is proof, and else the command that writes one.
+    pub fn quarantine_line(&self) -> Copyable {
+        match &self.failure.entry {
+            Some(entry) => Copyable { what: "the line for the quarantine list", text: entry.clone() },
+            None => Copyable {
+                what: "the command",
+                text: format!("flakeward quarantine add {} --ticket TICKET", quote(&self.failure.test)),
+            },
+        }
+    }
+}
