@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use jiff::Timestamp;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Period;
 use super::red_time::red_spells;
@@ -29,24 +29,23 @@ pub struct Totals {
     pub trial_seconds: f64,
 }
 
-/// Oldest first. A red run's time is shared equally between the tests that failed its jobs.
+/// Oldest first. A red run's time is shared equally between the tests at fault.
 pub fn costs(period: &Period) -> Vec<Cost> {
     let red: FxHashMap<_, _> = red_spells(period).into_iter().map(|(run, seconds)| (&run.info.id, seconds)).collect();
     let mut costs = Vec::new();
     for (place, run) in period.runs.iter().enumerate() {
-        let failed_a_job = run.failures.iter().map(|it| (it.key, it.failed_a_job)).into_grouping_map().max();
+        let at_fault: FxHashSet<_> = run.at_fault().map(|failure| failure.key).collect();
         let trials =
             run.trials.iter().map(|it| (TestKey(it.key), it.milliseconds as f64 / 1000.0)).into_grouping_map().sum();
-        let at_fault = failed_a_job.values().filter(|&&failed| failed).count();
-        let share = red.get(&run.info.id).map_or(0.0, |&seconds| seconds as f64 / at_fault.max(1) as f64);
+        let share = red.get(&run.info.id).map_or(0.0, |&seconds| seconds as f64 / at_fault.len().max(1) as f64);
         let was_spared = run.spared_a_rerun();
-        costs.extend(failed_a_job.into_iter().map(|(test, failed_a_job)| Cost {
+        costs.extend(run.failures.iter().map(|failure| failure.key).unique().map(|test| Cost {
             run: place,
             at: run.info.at,
             test,
-            red_seconds: if failed_a_job { share } else { 0.0 },
+            red_seconds: if at_fault.contains(&test) { share } else { 0.0 },
             trial_seconds: trials.get(&test).copied().unwrap_or_default(),
-            spared_a_rerun: failed_a_job && was_spared,
+            spared_a_rerun: was_spared && at_fault.contains(&test),
         }));
     }
     costs

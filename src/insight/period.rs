@@ -30,8 +30,9 @@ pub struct PeriodRun {
     pub has_problem: bool,
     /// Whether a person or the worker started a job again.
     pub was_rerun: bool,
-    /// Whether it had failures, and flakeward judged it green.
-    pub was_let_through: bool,
+    /// Whether flakeward first judged it green, and whether it last did. `None` where that is not on record.
+    pub was_green: Option<bool>,
+    pub is_green: Option<bool>,
     pub trials: Vec<Trial>,
     pub failures: Vec<Occurrence>,
 }
@@ -43,6 +44,7 @@ pub struct Occurrence {
     pub cell: String,
     pub outcome: Outcome,
     pub fingerprint: Fingerprint,
+    pub aliases: Vec<Fingerprint>,
     pub incident: IncidentId,
     /// Whether it was ever a failure that the runner's own retry did not hide.
     pub failed_a_job: bool,
@@ -56,19 +58,25 @@ pub struct IncidentInfo {
 }
 
 impl PeriodRun {
-    /// Whether it was let through, or ended without a problem or a test that never passed.
+    /// As flakeward last judged it. Where it never did: whether it had neither a problem nor a test that never passed.
     pub fn ended_green(&self) -> bool {
-        self.was_let_through
-            || !self.has_problem && self.failures.iter().all(|failure| failure.outcome != Outcome::Failed)
+        self.is_green
+            .unwrap_or_else(|| !self.has_problem && self.failures.iter().all(|it| it.outcome != Outcome::Failed))
     }
 
     pub fn was_ever_red(&self) -> bool {
-        self.has_problem || self.would_have_failed() && !self.spared_a_rerun()
+        self.has_problem || !self.ended_green() || self.would_have_failed() && !self.spared_a_rerun()
     }
 
     /// Whether a job would have failed without flakeward, and nobody had to start it again.
     pub fn spared_a_rerun(&self) -> bool {
-        self.was_let_through && !self.was_rerun && self.would_have_failed()
+        self.was_green == Some(true) && !self.was_rerun && self.would_have_failed()
+    }
+
+    /// Those that failed a job. With none, a run can still be held back for a failure that passed on retry.
+    pub fn at_fault(&self) -> impl Iterator<Item = &Occurrence> {
+        let is_held_for_flakes = !self.would_have_failed() && !self.has_problem;
+        self.failures.iter().filter(move |failure| failure.failed_a_job || is_held_for_flakes)
     }
 
     fn would_have_failed(&self) -> bool {

@@ -24,7 +24,7 @@ pub struct RedTime<'a> {
 pub fn red_time(period: &Period) -> Vec<RedTime<'_>> {
     let mut costs = BTreeMap::<&IncidentId, (i64, usize)>::new();
     for (run, seconds) in red_spells(period) {
-        let at_fault = run.failures.iter().filter(|f| f.failed_a_job).map(|f| &f.incident).unique().collect_vec();
+        let at_fault = run.at_fault().map(|failure| &failure.incident).unique().collect_vec();
         for &incident in &at_fault {
             let (total, runs) = costs.entry(incident).or_default();
             (*total, *runs) = (*total + seconds / at_fault.len() as i64, *runs + 1);

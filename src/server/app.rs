@@ -4,10 +4,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use tokio::sync::Semaphore;
+use tokio::sync::{Mutex, Semaphore};
 
+use super::arrivals::Arrivals;
 use super::error::Reply;
-use super::intake::Intake;
+use super::intake::READ_AT_A_TIME;
 use super::jobs::Queue;
 use super::metrics::Metrics;
 use super::repositories::Repositories;
@@ -38,7 +39,13 @@ pub struct App {
     pub(super) options: Options,
     pub(super) queue: Queue,
     pub(super) metrics: Metrics,
-    pub(super) intake: Intake,
+    pub(super) arrivals: Arrivals,
+    /// A turn at reading an upload.
+    pub(super) readers: Semaphore,
+    /// Held while a large upload or a large run is in memory for a request.
+    pub(super) large: Arc<Mutex<()>>,
+    /// Held by a search that goes through every repository.
+    pub(super) searching: Mutex<()>,
     pub(super) deliveries: Semaphore,
 }
 
@@ -58,7 +65,10 @@ impl App {
             options,
             queue,
             metrics: Metrics::default(),
-            intake: Intake::default(),
+            arrivals: Arrivals::default(),
+            readers: Semaphore::new(READ_AT_A_TIME),
+            large: Arc::default(),
+            searching: Mutex::default(),
             deliveries: Semaphore::new(DELIVERIES_AT_A_TIME),
         }))
     }

@@ -3,12 +3,15 @@
 use std::io::{self, Read, Seek, Write};
 use std::time::Duration;
 
-use axum::body::Body;
+use axum::body::{Body, BodyDataStream};
 use axum::http::StatusCode;
 use futures_util::StreamExt;
 use tempfile::SpooledTempFile;
+use tokio::time::{Instant, timeout_at};
+use xxhash_rust::xxh3::Xxh3Default;
 
 use super::error::ApiError;
+use crate::store::Prefix;
 
 /// A body that stops for this long has been cut off.
 pub const SILENCE: Duration = Duration::from_secs(20);
@@ -43,32 +46,46 @@ impl From<Fault> for ApiError {
     }
 }
 
-/// All of a body, or as much of it as came.
-pub struct Spooled(SpooledTempFile);
+pub struct Spooled {
+    pieces: BodyDataStream,
+    file: SpooledTempFile,
+    length: usize,
+    digest: Xxh3Default,
+    most: usize,
+    began: Instant,
+    within: Duration,
+}
 
 impl Spooled {
-    pub async fn receive(body: Body, most: usize, within: Duration) -> (Self, Result<(), Fault>) {
-        let (mut file, mut length) = (SpooledTempFile::new(IN_MEMORY_BYTES), 0);
-        let copy = async {
-            let mut pieces = body.into_data_stream();
-            while let Some(piece) = pieces.next().await {
-                let piece = piece.map_err(|_| Fault::CutOff)?;
-                length += piece.len();
-                if length > most {
-                    return Err(Fault::TooLarge(most));
-                }
-                file.write_all(&piece).map_err(Fault::NoRoom)?;
-            }
-            Ok(())
-        };
-        let ended = tokio::time::timeout(within, copy).await.unwrap_or(Err(Fault::TooSlow(within)));
-        (Self(file), ended)
+    pub fn new(body: Body, most: usize, within: Duration) -> Self {
+        let (pieces, file) = (body.into_data_stream(), SpooledTempFile::new(IN_MEMORY_BYTES));
+        Self { pieces, file, length: 0, digest: Xxh3Default::new(), most, began: Instant::now(), within }
     }
 
-    pub fn load(mut self) -> anyhow::Result<Vec<u8>> {
-        let mut bytes = Vec::with_capacity(self.0.stream_position()?.try_into()?);
-        self.0.rewind()?;
-        self.0.read_to_end(&mut bytes)?;
+    /// To the end. If it is dropped half-way, it can be called again.
+    pub async fn receive(&mut self) -> Result<(), Fault> {
+        let (deadline, too_slow) = (self.began + self.within, |_| Fault::TooSlow(self.within));
+        while let Some(piece) = timeout_at(deadline, self.pieces.next()).await.map_err(too_slow)? {
+            let piece = piece.map_err(|_| Fault::CutOff)?;
+            if self.length + piece.len() > self.most {
+                return Err(Fault::TooLarge(self.most));
+            }
+            self.file.write_all(&piece).map_err(Fault::NoRoom)?;
+            self.digest.update(&piece);
+            self.length += piece.len();
+        }
+        Ok(())
+    }
+
+    /// What has come so far.
+    pub fn prefix(&self) -> Prefix {
+        Prefix { length: self.length as u64, digest: self.digest.digest() }
+    }
+
+    pub fn load(&mut self) -> anyhow::Result<Vec<u8>> {
+        let mut bytes = Vec::with_capacity(self.length);
+        self.file.rewind()?;
+        self.file.read_to_end(&mut bytes)?;
         Ok(bytes)
     }
 }

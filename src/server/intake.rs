@@ -1,14 +1,16 @@
 //! Takes an upload into its run. One that does not come whole, or cannot be held, becomes a problem of that run, so
 //! that its other uploads cannot make it green.
 
-use std::collections::HashMap;
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
+use anyhow::Result;
 use axum::body::Body;
 use axum::http::StatusCode;
 use itertools::Itertools;
-use tokio::sync::{Mutex, Semaphore, watch};
+use jiff::Timestamp;
+use tokio::time::{sleep, timeout};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::app::App;
@@ -20,60 +22,21 @@ use super::results;
 use crate::mask::Masker;
 use crate::report::{ProblemKind, Size};
 use crate::results::{FailureRecord, Part, RunInfo, Slot, TestKey};
-use crate::store::{Prefix, Receipt, RepositoryName, RunKey, Session};
-use crate::triage::refuse_another_commit;
+use crate::store::{Cut, Prefix, Receipt, RepositoryName, RunKey, Session};
+use crate::triage::open_run;
 use crate::upload::bundle::{Unpacked, unread};
 
 const MAX_UPLOAD_BYTES: usize = 100 << 20;
 const UPLOAD_TIMEOUT: Duration = Duration::from_secs(300);
-/// Of those that have arrived. Only one of them may be large.
-const READ_AT_A_TIME: usize = 4;
+/// An upload that takes longer is put on record as not whole, for other servers and in case this one dies.
+const QUICK: Duration = Duration::from_millis(200);
+/// Its server says this often that it is still at it, and is believed for three times as long.
+const HEARTBEAT: Duration = Duration::from_secs(5);
+/// Of those that have arrived: in all, and for one repository.
+pub const READ_AT_A_TIME: usize = 4;
 /// What judging one run may take.
 const MAX_RUN_MEMORY: u64 = 1 << 30;
 const PROBLEMS_NAMED: usize = 5;
-
-type RunName = (RepositoryName, String);
-
-pub struct Intake {
-    turns: Semaphore,
-    large: Mutex<()>,
-    /// How many uploads to each run are on their way into this process.
-    arriving: watch::Sender<HashMap<RunName, usize>>,
-}
-
-impl Default for Intake {
-    fn default() -> Self {
-        Self { turns: Semaphore::new(READ_AT_A_TIME), large: Mutex::default(), arriving: watch::Sender::default() }
-    }
-}
-
-impl Intake {
-    pub fn expects(&self, repository: &RepositoryName, run: &str) -> bool {
-        self.arriving.borrow().contains_key(&(repository.clone(), run.into()))
-    }
-
-    pub async fn idle(&self) {
-        let _ = self.arriving.subscribe().wait_for(HashMap::is_empty).await;
-    }
-}
-
-struct Arriving(Arc<App>, RunName);
-
-impl Arriving {
-    fn new(app: Arc<App>, run: RunName) -> Self {
-        app.intake.arriving.send_modify(|runs| *runs.entry(run.clone()).or_default() += 1);
-        Self(app, run)
-    }
-}
-
-impl Drop for Arriving {
-    fn drop(&mut self) {
-        self.0.intake.arriving.send_modify(|runs| match runs.get_mut(&self.1) {
-            Some(count @ 2..) => *count -= 1,
-            _ => drop(runs.remove(&self.1)),
-        });
-    }
-}
 
 /// All that is known of an upload before its body.
 pub struct Upload {
@@ -86,61 +49,112 @@ pub struct Upload {
     pub length: Option<u64>,
     /// The name of its token.
     pub token: String,
+    /// Tells this request from any other.
+    pub arrival: u64,
 }
 
 impl Upload {
-    /// A task of its own does it, since a request is dropped when its client hangs up.
     pub async fn receive(self, app: Arc<App>, body: Body) -> Reply<()> {
-        let arriving = Arriving::new(app.clone(), (self.repository.clone(), self.run.id.clone()));
-        let receive = async move {
-            let _arriving = arriving;
-            let (spooled, ended) = Spooled::receive(body, MAX_UPLOAD_BYTES, UPLOAD_TIMEOUT).await;
-            let _turn = app.intake.turns.acquire().await;
-            let keep = async move |app: Arc<App>| {
-                let (bytes, repository) = (spooled.load()?, app.repositories.get_or_new(&self.repository).await?);
-                match ended {
-                    Ok(()) => self.keep(&app, &repository, &bytes).await,
-                    Err(fault) => self.keep_fault(&app, &repository, &bytes, fault).await,
-                }
+        let (_arriving, upload) = (app.arrivals.begin(&self.repository, &self.run.id), Arc::new(self));
+        let mut body = Spooled::new(body, MAX_UPLOAD_BYTES, UPLOAD_TIMEOUT);
+        let ended = match timeout(QUICK, body.receive()).await {
+            Ok(ended) => ended,
+            Err(_) => {
+                let start = body.prefix();
+                let announce = async {
+                    // Whatever is wrong will be so again at the end, when the sender can be told.
+                    let _ = upload.announce(&app, start).await;
+                    upload.keep_awaited(&app).await
+                };
+                tokio::select! { ended = body.receive() => ended, never = announce => match never {} }
+            }
+        };
+        let keep = async {
+            let (repository, upload) = (app.repositories.get_or_new(&upload.repository).await?, upload.clone());
+            let _place = repository.uploads.clone().acquire_owned().await;
+            let keep = async move |app: Arc<App>| match ended {
+                Ok(()) => upload.keep(&app, &repository, body).await,
+                Err(fault) => upload.keep_fault(&app, &repository, body.prefix(), fault).await,
             };
             app.clone().run(keep).await
         };
-        tokio::spawn(receive).await.map_err(anyhow::Error::from)?
+        tokio::select! { kept = keep => kept, never = upload.keep_awaited(&app) => match never {} }
     }
 
-    /// With the start of the body, it tells a second try at this upload from another shard's. A body of unknown length
-    /// from an unknown job could be any shard's.
+    async fn announce(&self, app: &App, start: Prefix) -> Reply<()> {
+        let repository = app.repositories.get_or_new(&self.repository).await?;
+        let (mut session, key) = self.open(&repository).await?;
+        let cut = Cut { awaited_until: Timestamp::now() + 3 * HEARTBEAT, ..self.cut(self.identity(), start) };
+        session
+            .add_cut_upload(
+                key,
+                self.run.at,
+                &self.problem(&self.not_whole("its server stopped before it was whole")),
+                &cut,
+            )
+            .await?;
+        Ok(session.commit().await?)
+    }
+
+    async fn keep_awaited(&self, app: &App) -> Infallible {
+        loop {
+            sleep(HEARTBEAT).await;
+            let beat = async {
+                let repository = app.repositories.get(&self.repository).await?;
+                let mut session = repository.store.write_beside_others().await?;
+                session.await_upload(self.arrival, Timestamp::now() + 3 * HEARTBEAT).await?;
+                Reply::Ok(session.commit().await?)
+            };
+            // A beat that is missed makes the run red for a moment, never green.
+            let _ = beat.await;
+        }
+    }
+
+    /// With the start of the body, it tells a second try at this upload from another's.
     fn identity(&self) -> Option<u64> {
         let Self { slot, idempotency_key, length, .. } = self;
-        let is_known = idempotency_key.is_some() || length.is_some() || !slot.job.is_empty();
-        is_known.then(|| xxh3_64(format!("{slot:?} {idempotency_key:?} {length:?}").as_bytes()))
+        (idempotency_key.is_some() || length.is_some())
+            .then(|| xxh3_64(format!("{slot:?} {idempotency_key:?} {length:?}").as_bytes()))
     }
 
-    async fn keep(&self, app: &App, repository: &Repository, bytes: &[u8]) -> Reply<()> {
-        let is_large = Size::of(bytes, |_| true).is_ok_and(|size| !size.is_small());
-        let _alone = if is_large { Some(app.intake.large.lock().await) } else { None };
-        let Unpacked { parts, settings, about } = Unpacked::read(bytes, &self.slot, self.attempt, &Masker::from_env());
-        let digest = xxh3_64_with_seed(bytes, xxh3_64(format!("{:?}", self.slot).as_bytes()));
+    async fn keep(&self, app: &App, repository: &Repository, mut body: Spooled) -> Reply<()> {
+        let turn = app.readers.acquire().await;
+        let is_large = Size::of(&body.load()?, |_| true).is_ok_and(|size| !size.is_small());
+        let turn = Some(turn).filter(|_| !is_large);
+        let _alone = if is_large { Some(app.large.lock().await) } else { None };
+        let bytes = body.load()?;
+        let Unpacked { parts, settings, about } = Unpacked::read(&bytes, &self.slot, self.attempt, &Masker::from_env());
+        // This repository's writer may be busy, which is no reason for the others to wait.
+        drop(turn);
+
+        let digest = xxh3_64_with_seed(format!("{:?}", self.slot).as_bytes(), body.prefix().digest);
         let receipt =
             Receipt { digest, identity: self.identity(), token: &self.token, memory: parts.iter().map(memory).sum() };
-
         let (mut session, key) = self.open(repository).await?;
         if session.add_receipt(key, &receipt).await? > MAX_RUN_MEMORY {
             drop(session);
-            let why = "the run would have too many failures to judge; look for their common cause in the runner's log";
-            return self.refuse(app, repository, StatusCode::PAYLOAD_TOO_LARGE, why, None).await;
+            let why = "upload: the run would have too many failures to judge; look for their common cause in the runner's log";
+            return self
+                .refuse(app, repository, StatusCode::PAYLOAD_TOO_LARGE, why, &self.cut(None, body.prefix()))
+                .await;
         }
-        if let Some(identity) = receipt.identity {
-            session.clear_cut_uploads(key, identity, bytes).await?;
-        }
+        session.clear_cut_uploads(key, self.arrival, receipt.identity.zip(Some(&bytes[..]))).await?;
         session.add_parts_to(key, self.run.at, &parts).await?;
-        if let Some(files) = &settings {
+        // Another token's list must not excuse what this run has failed on.
+        if let Some(files) = &settings
+            && !session.is_anothers(key, &self.token).await?
+        {
             session.add_settings(key, &files.0).await?;
         }
-        session.set_owners(&about.owners.into_iter().map(|(key, owners)| (TestKey(key), owners)).collect_vec()).await?;
-        // A fork has an origin of its own.
-        if let Some(site) = about.site.filter(|_| self.run.is_on_base()) {
-            site.keep(&mut session).await?;
+        // A change can say anything of its owners, and a fork has an origin of its own.
+        let owners = about.owners.into_iter().map(|(key, owners)| (TestKey(key), owners)).collect_vec();
+        if self.run.is_on_base() {
+            session.set_owners(&owners).await?;
+            if let Some(site) = about.site {
+                site.keep(&mut session).await?;
+            }
+        } else {
+            session.set_missing_owners(&owners).await?;
         }
         self.commit(app, session).await?;
         app.metrics.count_results(parts.iter().map(|part| part.ran.tests() + part.skipped.tests()).sum());
@@ -153,41 +167,47 @@ impl Upload {
         }
     }
 
-    async fn keep_fault(&self, app: &App, repository: &Repository, start: &[u8], fault: Fault) -> Reply<()> {
-        let (why, known_by) = match fault {
-            Fault::TooLarge(_) => (format!("{fault}; zip it, or send it in parts"), None),
-            _ => {
-                let (job, known_by) = (&self.slot.job, self.identity().map(|identity| (identity, Prefix::of(start))));
-                let whose = if job.is_empty() { String::new() } else { format!(" of job {job}") };
-                // The number keeps two such uploads from being stored as one part, which either would then clear.
-                let number = xxh3_64_with_seed(start, self.identity().unwrap_or_default()) as u32;
-                (format!("{fault} (body {number:08x}{whose}, after {} bytes); send it again", start.len()), known_by)
-            }
+    async fn keep_fault(&self, app: &App, repository: &Repository, start: Prefix, fault: Fault) -> Reply<()> {
+        let (why, identity) = match fault {
+            Fault::TooLarge(_) => (format!("upload: {fault}; zip it, or send it in parts"), None),
+            _ => (self.not_whole(&format!("{fault}, after {} bytes", start.length)), self.identity()),
         };
-        self.refuse(app, repository, fault.status(), &why, known_by).await
+        self.refuse(app, repository, fault.status(), &why, &self.cut(identity, start)).await
     }
 
-    async fn refuse(
-        &self,
-        app: &App,
-        repository: &Repository,
-        status: StatusCode,
-        why: &str,
-        known_by: Option<(u64, Prefix)>,
-    ) -> Reply<()> {
+    async fn refuse(&self, app: &App, repository: &Repository, status: StatusCode, why: &str, cut: &Cut) -> Reply<()> {
         let (mut session, key) = self.open(repository).await?;
+        session.clear_cut_uploads(key, self.arrival, None).await?;
         // The sender may have noticed before the server did, and tried again. Only its key proves that.
-        if let Some((identity, _)) = known_by.filter(|_| self.idempotency_key.is_some())
-            && session.came_whole(key, identity).await?
-        {
-            return Ok(());
+        let is_late = match cut.identity.filter(|_| self.idempotency_key.is_some()) {
+            Some(identity) => session.came_whole(key, identity).await?,
+            None => false,
+        };
+        if !is_late {
+            session.add_cut_upload(key, self.run.at, &self.problem(why), cut).await?;
         }
-        let why = format!("upload: {why}");
-        session
-            .add_cut_upload(key, self.run.at, &unread(&self.slot, why.clone(), &Masker::from_env()), known_by)
-            .await?;
         self.commit(app, session).await?;
-        Err(self.refusal(status, &why))
+        if is_late { Ok(()) } else { Err(self.refusal(status, why)) }
+    }
+
+    fn cut(&self, identity: Option<u64>, start: Prefix) -> Cut {
+        Cut { arrival: self.arrival, awaited_until: Timestamp::UNIX_EPOCH, identity, start }
+    }
+
+    /// The number keeps two such uploads from being stored as one part, which either would then clear.
+    fn not_whole(&self, cause: &str) -> String {
+        let whose = if self.slot.job.is_empty() { String::new() } else { format!(" of job {}", self.slot.job) };
+        let way_out = match self.identity() {
+            Some(_) => "send it again",
+            None => {
+                "it had neither a length nor an Idempotency-Key to know it by, so only a later attempt of its job clears this"
+            }
+        };
+        format!("upload {:08x}{whose}: {cause}; {way_out}", self.arrival as u32)
+    }
+
+    fn problem(&self, why: &str) -> Part {
+        unread(&self.slot, why.into(), &Masker::from_env())
     }
 
     fn refusal(&self, status: StatusCode, why: &str) -> ApiError {
@@ -196,13 +216,11 @@ impl Upload {
 
     async fn open(&self, repository: &Repository) -> Reply<(Session, RunKey)> {
         let mut session = repository.store.write().await?;
-        let refused = refuse_another_commit(&mut session, &self.run).await;
-        refused.map_err(|error| ApiError::unless_internal(StatusCode::CONFLICT, error))?;
-        let (key, _) = session.add_parts(&self.run, &[]).await?;
-        Ok((session, key))
+        let opened = open_run(&mut session, &self.run).await;
+        Ok((session, opened.map_err(|error| ApiError::unless_internal(StatusCode::CONFLICT, error))?.0))
     }
 
-    async fn commit(&self, app: &App, session: Session) -> anyhow::Result<()> {
+    async fn commit(&self, app: &App, session: Session) -> Result<()> {
         let task = Task::Judge { run: self.run.id.clone(), at: self.run.at };
         app.queue.add(session, &self.repository, &results::subject(&self.run.id), &task).await.map(drop)
     }

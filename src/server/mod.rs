@@ -3,6 +3,7 @@
 mod access;
 mod api;
 mod app;
+mod arrivals;
 mod body;
 mod error;
 mod intake;
@@ -20,8 +21,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use axum::extract::State;
+use axum::extract::{Request, State};
 use axum::http::StatusCode;
+use axum::middleware::Next;
 use axum::routing::{get, post};
 use axum::{Router, middleware};
 use tokio::net::TcpListener;
@@ -31,7 +33,7 @@ use tower_http::timeout::RequestBodyTimeoutLayer;
 pub use access::{Access, Token};
 use app::App;
 pub use app::Options;
-use error::ApiError;
+use error::{ApiError, Reply};
 pub use start::{serve, work};
 pub use webhook::github::GitHubApp;
 pub use webhook::gitlab::GitLab;
@@ -69,7 +71,7 @@ async fn run(app: Arc<App>, front: Option<(TcpListener, Access)>) -> Result<()> 
     let serve = async {
         if let Some((listener, access)) = front {
             listen::answer(listener, router(&app, access), stop.clone()).await;
-            app.intake.idle().await;
+            app.arrivals.ended().await;
         }
         anyhow::Ok(())
     };
@@ -100,8 +102,17 @@ fn router(app: &Arc<App>, access: Access) -> Router {
         .layer(middleware::from_fn_with_state((Arc::new(access), app.clone()), access::guard))
         .layer(middleware::from_fn(pages::finish_response))
         .layer(middleware::from_fn_with_state(app.clone(), metrics::observe))
+        .layer(middleware::from_fn(outlive_client))
         .layer(RequestBodyTimeoutLayer::new(body::SILENCE))
         .with_state(app.clone())
+}
+
+/// A request is dropped when its client hangs up, and an upload must leave its mark all the same.
+async fn outlive_client(request: Request, next: Next) -> Reply {
+    if request.method().is_safe() {
+        return Ok(next.run(request).await);
+    }
+    Ok(tokio::spawn(next.run(request)).await.map_err(anyhow::Error::from)?)
 }
 
 /// Says nothing of the cause, since anyone may ask.

@@ -7,9 +7,10 @@ use std::time::Instant;
 
 use anyhow::Result;
 use axum::http::StatusCode;
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, Semaphore};
 
 use super::error::{ApiError, Reply};
+use super::intake::READ_AT_A_TIME;
 use super::overview::OverviewCache;
 use crate::forge::Site;
 use crate::project::files::{Files, Loaded};
@@ -27,11 +28,21 @@ pub struct Repository {
     list: Option<PathBuf>,
     site_of_checkout: OnceLock<Option<Site>>,
     pub overview: OverviewCache,
+    /// A place among the uploads that it has in memory.
+    pub uploads: Arc<Semaphore>,
 }
 
 impl Repository {
     fn new(name: RepositoryName, store: Store, checkout: Option<PathBuf>, list: Option<PathBuf>) -> Self {
-        Self { name, store, checkout, list, site_of_checkout: OnceLock::new(), overview: OverviewCache::default() }
+        Self {
+            name,
+            store,
+            checkout,
+            list,
+            site_of_checkout: OnceLock::new(),
+            overview: OverviewCache::default(),
+            uploads: Arc::new(Semaphore::new(READ_AT_A_TIME)),
+        }
     }
 
     /// As an upload or a worker gave it, else as the working copy has it.
@@ -51,6 +62,8 @@ pub struct Repositories {
     default: Arc<Repository>,
     checkouts: Option<PathBuf>,
     others: Mutex<HashMap<RepositoryName, State>>,
+    /// Opening a history may wait for a writer, so it has a lock apart from that of the open ones.
+    opening: Mutex<()>,
 }
 
 enum State {
@@ -66,7 +79,7 @@ impl Repositories {
     pub fn new(database: Store, workspace: &Workspace, checkouts: Option<PathBuf>) -> Self {
         let default =
             Repository::new(RepositoryName::default(), database, Some(workspace.root.clone()), workspace.list.clone());
-        Self { default: Arc::new(default), checkouts, others: Mutex::default() }
+        Self { default: Arc::new(default), checkouts, others: Mutex::default(), opening: Mutex::default() }
     }
 
     /// Those that `grant` covers: the default one first, then by name.
@@ -110,21 +123,47 @@ impl Repositories {
         if name.is_default() {
             return Ok(self.default.clone());
         }
-        let mut others = self.others.lock().await;
-        if let Some(State::Open { repository, used }) = others.get_mut(name) {
-            *used = Instant::now();
-            return Ok(repository.clone());
+        if let Some(repository) = self.already_open(name).await {
+            return Ok(repository);
         }
-        while let Some(idle) = longest_idle(&others).filter(|idle| idle.store.postgres().is_none()) {
+        let _turn = self.opening.lock().await;
+        if let Some(repository) = self.already_open(name).await {
+            return Ok(repository);
+        }
+        while let Some(idle) = self.take_longest_idle().await {
             let backlog = idle.store.read().await?.backlog().await?;
-            others.insert(idle.name.clone(), State::Closed(backlog));
             idle.store.clone().close().await;
+            self.others.lock().await.insert(idle.name.clone(), State::Closed(backlog));
         }
         let store = self.default.store.repository(name).await?.shared();
         let checkout = self.checkouts.as_ref().map(|folder| folder.join(name.as_str()));
         let repository = Arc::new(Repository::new(name.clone(), store, checkout, None));
-        others.insert(name.clone(), State::Open { repository: repository.clone(), used: Instant::now() });
+        self.others
+            .lock()
+            .await
+            .insert(name.clone(), State::Open { repository: repository.clone(), used: Instant::now() });
         Ok(repository)
+    }
+
+    async fn already_open(&self, name: &RepositoryName) -> Option<Arc<Repository>> {
+        let mut others = self.others.lock().await;
+        let State::Open { repository, used } = others.get_mut(name)? else { return None };
+        *used = Instant::now();
+        Some(repository.clone())
+    }
+
+    /// `None` while there is room for another, or all are in use. PostgreSQL's histories share their connections.
+    async fn take_longest_idle(&self) -> Option<Arc<Repository>> {
+        let mut others = self.others.lock().await;
+        let open = others.values().filter_map(|state| match state {
+            State::Open { repository, used } => Some((repository, used)),
+            State::Closed(_) => None,
+        });
+        let is_full = self.default.store.postgres().is_none() && open.clone().count() >= MAX_OPEN;
+        let idle = open.filter(|(repository, _)| is_full && Arc::strong_count(repository) == 1);
+        let idle = idle.min_by_key(|(_, used)| **used)?.0.clone();
+        others.remove(&idle.name);
+        Some(idle)
     }
 
     pub async fn close(&self) {
@@ -135,14 +174,4 @@ impl Repositories {
         }
         self.default.store.clone().close().await;
     }
-}
-
-/// `None` while there is room for another, or all are in use.
-fn longest_idle(states: &HashMap<RepositoryName, State>) -> Option<Arc<Repository>> {
-    let open = states.values().filter_map(|state| match state {
-        State::Open { repository, used } => Some((repository, used)),
-        State::Closed(_) => None,
-    });
-    let idle = open.clone().filter(|(repository, _)| Arc::strong_count(repository) == 1).min_by_key(|(_, used)| **used);
-    idle.filter(|_| open.count() >= MAX_OPEN).map(|(repository, _)| repository.clone())
 }

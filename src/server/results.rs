@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
+use tokio::sync::OwnedMutexGuard;
 
 use super::app::App;
 use super::error::{ApiError, Reply};
@@ -11,15 +12,22 @@ use crate::results::RunInfo;
 use crate::store::{Job, RunKey, StoredAnswer};
 use crate::triage::{self, RecordedRun, VerdictSource, triage};
 
+/// In bytes of memory to judge it.
+const LARGE_RUN: u64 = 32 << 20;
+
 pub struct Progress {
     pub run: RunInfo,
     pub key: RunKey,
     /// How many it has.
     pub parts: u32,
     pub state: State,
+    /// Large runs are shown one at a time.
+    _alone: Option<OwnedMutexGuard<()>>,
 }
 
 pub enum State {
+    /// An upload to the run is on its way.
+    Arriving,
     /// An upload to the run is not judged yet, so any earlier answer is out of date.
     Pending(Job),
     /// A job judged it, and kept its answer.
@@ -50,22 +58,30 @@ pub async fn judge(app: &App, repository: &Repository, job: &Job, run: &str, at:
     session.commit().await
 }
 
-pub async fn progress(repository: &Repository, run: &str) -> Reply<Progress> {
-    let mut session = repository.store.read().await?;
+pub async fn progress(app: &App, repository: &Repository, run: &str) -> Reply<Progress> {
+    let (is_arriving, mut session) = (app.arrivals.has(&repository.name, run), repository.store.read().await?);
     let missing = || ApiError::not_found(format!("the repository {} has no run {run}", repository.name));
     let (key, info) = session.run_named(run).await?.ok_or_else(missing)?;
+    let mut _alone = None;
+    if session.memory_of_run(key).await? > LARGE_RUN {
+        drop(session);
+        _alone = Some(app.large.clone().lock_owned().await);
+        session = repository.store.read().await?;
+    }
     let parts = session.count_parts(key).await?;
-    let progress = |state| Ok(Progress { run: info.clone(), key, parts, state });
-    if let Some(job) = session.open_job(&subject(run)).await? {
-        return progress(State::Pending(job));
-    }
-    if let Some(answer) = session.answer(key).await? {
-        return progress(State::Stored(answer));
-    }
-
-    let settings = repository.settings(&mut session, Some(key)).await?;
-    let recorded = RecordedRun::load(&mut session, key, info.clone()).await?;
-    drop(session);
-    let judged = triage::judge(&repository.store, &recorded, &info, &settings.project, VerdictSource::Recorded).await?;
-    progress(State::Recorded(Box::new(judged.judgement)))
+    let state = if is_arriving || session.awaits_upload(key, Timestamp::now()).await? {
+        State::Arriving
+    } else if let Some(job) = session.open_job(&subject(run)).await? {
+        State::Pending(job)
+    } else if let Some(answer) = session.answer(key).await? {
+        State::Stored(answer)
+    } else {
+        let settings = repository.settings(&mut session, Some(key)).await?;
+        let recorded = RecordedRun::load(&mut session, key, info.clone()).await?;
+        drop(session);
+        let judged =
+            triage::judge(&repository.store, &recorded, &info, &settings.project, VerdictSource::Recorded).await?;
+        State::Recorded(Box::new(judged.judgement))
+    };
+    Ok(Progress { run: info, key, parts, state, _alone })
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::columns::time;
 use super::sql::{execute, query};
 use super::{RunKey, Session};
-use crate::judgement::{JudgedFailure, Judgement};
+use crate::judgement::{JudgedFailure, Judgement, Status};
 use crate::policy::Rule;
 use crate::verdict::Cause;
 
@@ -50,6 +50,10 @@ impl Decided {
 impl Session {
     /// The first stands until the run has more `parts`. One of the same moment is a step in the same judging.
     pub async fn add_decision(&mut self, run: RunKey, parts: u32, at: Timestamp, judgement: &Judgement) -> Result<()> {
+        // What could not be read may yet come whole.
+        if judgement.status() == Status::CouldNotJudge {
+            return Ok(());
+        }
         let json = serde_json::to_string(&judgement.failures().map(Decided::of).collect_vec())?;
         let insert = "INSERT INTO decisions VALUES ($1, $2, $3, $4, $5) ON CONFLICT (run_id) DO UPDATE
                       SET parts = excluded.parts, at = excluded.at, green = excluded.green, json = excluded.json

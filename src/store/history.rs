@@ -23,6 +23,8 @@ const MIN_RUNS: usize = 500;
 /// When thousands of tests fail at once all three shrink, to keep the time in bounds.
 const MANY_TESTS: usize = 1_000;
 const RUNS_PER_PAGE: usize = 250;
+/// While there have been no more, the next page is likely to have the same, and is not asked which it has.
+const FEW_TEST_SETS: usize = 16;
 
 type PartRow = (i64, i64, i64, String, i64, i64, String, String);
 
@@ -32,6 +34,12 @@ struct Rows {
     runs: Vec<(RunKey, RunInfo)>,
     parts: Vec<PartRow>,
     members: FxHashMap<i64, FxHashMap<TestKey, usize>>,
+}
+
+impl Rows {
+    fn holds_one(&self, test_set: &i64) -> bool {
+        self.members.get(test_set).is_some_and(|held| !held.is_empty())
+    }
 }
 
 impl Session {
@@ -116,16 +124,34 @@ impl Session {
             }
             read += page.len();
             let in_page = format!("FROM parts WHERE run_id IN ({})", page.iter().map(|(key, _)| key.0).join(", "));
-            let test_sets: Vec<i64> = query!(self, query_scalar, fetch_all, format!("SELECT DISTINCT ran {in_page}"))?;
-            let unseen = test_sets.iter().copied().filter(|digest| !rows.members.contains_key(digest)).collect_vec();
-            rows.members.extend(unseen.iter().copied().zip(self.members(&unseen, tests).await?));
-            let holds_one = |digest: &i64| rows.members.get(digest).is_some_and(|held| !held.is_empty());
-            let select = format!("SELECT id, run_id, ran, cell, attempt, retry, runner, job {in_page} AND ran");
-            let parts: Vec<PartRow> =
-                self.select_in(&select, &test_sets.into_iter().filter(holds_one).collect_vec()).await?;
+            let select = format!("SELECT id, run_id, ran, cell, attempt, retry, runner, job {in_page}");
+            let mut parts: Vec<PartRow> = if (1..=FEW_TEST_SETS).contains(&rows.members.len()) {
+                let others = rows.members.keys().filter(|digest| !rows.holds_one(digest));
+                let select = format!("{select} {}", others.map(|digest| format!("AND ran <> {digest}")).join(" "));
+                query!(self, query_as, fetch_all, select)?
+            } else {
+                let mut test_sets: Vec<i64> =
+                    query!(self, query_scalar, fetch_all, format!("SELECT DISTINCT ran {in_page}"))?;
+                self.look_into(test_sets.iter().copied(), tests, rows).await?;
+                test_sets.retain(|digest| rows.holds_one(digest));
+                self.select_in(&format!("{select} AND ran"), &test_sets).await?
+            };
+            self.look_into(parts.iter().map(|part| part.2), tests, rows).await?;
+            parts.retain(|part| rows.holds_one(&part.2));
             rows.parts.extend(parts);
         }
         rows.runs.extend(runs.drain(..read));
+        Ok(())
+    }
+
+    async fn look_into(
+        &mut self,
+        test_sets: impl Iterator<Item = i64>,
+        tests: &[TestKey],
+        rows: &mut Rows,
+    ) -> Result<()> {
+        let unseen = test_sets.filter(|digest| !rows.members.contains_key(digest)).unique().collect_vec();
+        rows.members.extend(unseen.iter().copied().zip(self.members(&unseen, tests).await?));
         Ok(())
     }
 

@@ -38,7 +38,7 @@ pub use incidents::{Forks, StoredSignature};
 pub use jobs::Job;
 pub use period::{FailureRow, RunRow};
 pub use questions::Question;
-pub use receipts::{Prefix, Receipt};
+pub use receipts::{Cut, Prefix, Receipt};
 pub use repositories::RepositoryName;
 pub use runs::RunKey;
 pub use sql::Session;
@@ -107,6 +107,14 @@ impl Store {
             Backend::Postgres(schema) => schema.write().await,
         };
         session.context("cannot write to the history")
+    }
+
+    /// For one statement that rests on nothing else. Only SQLite makes it wait its turn.
+    pub async fn write_beside_others(&self) -> Result<Session> {
+        match &self.0 {
+            Backend::Sqlite(_) => self.write().await,
+            Backend::Postgres(schema) => schema.write_beside_others().await,
+        }
     }
 
     /// Folds SQLite's write-ahead log into the file, so that copying the one file copies everything.

@@ -14,9 +14,17 @@ fn split(names: &str) -> Vec<String> {
 
 impl Session {
     pub async fn set_owners(&mut self, tests: &[(TestKey, Vec<String>)]) -> Result<()> {
+        self.add_owners(tests, "ON CONFLICT (test_key) DO UPDATE SET names = excluded.names").await
+    }
+
+    /// Only for the tests that have none on record.
+    pub async fn set_missing_owners(&mut self, tests: &[(TestKey, Vec<String>)]) -> Result<()> {
+        self.add_owners(tests, "ON CONFLICT DO NOTHING").await
+    }
+
+    async fn add_owners(&mut self, tests: &[(TestKey, Vec<String>)], on_conflict: &str) -> Result<()> {
         let rows = tests.iter().map(|(test, owners)| (*test, owners.join(" "))).collect_vec();
-        let replace = "ON CONFLICT (test_key) DO UPDATE SET names = excluded.names";
-        insert!(self, "INSERT INTO owners", replace, rows, |(test, names)| [*test, names]);
+        insert!(self, "INSERT INTO owners", on_conflict, rows, |(test, names)| [*test, names]);
         Ok(())
     }
 

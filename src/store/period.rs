@@ -6,7 +6,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::columns::{count, small, time};
-use super::runs::{RUN, run_of};
+use super::runs::{RUN, aliases_of, run_of};
 use super::sql::query;
 use super::{RunKey, Session};
 use crate::fingerprint::Fingerprint;
@@ -22,8 +22,9 @@ pub struct RunRow {
     pub has_problem: bool,
     /// Whether a person or the worker started a job again.
     pub was_rerun: bool,
-    /// Whether it had failures, and flakeward let it through.
-    pub was_let_through: bool,
+    /// Whether flakeward first judged it green, and whether it last did. `None` where that is not on record.
+    pub was_green: Option<bool>,
+    pub is_green: Option<bool>,
 }
 
 pub struct FailureRow {
@@ -32,6 +33,7 @@ pub struct FailureRow {
     pub key: TestKey,
     pub test: String,
     pub fingerprint: Fingerprint,
+    pub aliases: Vec<Fingerprint>,
     pub recovered: bool,
     pub tries: u32,
 }
@@ -45,8 +47,8 @@ impl Session {
                     SELECT 1 FROM parts later WHERE later.run_id = r.id AND later.job = p.job AND later.attempt > p.attempt
                 ) THEN 1 END),
                     count(DISTINCT p.attempt || '.' || p.job) - count(DISTINCT p.job),
-                    (SELECT count(*) FROM decisions d WHERE d.run_id = r.id AND d.green = 1 AND d.parts =
-                        (SELECT count(*) FROM parts WHERE run_id = r.id))
+                    (SELECT green FROM decisions d WHERE d.run_id = r.id AND d.parts = (SELECT count(*) FROM parts WHERE run_id = r.id)),
+                    (SELECT exit_status FROM answers a WHERE a.run_id = r.id AND a.parts = (SELECT count(*) FROM parts WHERE run_id = r.id))
              FROM runs r JOIN parts p ON p.run_id = r.id
              WHERE r.on_base IN (0, 1) AND r.at BETWEEN $1 AND $2 GROUP BY r.id ORDER BY r.at, r.id"
         );
@@ -65,10 +67,12 @@ impl Session {
             problems,
             reruns,
             green,
+            status,
         )| {
             let (key, info) = run_of((key, name, at, commit, branch, base, pull_request, tree, revert))?;
-            let (has_problem, was_rerun, was_let_through) =
-                (count(problems)? > 0, count(reruns)? > 0, count(green)? > 0);
+            let (has_problem, was_rerun) = (count(problems)? > 0, count(reruns)? > 0);
+            let was_green = Option::<i64>::map(green, |green| green != 0);
+            let is_green = Option::<i64>::map(status, |status| status == 0).or(was_green);
             Ok(RunRow {
                 key,
                 ended: time(ended)?.max(info.at),
@@ -76,7 +80,8 @@ impl Session {
                 further_rounds: count(rounds)?,
                 has_problem,
                 was_rerun,
-                was_let_through,
+                was_green,
+                is_green,
             })
         };
         query!(self, query_as, fetch_all, select, *period.start(), *period.end())?.into_iter().map(run).collect()
@@ -110,12 +115,12 @@ impl Session {
     }
 
     pub async fn failures_in(&mut self, period: &RangeInclusive<Timestamp>) -> Result<Vec<FailureRow>> {
-        let select = "SELECT r.id, p.cell, f.test_key, t.id, f.fingerprint, f.recovered, f.tries
+        let select = "SELECT r.id, p.cell, f.test_key, t.id, f.fingerprint, f.recovered, f.tries, f.aliases
                       FROM runs r JOIN parts p ON p.run_id = r.id JOIN failures f ON f.part_id = p.id JOIN tests t USING (test_key)
                       WHERE r.on_base IN (0, 1) AND r.at BETWEEN $1 AND $2";
-        let rows: Vec<(i64, String, i64, String, String, i64, i64)> =
+        let rows: Vec<(i64, _, i64, _, String, i64, _, String)> =
             query!(self, query_as, fetch_all, select, *period.start(), *period.end())?;
-        let failures = rows.into_iter().map(|(run, cell, key, test, fingerprint, recovered, tries)| {
+        let failures = rows.into_iter().map(|(run, cell, key, test, fingerprint, recovered, tries, aliases)| {
             let (run, key) = (RunKey(run), TestKey(key.cast_unsigned()));
             Ok(FailureRow {
                 run,
@@ -123,6 +128,7 @@ impl Session {
                 key,
                 test,
                 fingerprint: fingerprint.into(),
+                aliases: aliases_of(&aliases),
                 recovered: recovered != 0,
                 tries: small(tries)?,
             })

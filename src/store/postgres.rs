@@ -13,6 +13,7 @@ use super::{RepositoryName, Session, WAIT_FOR_WRITERS};
 const FIRST_SCHEMA: &str = "flakeward";
 const CONNECTIONS: u32 = 12;
 const WAIT_FOR_CONNECTION: Duration = Duration::from_secs(20);
+const TRUSTED_FOR: Duration = Duration::from_millis(200);
 
 #[derive(Debug, Clone)]
 pub(super) struct Schema {
@@ -29,6 +30,10 @@ impl Schema {
         // A pool that cannot connect says only that it timed out.
         tokio::time::timeout(WAIT_FOR_CONNECTION, options.connect()).await??.close().await?;
         let pool = PgPoolOptions::new().max_connections(CONNECTIONS).acquire_timeout(WAIT_FOR_CONNECTION);
+        // A connection that was in use a moment ago is not worth a round trip to check.
+        let pool = pool.test_before_acquire(false).before_acquire(|connection, used| {
+            Box::pin(async move { Ok(used.idle_for < TRUSTED_FOR || connection.ping().await.is_ok()) })
+        });
         Ok(Self { pool: pool.connect_lazy_with(options), name: FIRST_SCHEMA.into() })
     }
 
@@ -46,6 +51,10 @@ impl Schema {
     pub async fn write(&self) -> Result<Session> {
         let lock = xxh3_64(self.name.as_bytes()).cast_signed();
         self.begin("READ COMMITTED", &format!("SELECT pg_advisory_xact_lock({lock})")).await
+    }
+
+    pub async fn write_beside_others(&self) -> Result<Session> {
+        self.begin("READ COMMITTED", "").await
     }
 
     async fn begin(&self, isolation: &str, first: &str) -> Result<Session> {

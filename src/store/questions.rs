@@ -7,9 +7,12 @@ use jiff::Timestamp;
 use super::runs::{RUN, run_of};
 use super::sql::{insert, query};
 use super::{RunKey, Session};
+use crate::calendar::days_before;
 use crate::judgement::Judgement;
 use crate::policy::{Action, Rule};
 use crate::results::RunInfo;
+
+const BASE_STANDS_DAYS: u16 = 7;
 
 #[derive(Debug, Clone)]
 pub struct Question {
@@ -28,13 +31,25 @@ impl Question {
 }
 
 impl Session {
-    /// The latest word on a fingerprint counts.
-    pub async fn update_questions(&mut self, run: RunKey, judgement: &Judgement) -> Result<()> {
+    /// The latest word on a fingerprint counts. A change has its own list and accepts, so it answers only its own
+    /// questions, and takes the place of none that the base branch has asked lately.
+    pub async fn update_questions(&mut self, run: RunKey, info: &RunInfo, judgement: &Judgement) -> Result<()> {
         let all = judgement.failures().map(|failure| failure.fingerprint.as_str()).unique().collect_vec();
-        self.select_in::<_, ()>("DELETE FROM questions WHERE fingerprint", &all).await?;
+        let asked_in = |condition: String| {
+            format!(
+                "DELETE FROM questions WHERE EXISTS (SELECT 1 FROM runs r WHERE r.id = run_id AND ({condition})) AND fingerprint"
+            )
+        };
+        let own = format!("{} OR branch = (SELECT branch FROM runs WHERE id = {})", info.is_on_base(), run.0);
+        self.select_in::<_, ()>(&asked_in(own), &all).await?;
         let asked = judgement.failures().filter(|failure| failure.action == Action::Ask);
         let asked = asked.unique_by(|failure| &failure.fingerprint).collect_vec();
-        insert!(self, "INSERT INTO questions", "", asked, |it| [
+        if !info.is_on_base() {
+            let outdone = format!("on_base = 0 OR at < {}", days_before(info.at, BASE_STANDS_DAYS).as_millisecond());
+            self.select_in::<_, ()>(&asked_in(outdone), &asked.iter().map(|it| it.fingerprint.as_str()).collect_vec())
+                .await?;
+        }
+        insert!(self, "INSERT INTO questions", "ON CONFLICT DO NOTHING", asked, |it| [
             it.fingerprint.as_str(),
             run,
             &it.reason,
@@ -43,12 +58,11 @@ impl Session {
         Ok(())
     }
 
-    /// Those with no label yet, the newest first.
-    pub async fn open_questions(&mut self, since: Timestamp) -> Result<Vec<Question>> {
+    /// The newest first.
+    pub async fn questions(&mut self, since: Timestamp) -> Result<Vec<Question>> {
         let select = format!(
             "SELECT {RUN}, q.fingerprint, q.rule, q.reason FROM questions q JOIN runs r ON r.id = q.run_id
-             WHERE r.at >= $1 AND NOT EXISTS (SELECT 1 FROM golden_cases g WHERE g.id = q.fingerprint)
-             ORDER BY r.at DESC, r.id DESC, q.fingerprint"
+             WHERE r.at >= $1 ORDER BY r.at DESC, r.id DESC, q.fingerprint"
         );
         let question = |(key, name, at, commit, branch, base, pull, tree, revert, fingerprint, rule, reason)| {
             let (_, run) = run_of((key, name, at, commit, branch, base, pull, tree, revert))?;

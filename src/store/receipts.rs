@@ -19,17 +19,22 @@ pub struct Receipt<'a> {
     pub memory: u64,
 }
 
-/// The start of a body.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Prefix {
-    length: u64,
-    digest: u64,
+/// An upload that is not whole.
+pub struct Cut {
+    /// Tells this request from any other.
+    pub arrival: u64,
+    pub awaited_until: Timestamp,
+    /// Without one, sending it again does not clear it.
+    pub identity: Option<u64>,
+    pub start: Prefix,
 }
 
-impl Prefix {
-    pub fn of(bytes: &[u8]) -> Self {
-        Self { length: bytes.len() as u64, digest: xxh3_64(bytes) }
-    }
+/// The start of a body.
+#[derive(Clone, Copy)]
+pub struct Prefix {
+    pub length: u64,
+    /// By XXH3, in 64 bits.
+    pub digest: u64,
 }
 
 impl Session {
@@ -44,6 +49,12 @@ impl Session {
         Ok(count(others)? as u64 + memory)
     }
 
+    /// What judging the run takes, as far as it was uploaded.
+    pub async fn memory_of_run(&mut self, run: RunKey) -> Result<u64> {
+        let select = "SELECT CAST(coalesce(sum(memory), 0) AS BIGINT) FROM uploads WHERE run_id = $1";
+        Ok(count(query!(self, query_scalar, fetch_one, select, run)?)? as u64)
+    }
+
     pub async fn came_whole(&mut self, run: RunKey, identity: u64) -> Result<bool> {
         let select = "SELECT EXISTS (SELECT 1 FROM uploads WHERE run_id = $1 AND identity = $2)";
         Ok(query!(self, query_scalar, fetch_one, select, run, identity)?)
@@ -55,31 +66,46 @@ impl Session {
         Ok(query!(self, query_scalar, fetch_one, select, run, token)?)
     }
 
-    /// `part` has the problem. It stays until a body with this identity and this start comes whole, and for good where
-    /// there are none.
-    pub async fn add_cut_upload(
-        &mut self,
-        run: RunKey,
-        at: Timestamp,
-        part: &Part,
-        known_by: Option<(u64, Prefix)>,
-    ) -> Result<()> {
-        if let Some((part, (identity, Prefix { length, digest }))) = self.add_part(run, at, part).await?.zip(known_by) {
-            execute!(self, "INSERT INTO cut_uploads VALUES ($1, $2, $3, $4)", part, identity, length, digest)?;
+    /// Whether the run has an upload that came with another token.
+    pub async fn is_anothers(&mut self, run: RunKey, token: &str) -> Result<bool> {
+        let select = "SELECT EXISTS (SELECT 1 FROM uploads WHERE run_id = $1 AND token <> $2)";
+        Ok(query!(self, query_scalar, fetch_one, select, run, token)?)
+    }
+
+    /// `part` has the problem. It stays until a body with this identity and this start comes whole.
+    pub async fn add_cut_upload(&mut self, run: RunKey, at: Timestamp, part: &Part, cut: &Cut) -> Result<()> {
+        let Cut { arrival, awaited_until, identity, start: Prefix { length, digest } } = *cut;
+        if let Some(part) = self.add_part(run, at, part).await? {
+            let insert = "INSERT INTO cut_uploads VALUES ($1, $2, $3, $4, $5, $6)";
+            execute!(self, insert, part, arrival, awaited_until, identity, length, digest)?;
         }
         Ok(())
     }
 
-    /// Deletes the parts that stand for earlier tries at sending `body`.
-    pub async fn clear_cut_uploads(&mut self, run: RunKey, identity: u64, body: &[u8]) -> Result<()> {
-        let select = "SELECT part_id, received, c.digest FROM cut_uploads c JOIN parts p ON p.id = part_id
-                      WHERE run_id = $1 AND identity = $2";
-        let cuts: Vec<(i64, i64, i64)> = query!(self, query_as, fetch_all, select, run, identity)?;
-        for (part, length, digest) in cuts {
-            if body.get(..count(length)?).is_some_and(|start| Prefix::of(start).digest == digest.cast_unsigned()) {
+    pub async fn await_upload(&mut self, arrival: u64, until: Timestamp) -> Result<()> {
+        Ok(execute!(self, "UPDATE cut_uploads SET awaited = $2 WHERE arrival = $1", arrival, until).map(drop)?)
+    }
+
+    /// Whether a server is still taking in an upload to this run.
+    pub async fn awaits_upload(&mut self, run: RunKey, now: Timestamp) -> Result<bool> {
+        let select = "SELECT EXISTS (SELECT 1 FROM cut_uploads JOIN parts p ON p.id = part_id WHERE run_id = $1 AND awaited > $2)";
+        Ok(query!(self, query_scalar, fetch_one, select, run, now)?)
+    }
+
+    /// Deletes the part that stands for this arrival and, if its body is `whole`, those for earlier tries at sending it.
+    pub async fn clear_cut_uploads(&mut self, run: RunKey, arrival: u64, whole: Option<(u64, &[u8])>) -> Result<()> {
+        let select =
+            "SELECT part_id, arrival, identity, received, c.digest FROM cut_uploads c JOIN parts p ON p.id = part_id
+                      WHERE run_id = $1";
+        let cuts: Vec<(i64, i64, Option<i64>, i64, i64)> = query!(self, query_as, fetch_all, select, run)?;
+        for (part, its_arrival, identity, length, digest) in cuts {
+            let length = count(length)?;
+            let is_sent_again = whole.is_some_and(|(own, body)| {
+                identity == Some(own.cast_signed()) && body.get(..length).map(xxh3_64) == Some(digest.cast_unsigned())
+            });
+            if is_sent_again || its_arrival == arrival.cast_signed() {
                 execute!(self, "DELETE FROM parts WHERE id = $1", part)?;
-                // These are known to be current by the number of parts, which may soon be the same again.
-                execute!(self, "DELETE FROM decisions WHERE run_id = $1", run)?;
+                // It is known to be current by the number of parts, which may soon be the same again.
                 execute!(self, "DELETE FROM answers WHERE run_id = $1", run)?;
             }
         }

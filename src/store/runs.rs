@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::Session;
 use super::columns::{small, time};
-use super::sql::{execute, insert, query};
+use super::sql::{insert, query};
 use crate::fingerprint::Fingerprint;
 use crate::report::{Failure, Test};
 use crate::results::{FailureRecord, Lineage, Part, RunInfo, Slot, TestKey, Trial};
@@ -38,6 +38,10 @@ pub(super) fn run_of(row: RunColumns) -> Result<(RunKey, RunInfo)> {
     ))
 }
 
+pub(super) fn aliases_of(column: &str) -> Vec<Fingerprint> {
+    column.split_whitespace().map(|alias| alias.to_owned().into()).collect()
+}
+
 /// The columns that [`test_of`] reads, from `tests t`.
 const TEST: &str = "t.test_key, t.id, t.class, t.suite, t.file";
 
@@ -48,23 +52,36 @@ fn test_of((key, id, class, suite, file): (i64, String, String, String, Option<S
 impl Session {
     /// Adds parts to a run. A part that is already there changes nothing, and the run keeps what was first said of it.
     pub async fn add_parts(&mut self, run: &RunInfo, parts: &[Part]) -> Result<(RunKey, RunInfo)> {
-        let insert = "INSERT INTO runs (name, at, commit_sha, branch, base, pull_request, on_base, tree, last_revert)
-                      VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT DO NOTHING";
-        execute!(
-            self,
-            insert,
-            &run.id,
-            run.at,
-            &run.commit,
-            &run.branch,
-            &run.base,
-            run.pull_request,
-            run.is_on_base(),
-            &run.lineage.tree,
-            &run.lineage.last_revert
-        )?;
-        let stored = self.run_named(&run.id).await?.ok_or(sqlx::Error::RowNotFound)?;
+        let stored = match self.run_named(&run.id).await? {
+            Some(stored) => stored,
+            None => self.add_run(run).await?,
+        };
         self.add_parts_to(stored.0, run.at, parts).await.map(|()| stored)
+    }
+
+    /// One that is not on record. Gives it as it was stored.
+    pub async fn add_run(&mut self, run: &RunInfo) -> Result<(RunKey, RunInfo)> {
+        let RunInfo { id, at, commit, branch, base, pull_request, lineage: Lineage { tree, last_revert } } = run;
+        let insert = format!(
+            "INSERT INTO runs (name, at, commit_sha, branch, base, pull_request, on_base, tree, last_revert)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING {}",
+            RUN.replace("r.", "")
+        );
+        run_of(query!(
+            self,
+            query_as,
+            fetch_one,
+            insert,
+            id,
+            *at,
+            commit,
+            branch,
+            base,
+            *pull_request,
+            run.is_on_base(),
+            tree,
+            last_revert
+        )?)
     }
 
     pub async fn add_parts_to(&mut self, run: RunKey, at: Timestamp, parts: &[Part]) -> Result<()> {
@@ -93,7 +110,11 @@ impl Session {
         // The oldest fingerprint is the same whatever release read the report, and whatever the source was by then.
         let mut digest = digest_by(|it| it.aliases.last().unwrap_or(&it.fingerprint))?;
         let select = "SELECT trace FROM failures JOIN parts p ON p.id = part_id WHERE run_id = $1 AND digest = $2";
-        let stored: Vec<String> = query!(self, query_scalar, fetch_all, select, run, digest)?;
+        let stored: Vec<String> = if part.failures.is_empty() {
+            Vec::new()
+        } else {
+            query!(self, query_scalar, fetch_all, select, run, digest)?
+        };
         if !stored.is_empty() && !stored.iter().sorted().eq(part.failures.iter().map(|it| &it.text.trace).sorted()) {
             digest = digest_by(|it| &it.fingerprint)?;
         }
@@ -236,7 +257,7 @@ impl Session {
                 key,
                 namesake: small(namesake)?,
                 fingerprint: String::into(fingerprint),
-                aliases: String::as_str(&aliases).split_whitespace().map(|alias| alias.to_owned().into()).collect(),
+                aliases: aliases_of(String::as_str(&aliases)),
                 text: Failure { kind, message, trace, statement, earlier_tests },
                 tries: small(tries)?,
                 recovered: small(recovered)? != 0,

@@ -147,7 +147,7 @@ async fn keep(
     let owners = facts.project.owners_of_each(recorded.run.failures.iter().map(|it| (it.key, &it.test)));
     let mut session = store.write().await?;
     session.add_verdicts(recorded.key, &records.into_values().collect_vec()).await?;
-    session.update_questions(recorded.key, judgement).await?;
+    session.update_questions(recorded.key, &recorded.info, judgement).await?;
     session.add_decision(recorded.key, recorded.parts, facts.run.at, judgement).await?;
     session.set_owners(&owners).await?;
     session.commit().await

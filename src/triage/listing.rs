@@ -26,6 +26,9 @@ pub(super) async fn remember(store: &Store, list: &List, run: &RunInfo) -> Resul
     let today = utc_date(run.at);
     let counts = list.entries().iter().filter(|entry| run.is_on_base() || entry.has_expired(today));
     let entries = counts.map(|entry| (entry.to_string(), entry.expires)).collect_vec();
+    if entries.is_empty() && !run.is_on_base() {
+        return Ok(());
+    }
     let mut session = store.write().await?;
     if run.is_on_base() {
         session.forget_live_entries(run.at).await?;

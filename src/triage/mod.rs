@@ -22,7 +22,7 @@ pub use known::known_flakes;
 pub use listing::{failures_under_outdated, track_record};
 pub use matching::{Candidate, Match, candidates, match_failure};
 pub use period::read_period;
-pub use record::{RecordedRun, record, refuse_another_commit, restore};
+pub use record::{RecordedRun, open_run, record, restore};
 pub use replay::{Replay, Replayed, VerdictsFrom, replay};
 pub use series::record_series;
 use similar::SimilarFailures;

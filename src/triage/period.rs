@@ -46,7 +46,7 @@ pub async fn read_period(
 
     let mut by_run = failures.into_iter().into_group_map_by(|failure| failure.run);
     let mut trials = session.trials_in(&period).await?.into_iter().into_group_map();
-    let run = |RunRow { key, info, ended, further_rounds, has_problem, was_rerun, was_let_through }| {
+    let run = |RunRow { key, info, ended, further_rounds, has_problem, was_rerun, was_green, is_green }| {
         let rows = by_run.remove(&key).unwrap_or_default();
         let by_runner =
             rows.iter().map(|row| row.tries.saturating_sub(u32::from(!row.recovered)) as usize).sum::<usize>();
@@ -65,6 +65,7 @@ pub async fn read_period(
                     cell,
                     outcome,
                     fingerprint,
+                    aliases: rows.into_iter().flat_map(|row| row.aliases).unique().collect(),
                     failed_a_job,
                 })
             });
@@ -75,7 +76,8 @@ pub async fn read_period(
             retries: further_rounds + by_runner,
             has_problem,
             was_rerun,
-            was_let_through,
+            was_green,
+            is_green,
             trials: trials.remove(&key).unwrap_or_default(),
         }
     };

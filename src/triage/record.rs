@@ -28,9 +28,9 @@ pub struct RecordedRun {
 /// All of it is written, or none.
 pub async fn record(store: &Store, info: &RunInfo, parts: &[Part]) -> Result<RecordedRun> {
     let mut session = store.write().await?;
-    refuse_another_commit(&mut session, info).await?;
-    let (key, info) = session.add_parts(info, parts).await?;
-    let mut recorded = RecordedRun::load(&mut session, key, info).await?;
+    let (key, stored) = open_run(&mut session, info).await?;
+    session.add_parts_to(key, info.at, parts).await?;
+    let mut recorded = RecordedRun::load(&mut session, key, stored).await?;
     assign_incidents(&mut session, &mut recorded).await?;
     session.add_sightings(key, recorded.info.at, &recorded.incidents.values().unique().collect_vec()).await?;
     session.commit().await?;
@@ -74,16 +74,24 @@ impl RecordedRun {
     }
 }
 
+/// The run as it is on record, where it is put if it is new.
+pub async fn open_run(session: &mut Session, info: &RunInfo) -> Result<(RunKey, RunInfo)> {
+    match session.run_named(&info.id).await? {
+        Some((key, stored)) => refuse_another_commit(&stored, info).map(|()| (key, stored)),
+        None => session.add_run(info).await,
+    }
+}
+
 /// A pass on another commit is a fix, and must not be taken for a retry. Nor may a branch add to a run of the base.
-pub async fn refuse_another_commit(session: &mut Session, info: &RunInfo) -> Result<()> {
+fn refuse_another_commit(stored: &RunInfo, info: &RunInfo) -> Result<()> {
     // Such an id stands for the reports themselves, which are on record already.
     let is_of_content = info
         .id
         .strip_prefix(RunInfo::CONTENT_PREFIX)
         .is_some_and(|hash| hex::decode(hash).is_ok_and(|it| it.len() == 8));
-    let Some((_, stored)) = session.run_named(&info.id).await?.filter(|_| !is_of_content) else {
+    if is_of_content {
         return Ok(());
-    };
+    }
     let (id, way_out) = (&info.id, "give each commit a --run of its own");
     if stored.commit.is_empty()
         || info.commit.is_empty()

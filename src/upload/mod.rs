@@ -62,9 +62,13 @@ impl Upload {
             slots.dedup_by(|a, b| (&a.cell, a.attempt, &a.job) == (&b.cell, b.attempt, &b.job)).exactly_one().ok();
         let exchange = async {
             server.upload(&run, slot, body.into()).await?;
+            let page = server.address(&["runs", &run.id]);
             match self.wait {
-                Some(format) => server.wait(&run.id, format).await,
-                None => Ok(Uploaded::Queued { repository, page: server.address(&["runs", &run.id]), run: run.id }),
+                Some(format) => {
+                    anstream::eprintln!("Waiting for {page}");
+                    server.wait(&run.id, format).await
+                }
+                None => Ok(Uploaded::Queued { repository, page, run: run.id }),
             }
         };
         let ended = tokio::time::timeout(self.timeout, exchange).await.ok();

@@ -5,6 +5,7 @@ use axum::http::{Method, StatusCode};
 
 use crate::server::error::{ApiError, Reply};
 use crate::store::{Grant, Permission, RepositoryName};
+use crate::text::clip;
 
 const PARAMETER: &str = "repository";
 
@@ -19,8 +20,9 @@ pub fn enforce(grant: &Grant, request: &mut Request) -> Reply<()> {
     let pairs = form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes());
     let (named, others): (Vec<_>, Vec<_>) = pairs.partition(|(name, _)| name == PARAMETER);
     let is_own = |name: &str| name.is_empty() || name.parse::<RepositoryName>().as_ref() == Ok(own);
-    if route == "/metrics" || !named.iter().all(|(_, name)| is_own(name)) {
-        return refuse(format!("is for the repository {own} alone"));
+    let other = named.iter().map(|(_, name)| &**name).find(|name| !is_own(name));
+    if let Some(other) = other.or((route == "/metrics").then_some("all of them")) {
+        return refuse(format!("is for the repository {own} alone, not for {}", clip(other, 200)));
     }
     let query = form_urlencoded::Serializer::new(String::new())
         .extend_pairs(others)

@@ -96,7 +96,8 @@ pub async fn guard(
             request.extensions_mut().insert(grant);
         }
         None => {
-            let error = "send one of the server's tokens, such as FLAKEWARD_TOKEN, as `Authorization: Bearer TOKEN`";
+            let error =
+                "the token is missing, wrong or revoked: send one of this server's as `Authorization: Bearer TOKEN`";
             return Ok(([(WWW_AUTHENTICATE, "Bearer")], ApiError::new(StatusCode::UNAUTHORIZED, error)).into_response());
         }
     }

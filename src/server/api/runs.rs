@@ -131,6 +131,7 @@ pub async fn upload(State(app): State<Arc<App>>, Extension(grant): Extension<Gra
         idempotency_key: header(&headers, IDEMPOTENCY_KEY).filter(|key| !key.is_empty()).map(Into::into),
         length: header(&headers, CONTENT_LENGTH.as_str()).and_then(|length| length.parse().ok()),
         token: grant.name,
+        arrival: fastrand::u64(..),
     };
     upload.receive(app, body).await.map(|()| answer)
 }
@@ -171,7 +172,7 @@ pub async fn result(
     wanted: QueryResult<Wanted>,
 ) -> Reply {
     let (run, name, format) = (run?.0, scope?.0.repository, wanted?.0.format);
-    if app.intake.expects(&name, run.trim()) {
+    if app.arrivals.has(&name, run.trim()) {
         return Ok(queued(&name, run, None));
     }
     app.run(async move |app| {
@@ -182,7 +183,9 @@ pub async fn result(
             let error = format!("the token {} can read only the runs that it has uploaded to", grant.name);
             return Err(ApiError::new(StatusCode::FORBIDDEN, error));
         }
-        match results::progress(&repository, run.trim()).await?.state {
+        let progress = results::progress(&app, &repository, run.trim()).await?;
+        match progress.state {
+            results::State::Arriving => Ok(queued(&name, run, None)),
             results::State::Pending(job) if job.is_set_aside => {
                 let error = format!("run {run} could not be judged, and job {} was set aside: {}", job.id, job.error);
                 Err(ApiError::new(StatusCode::INTERNAL_SERVER_ERROR, error))

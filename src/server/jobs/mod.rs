@@ -66,7 +66,7 @@ impl Queue {
     /// Commits `session` with a new job in it: both last, or neither. Gives the job's id.
     pub async fn add(&self, mut session: Session, to: &RepositoryName, subject: &str, task: &Task) -> Result<i64> {
         let job = session.add_job(subject, &serde_json::to_string(task)?).await?;
-        self.commit(session, QueuedJob { repository: to.clone(), job }, task).await.map(|()| job)
+        self.commit(session, QueuedJob { repository: to.clone(), job }, subject, task).await.map(|()| job)
     }
 
     /// Tries again a job that was set aside. False if there is no such job.
@@ -74,13 +74,13 @@ impl Queue {
         let mut session = repository.store.write().await?;
         let Some(job) = session.revive_job(id).await? else { return Ok(false) };
         let queued = QueuedJob { repository: repository.name.clone(), job: id };
-        self.commit(session, queued, &serde_json::from_str(&job.task)?).await.map(|()| true)
+        self.commit(session, queued, &job.subject, &serde_json::from_str(&job.task)?).await.map(|()| true)
     }
 
-    async fn commit(&self, session: Session, queued: QueuedJob, task: &Task) -> Result<()> {
+    async fn commit(&self, session: Session, queued: QueuedJob, subject: &str, task: &Task) -> Result<()> {
         match &self.0 {
             Backend::Sqlite(queue) => session.commit().await.map(|()| queue.add(queued)),
-            Backend::Postgres(queue) => queue.commit(session, queued, task.is_serial()).await,
+            Backend::Postgres(queue) => queue.commit(session, queued, subject, task.is_serial()).await,
         }
     }
 }
@@ -98,7 +98,7 @@ pub(super) async fn work(app: &Arc<App>, stop: Stop) -> Result<()> {
 async fn try_once(app: Arc<App>, queued: QueuedJob) -> Result<()> {
     let tried = off_thread(async move || {
         let repository = app.repositories.open(&queued.repository).await?;
-        let mut session = repository.store.write().await?;
+        let mut session = repository.store.write_beside_others().await?;
         let Some(job) = session.start_job(queued.job).await? else { return session.commit().await };
         session.commit().await?;
 

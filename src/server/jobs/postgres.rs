@@ -9,6 +9,7 @@ use graphile_worker::{
 };
 use sqlx::PgPool;
 use tokio::sync::Notify;
+use xxhash_rust::xxh3::xxh3_128;
 
 use super::pooled::Driver;
 use super::{QueuedJob, try_once};
@@ -60,13 +61,16 @@ impl Queue {
         Ok(Self { database, wake, utils })
     }
 
-    pub async fn commit(&self, mut session: Session, queued: QueuedJob, is_serial: bool) -> Result<()> {
+    pub async fn commit(&self, mut session: Session, queued: QueuedJob, subject: &str, is_serial: bool) -> Result<()> {
         // Tries are counted with the job itself, which is set aside there.
         let (queue_name, max_attempts) = (is_serial.then(|| queued.repository.to_string()), Some(i16::MAX));
+        // A job that another has taken the place of need not be looked at.
+        let job_key = Some(format!("{:032x}", xxh3_128(format!("{} {subject}", queued.repository).as_bytes())));
         // The lowest goes first, so a repository with a long backlog waits for the others. Serial jobs keep their order,
         // and take one worker at most.
         let backlog = if is_serial { 0 } else { session.waiting_jobs(MAX_PRIORITY).await? };
-        let spec = JobSpec { queue_name, max_attempts, priority: Some(backlog.try_into()?), ..JobSpec::default() };
+        let spec =
+            JobSpec { job_key, queue_name, max_attempts, priority: Some(backlog.try_into()?), ..JobSpec::default() };
         let connection = session.postgres().context("the history is not in PostgreSQL")?;
         self.utils.clone().with_executor(connection).add_job(queued, spec).await?;
         session.commit().await.map(|()| self.wake.notify_one())

@@ -1,7 +1,7 @@
 //! An incident, as the pages show it.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::{TestView, failures_in_runs, latest_runs};
 use crate::calendar::{days_before, utc_date};
+use crate::fingerprint::Fingerprint;
 use crate::incident::Seen;
 use crate::insight::{self, Estimate, IncidentSummary, Period};
 use crate::results::{RunInfo, TestKey};
@@ -29,6 +30,8 @@ pub struct IncidentView {
     pub owners: Vec<String>,
     /// For each fingerprint, the tests and cells that had it.
     pub ways: BTreeMap<String, Vec<(Arc<TestView>, String)>>,
+    /// For each fingerprint, those under which an older label or entry may have it.
+    pub(super) aliases: HashMap<String, Vec<Fingerprint>>,
     pub runs_by_day: BTreeMap<Date, usize>,
     pub latest_runs: Vec<RunInfo>,
     pub(super) searchable: String,
@@ -46,6 +49,7 @@ pub(super) fn views(period: &Period, tests: &FxHashMap<TestKey, Arc<TestView>>) 
         let ways = failures().unique_by(|it| (&it.fingerprint, it.key, &it.cell));
         let ways =
             ways.filter_map(|it| Some((it.fingerprint.to_string(), (tests.get(&it.key)?.clone(), it.cell.clone()))));
+        let aliases = failures().flat_map(|it| it.aliases.iter().map(|alias| (&it.fingerprint, alias))).unique();
         let names = [summary.id.as_str(), summary.title, summary.ticket.unwrap_or_default()].into_iter();
         let fingerprints = summary.fingerprints.iter().map(|fingerprint| fingerprint.as_str());
         IncidentView {
@@ -60,6 +64,7 @@ pub(super) fn views(period: &Period, tests: &FxHashMap<TestKey, Arc<TestView>>) 
             tests: struck,
             cells: cells.map(|(cell, times)| (cell.clone(), times)).collect(),
             ways: ways.into_group_map().into_iter().collect(),
+            aliases: aliases.map(|(own, alias)| (own.to_string(), alias.clone())).into_group_map(),
             runs_by_day: summary.runs.iter().counts_by(|run| utc_date(run.at)).into_iter().collect(),
             latest_runs: latest_runs(&failures_in_runs),
             searchable: names.chain(fingerprints).chain(summary.tests.iter().copied()).join("\n"),

@@ -20,7 +20,7 @@ use crate::insight::{self, Cost, Occurrence, Period, PeriodRun, Week};
 use crate::policy::Policy;
 use crate::quarantine::health::Health;
 use crate::quarantine::{Coverage, Entry, List};
-use crate::report::{Outcome, Test};
+use crate::report::Test;
 use crate::results::{RunInfo, TestKey};
 use crate::store::{Forks, Session};
 use crate::triage::{read_period, track_record};
@@ -35,9 +35,8 @@ pub struct Overview {
     pub at: Timestamp,
     revision: [i64; 3],
     pub policy: Policy,
-    pub runs: usize,
-    /// The latest first, each with the worst that its tests did, which is not flakeward's judgement of it.
-    pub latest_runs: Vec<(RunInfo, Outcome)>,
+    /// The latest first.
+    pub runs: Vec<RunView>,
     /// The latest seen first.
     pub incidents: Vec<IncidentView>,
     /// By id and by fingerprint.
@@ -56,6 +55,12 @@ pub struct Overview {
     pub list: List,
     /// One for each of the list's entries.
     pub health: Vec<Option<Health>>,
+}
+
+pub struct RunView {
+    pub info: RunInfo,
+    pub is_green: bool,
+    pub failures: usize,
 }
 
 pub struct Finding {
@@ -88,13 +93,13 @@ impl Overview {
         let names = |(place, it): (usize, &IncidentView)| {
             it.ways.keys().chain([&it.id]).map(|name| (name.clone(), place)).collect_vec()
         };
-        let latest = period.runs.iter().rev().take(LATEST_RUNS);
+        let run =
+            |it: &PeriodRun| RunView { info: it.info.clone(), is_green: it.ended_green(), failures: it.failures.len() };
         Ok(Self {
             at,
             revision,
             policy: settings.project.policy,
-            runs: period.runs.len(),
-            latest_runs: latest.map(|run| (run.info.clone(), worst_outcome(run))).collect(),
+            runs: period.runs.iter().rev().map(run).collect(),
             incident_places: incidents.iter().enumerate().flat_map(names).collect(),
             incidents,
             by_key,
@@ -134,9 +139,31 @@ impl Overview {
         }
     }
 
+    /// The tests and cells that have had this fingerprint.
+    pub fn places(&self, fingerprint: &str) -> &[(Arc<TestView>, String)] {
+        self.incident(fingerprint).and_then(|incident| incident.ways.get(fingerprint)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The fingerprint, and then the others that its failures have had.
+    pub fn with_aliases<'a>(&'a self, fingerprint: &'a str) -> impl Iterator<Item = &'a str> + Clone {
+        let aliases = self.incident(fingerprint).and_then(|incident| incident.aliases.get(fingerprint));
+        std::iter::once(fingerprint).chain(aliases.into_iter().flatten().map(|alias| alias.as_str()))
+    }
+
+    /// By id, branch, commit or `#` and a pull request's number.
+    pub fn runs_with(&self, query: &str) -> Vec<&RunView> {
+        let words = |RunInfo { id, branch, commit, pull_request, .. }: &RunInfo| {
+            format!(
+                "{id} {branch} {commit} {}",
+                pull_request.map(|number| format!("#{number} !{number}")).unwrap_or_default()
+            )
+        };
+        self.runs.iter().filter(|run| query.is_empty() || has_words(&words(&run.info), query)).collect()
+    }
+
     /// The one that excuses this failure today.
     pub fn live_entry(&self, view: &TestView, cell: &str, fingerprint: &str) -> Option<&Entry> {
-        match self.list.coverage(&view.test, cell, [fingerprint], utc_date(self.at)) {
+        match self.list.coverage(&view.test, cell, self.with_aliases(fingerprint), utc_date(self.at)) {
             Coverage::Live(entry) => Some(entry),
             Coverage::Expired(_) | Coverage::None => None,
         }
@@ -152,14 +179,6 @@ impl Overview {
 pub fn has_words(text: &str, query: &str) -> bool {
     let text = if query.is_empty() { String::new() } else { text.to_lowercase() };
     query.split_whitespace().all(|word| text.contains(&word.to_lowercase()))
-}
-
-fn worst_outcome(run: &PeriodRun) -> Outcome {
-    match run.failures.iter().any(|failure| failure.outcome == Outcome::Failed) || run.has_problem {
-        true => Outcome::Failed,
-        false if run.failures.is_empty() => Outcome::Passed,
-        false => Outcome::Flaky,
-    }
 }
 
 fn findings(series: Vec<Series>) -> Vec<Finding> {

@@ -49,7 +49,8 @@ pub struct Figure {
     pub name: &'static str,
     pub meaning: &'static str,
     pub now: String,
-    pub before: String,
+    /// `None` where the history does not go back so far.
+    pub before: Option<String>,
     pub trend: Option<Trend>,
 }
 
@@ -70,7 +71,7 @@ impl Figure {
     ) -> Self {
         let trend = |more_is| if (now > before) == (more_is == Trend::Better) { Trend::Better } else { Trend::Worse };
         let trend = more_is.filter(|_| show(now) != show(before)).map(trend);
-        Self { name, meaning, now: show(now), before: show(before), trend }
+        Self { name, meaning, now: show(now), before: Some(show(before)), trend }
     }
 }
 
@@ -84,7 +85,7 @@ pub fn figures(overview: &Overview, days: u16, owner: &str) -> [Figure; 4] {
     let fixed = periods
         .map(|period| overview.fixed.iter().filter(|(test, at)| period.contains(at) && is_theirs(test)).count() as f64);
     let whole = |number: f64| number.to_string();
-    [
+    let figures = [
         Figure::new(
             "Re-runs spared",
             "Runs in which a test failed its job, and that were let through with no re-run",
@@ -113,7 +114,9 @@ pub fn figures(overview: &Overview, days: u16, owner: &str) -> [Figure; 4] {
             whole,
             Some(Trend::Better),
         ),
-    ]
+    ];
+    let has_past = overview.runs.last().is_some_and(|oldest| oldest.info.at < last_days(overview, days).start);
+    figures.map(|figure| if has_past { figure } else { Figure { before: None, trend: None, ..figure } })
 }
 
 /// Links to this page for other periods.

@@ -2,9 +2,10 @@
 
 use askama::Template;
 use itertools::Itertools;
+use jiff::Timestamp;
 
 use super::chart::{Chart, Point};
-use super::figures::{COMPARED_DAYS, Choice, Figure, Periods, figures};
+use super::figures::{COMPARED_DAYS, Choice, Figure, Periods, figures, last_days};
 use super::frame::{Frame, PageRequest};
 use super::html;
 use super::ranking::by_cost;
@@ -13,7 +14,7 @@ use super::words::{Moment, Number, span};
 use crate::insight::{Totals, Week};
 use crate::server::api::QueryResult;
 use crate::server::error::Reply;
-use crate::server::overview::{IncidentView, Overview, TestView};
+use crate::server::overview::{IncidentView, Overview, RunView, TestView};
 
 const RECENT: usize = 10;
 const ROWS_PER_CARD: usize = 5;
@@ -28,6 +29,8 @@ struct Page<'a> {
     figures: [Figure; 4],
     incidents: Vec<&'a IncidentView>,
     new: Vec<&'a IncidentView>,
+    runs: &'a [RunView],
+    fixed: Vec<(&'a TestView, Timestamp)>,
     costly: Vec<(&'a TestView, Totals)>,
     retries: Chart,
     /// The median, and the weeks' own.
@@ -56,6 +59,7 @@ pub async fn show(request: PageRequest, choice: QueryResult<Choice>) -> Reply {
                 Some(seconds) => (seconds as f64, span(seconds as f64)),
                 None => (0.0, "no data".into()),
             });
+            let fixed = overview.fixed.iter().filter(|(_, at)| last_days(&overview, days).contains(at));
             html(&Page {
                 frame: &frame,
                 overview: &overview,
@@ -64,6 +68,8 @@ pub async fn show(request: PageRequest, choice: QueryResult<Choice>) -> Reply {
                 figures: figures(&overview, days, ""),
                 incidents: overview.incidents.iter().take(RECENT).collect(),
                 new: overview.incidents.iter().filter(|incident| incident.is_new).collect(),
+                runs: &overview.runs[..overview.runs.len().min(RECENT)],
+                fixed: fixed.filter_map(|(test, at)| Some((&**overview.by_key.get(test)?, *at))).collect(),
                 costly: by_cost(&overview, days, overview.tests.iter().map(|test| &**test)),
                 retries: weekly(|week| (week.retries as f64, format!("{} in {}", week.retries, week.runs.of("run")))),
                 time_to_green: overview.seconds_to_green.map(|seconds| (span(seconds as f64), waits)),

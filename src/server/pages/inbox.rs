@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::figures::{NOBODY, is_owned_by};
 use super::frame::{Frame, PageRequest};
 use super::html;
-use super::labels::LabelForm;
+use super::labels::{self, LabelForm};
 use super::widgets::Pager;
 use super::words::{Moment, Number, Short};
 use crate::calendar::days_before;
@@ -83,7 +83,7 @@ pub async fn show(request: PageRequest, filter: QueryResult<Filter>) -> Reply {
                 cards.push(Card {
                     incident,
                     classified: classified.map(|it| (Verdict::from(&it.verdict), it.evidence)),
-                    labels: LabelForm::new(&frame, &mut session, incident, &fingerprints.iter().collect_vec()).await?,
+                    labels: LabelForm::new(&frame, &mut session, &overview, &fingerprints.iter().collect_vec()).await?,
                     latest: questions.swap_remove(0),
                 });
             }
@@ -95,11 +95,12 @@ pub async fn show(request: PageRequest, filter: QueryResult<Filter>) -> Reply {
 /// The newest first, without those that a label, an entry or a later pass has settled.
 async fn unsettled(session: &mut Session, overview: &Overview) -> Result<Vec<Question>> {
     let since = days_before(overview.at, STALE_DAYS);
-    let places = |question: &Question| {
-        let ways = overview.incident(&question.fingerprint).and_then(|it| it.ways.get(&question.fingerprint));
-        ways.map_or(&[][..], Vec::as_slice)
-    };
-    let mut questions = session.open_questions(since).await?;
+    let places = |question: &Question| overview.places(&question.fingerprint);
+    let mut questions = session.questions(since).await?;
+    let ids = questions.iter().map(|it| Fingerprint::from(it.fingerprint.clone())).collect_vec();
+    let labelled = labels::by_id(session, overview, &ids.iter().collect_vec()).await?;
+    // No label renews an entry.
+    questions.retain(|it| it.rule == Some(Rule::Expired) || !labelled.contains_key(&it.fingerprint));
     questions
         .retain(|it| places(it).iter().any(|(test, cell)| overview.live_entry(test, cell, &it.fingerprint).is_none()));
 

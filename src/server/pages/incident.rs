@@ -24,6 +24,7 @@ use crate::results::RunInfo;
 use crate::server::error::{ApiError, Reply};
 use crate::server::overview::{DAYS, IncidentView, Overview};
 use crate::store::Session;
+use crate::verdict::Cause;
 
 const PAGE_SIZE: usize = 50;
 const MAX_EXPERIMENTS: usize = 3;
@@ -44,7 +45,7 @@ struct Page<'a> {
     began: Option<Beginning>,
     timeline: Chart,
     verdict: Option<Verdict>,
-    usual_fix: &'a str,
+    usual_fix: Option<(Cause, &'a str)>,
     evidence: Evidence,
     experiments: Vec<Experiment<'a>>,
     entries: Vec<&'a Entry>,
@@ -79,7 +80,7 @@ pub async fn show(request: PageRequest, id: Result<Path<String>, PathRejection>)
             let fingerprints = incident.ways.keys().cloned().map(Fingerprint::from).collect_vec();
             let fingerprints = fingerprints.iter().collect_vec();
             let (verdict, evidence) = latest_verdict(&mut session, incident, &fingerprints).await?;
-            let labels = LabelForm::new(&frame, &mut session, incident, &fingerprints).await?;
+            let labels = LabelForm::new(&frame, &mut session, &overview, &fingerprints).await?;
             let cause = labels.cause().or_else(|| verdict.as_ref()?.cause.parse().ok());
             let findings = overview.findings.iter().filter(|found| incident.ways.contains_key(&found.fingerprint));
             html(&Page {
@@ -88,7 +89,7 @@ pub async fn show(request: PageRequest, id: Result<Path<String>, PathRejection>)
                 began: beginning(&mut session, incident.seen.first.at, &fingerprints).await?,
                 timeline: timeline(incident, overview.at),
                 verdict,
-                usual_fix: cause.map_or("", |cause| overview.policy.fix_pattern(cause)),
+                usual_fix: cause.map(|cause| (cause, overview.policy.fix_pattern(cause))),
                 evidence,
                 experiments: findings.take(MAX_EXPERIMENTS).map(Experiment::of).collect(),
                 entries: entries(&overview, incident),

@@ -21,13 +21,13 @@ use super::words::Number;
 use crate::evidence::Evidence;
 use crate::fingerprint::Fingerprint;
 use crate::server::error::{ApiError, Reply};
-use crate::server::overview::{IncidentView, Overview, has_words};
+use crate::server::overview::{Overview, has_words};
 use crate::store::Session;
 use crate::text::clip;
 use crate::verdict::{Cause, GoldenCase};
 
 const PAGE_SIZE: usize = 50;
-/// In one form. Those without a label come first, so the rest follow once these have one.
+/// In one form. The inbox has the rest, once these have a label.
 const MAX_WAYS: usize = 500;
 const MAX_MESSAGE_LEN: usize = 200;
 /// In place of a cause.
@@ -69,22 +69,32 @@ fn parse_label(text: &str) -> Reply<Option<Cause>> {
     (text != NO_LABEL).then(|| text.parse()).transpose().map_err(wrong)
 }
 
-pub async fn by_id(session: &mut Session, fingerprints: &[&Fingerprint]) -> Result<HashMap<String, GoldenCase>> {
-    Ok(session.labels(fingerprints).await?.into_iter().map(|case| (case.id.clone(), case)).collect())
+/// Each fingerprint's label, which may have been given under an older one. Judging looks for it in the same way.
+pub async fn by_id(
+    session: &mut Session,
+    overview: &Overview,
+    fingerprints: &[&Fingerprint],
+) -> Result<HashMap<String, GoldenCase>> {
+    let all = fingerprints.iter().flat_map(|it| overview.with_aliases(it.as_str())).unique();
+    let all = all.map(|id| Fingerprint::from(id.to_owned())).collect_vec();
+    let cases = session.labels(&all.iter().collect_vec()).await?;
+    let cases: HashMap<_, _> = cases.iter().map(|case| (case.id.as_str(), case)).collect();
+    let label = |id: &str| Some((id.to_owned(), (*overview.with_aliases(id).find_map(|it| cases.get(it))?).clone()));
+    Ok(fingerprints.iter().filter_map(|it| label(it.as_str())).collect())
 }
 
 impl LabelForm {
     pub async fn new(
         frame: &Frame,
         session: &mut Session,
-        incident: &IncidentView,
+        overview: &Overview,
         fingerprints: &[&Fingerprint],
     ) -> Result<Self> {
-        let labels = by_id(session, fingerprints).await?;
-        let listed = fingerprints.iter().copied().sorted_by_key(|it| labels.contains_key(it.as_str())).take(MAX_WAYS);
+        let labels = by_id(session, overview, fingerprints).await?;
+        let listed = fingerprints.iter().copied().sorted_by_key(|it| !labels.contains_key(it.as_str())).take(MAX_WAYS);
         let ways = session.signatures(&listed.collect_vec()).await?.into_iter().map(|signature| {
             let (id, text) = (signature.fingerprint.as_str(), &signature.text);
-            let tests = incident.ways.get(id).into_iter().flatten().map(|(view, _)| view.test.id()).unique();
+            let tests = overview.places(id).iter().map(|(view, _)| view.test.id()).unique();
             let label = labels.get(id).map(|case| case.label);
             let message = clip(if text.message.is_empty() { &text.kind } else { &text.message }, MAX_MESSAGE_LEN);
             Way { value: shown(id, label), label, message, tests: clip(&tests.sorted().join(", "), MAX_MESSAGE_LEN) }
@@ -98,6 +108,11 @@ impl LabelForm {
             given: given.map(|(ways, (cause, by))| (cause, by, ways)).collect(),
             total: fingerprints.len(),
         })
+    }
+
+    /// Where some have a label, the others were left out on purpose, and a correction is not for them.
+    fn is_ticked(&self, way: &Way) -> bool {
+        way.label.is_some() || self.given.is_empty()
     }
 
     /// The one that all who have labelled it agree on.
@@ -162,7 +177,7 @@ pub async fn save(request: PageRequest, fields: Result<Form<Fields>, FormRejecti
                 return Ok(back_with(back, "Nothing was saved: no failure was ticked."));
             }
             let (overview, mut session) = (frame.overview().await?, frame.repository.store.write().await?);
-            let labels = by_id(&mut session, &ids).await?;
+            let labels = by_id(&mut session, &overview, &ids).await?;
             let label_of = |id: &Fingerprint| labels.get(id.as_str()).map(|case| case.label);
             let changed = seen.iter().filter(|(id, before)| ![*before, cause].contains(&label_of(id)));
             let changes = changed.map(|(id, _)| describe(labels.get(id.as_str()))).unique().collect_vec();
@@ -172,8 +187,8 @@ pub async fn save(request: PageRequest, fields: Result<Form<Fields>, FormRejecti
                 return Ok((StatusCode::CONFLICT, page).into_response());
             }
             let Some(cause) = cause else {
-                for id in labels.keys() {
-                    session.remove_golden_case(id).await?;
+                for case in labels.values() {
+                    session.remove_golden_case(&case.id).await?;
                 }
                 session.commit().await?;
                 return Ok(back_with(back, &format!("Took back {}.", labels.len().of("label"))));
@@ -203,7 +218,7 @@ async fn evidence(
     overview: &Overview,
     ids: &[&Fingerprint],
 ) -> Result<HashMap<String, Evidence>> {
-    let test_of = |id: &str| Some(overview.incident(id)?.ways.get(id)?.first()?.0.test.id().to_owned());
+    let test_of = |id: &str| Some(overview.places(id).first()?.0.test.id().to_owned());
     let of_text = session.signatures(ids).await?.into_iter().map(|it| {
         let test = test_of(it.fingerprint.as_str()).unwrap_or_default();
         (it.fingerprint, Evidence { test, ..Evidence::of_text(it.text) })

@@ -58,6 +58,7 @@ pub fn router() -> Router<Arc<App>> {
         .route("/test", get(test::show))
         .route("/search", get(search::show).post(search::send))
         .route("/owners", get(owners::show))
+        .route("/runs", get(run::list))
         .route("/runs/{run}", get(run::show))
         .route("/quarantine", get(quarantine::show))
         .route("/inbox", get(inbox::show))

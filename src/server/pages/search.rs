@@ -21,7 +21,7 @@ use crate::mask::Masker;
 use crate::query::without_colour;
 use crate::report::Failure;
 use crate::server::error::Reply;
-use crate::server::overview::{DAYS, IncidentView, TestView};
+use crate::server::overview::{DAYS, IncidentView, RunView, TestView};
 use crate::store::RepositoryName;
 use crate::triage::{Candidate, candidates, match_failure};
 
@@ -37,6 +37,7 @@ struct Page<'a> {
     text: &'a str,
     /// A run whose id it is.
     run: Option<String>,
+    runs: Vec<&'a RunView>,
     incidents: Vec<&'a IncidentView>,
     all_incidents: usize,
     tests: Vec<&'a Arc<TestView>>,
@@ -80,22 +81,36 @@ fn is_pasted(text: &str) -> bool {
 }
 
 async fn results(frame: &Frame, text: &str) -> Reply {
-    let (overview, has_words) = (frame.overview().await?, !text.is_empty() && !is_pasted(text));
-    let (mut incidents, mut tests, mut run) = Default::default();
-    if has_words {
-        (incidents, tests) = (overview.incidents_with(text), overview.tests_with(text));
-        run = frame.repository.store.read().await?.run_named(text).await?.map(|(_, run)| run.id);
+    let (overview, mut page) = (
+        frame.overview().await?,
+        Page { frame, text, run: None, runs: vec![], incidents: vec![], all_incidents: 0, tests: vec![], hits: vec![] },
+    );
+    if !text.is_empty() && !is_pasted(text) {
+        (page.incidents, page.tests, page.runs) =
+            (overview.incidents_with(text), overview.tests_with(text), overview.runs_with(text));
+        page.run = frame.repository.store.read().await?.run_named(text).await?.map(|(_, run)| run.id);
+        page.all_incidents = page.incidents.len();
+        page.incidents.truncate(MAX_SHOWN);
+        page.runs.truncate(MAX_SHOWN);
     }
-    let is_found = text.is_empty() || !Vec::is_empty(&incidents) || !Vec::is_empty(&tests) || Option::is_some(&run);
-    let (hits, all_incidents) = (if is_found { Vec::new() } else { hits(frame, text).await? }, incidents.len());
-    incidents.truncate(MAX_SHOWN);
-    html(&Page { frame, text, run, incidents, all_incidents, tests, hits })
+    if page.is_in_vain() {
+        page.hits = hits(frame, text).await?;
+    }
+    html(&page)
+}
+
+impl Page<'_> {
+    fn is_in_vain(&self) -> bool {
+        let found = self.hits.len() + self.incidents.len() + self.tests.len() + self.runs.len();
+        !self.text.is_empty() && found == 0 && self.run.is_none()
+    }
 }
 
 /// The surest first.
 async fn hits(frame: &Frame, text: &str) -> Result<Vec<Hit>> {
     let (masker, now, mut hits) = (Masker::from_env(), Timestamp::now(), Vec::new());
     let failure = Failure { trace: masker.mask(&without_colour(text)), ..Failure::default() };
+    let _turn = frame.app.searching.lock().await;
     for name in &frame.repositories {
         let repository = frame.app.repositories.open(name).await?;
         let mut session = repository.store.read().await?;
@@ -112,10 +127,10 @@ async fn hits(frame: &Frame, text: &str) -> Result<Vec<Hit>> {
             });
         }
     }
-    // A test's name alone, such as `adds`, is in many a text.
-    if hits.iter().any(|hit| hit.is_match || hit.found.has_its_message) {
-        hits.retain(|hit| hit.is_match || hit.found.has_its_message);
-    }
+    // A test's name alone, such as `adds`, is in many a text. It counts where the text is known to come from.
+    let is_sure = |hit: &Hit| hit.is_match || hit.found.has_its_message;
+    let homes = hits.iter().filter(|hit| is_sure(hit)).map(|hit| hit.repository.clone()).collect_vec();
+    hits.retain(|hit| homes.is_empty() || homes.contains(&hit.repository));
     let sureness = |hit: &Hit| (hit.is_match, hit.found.has_its_message, hit.found.names_its_test);
     Ok(hits.into_iter().sorted_by_key(|hit| Reverse(sureness(hit))).take(MAX_SHOWN).collect())
 }

@@ -68,8 +68,8 @@ async fn with_body(
     request: Request,
     answer: impl AsyncFnOnce(Arc<App>, Vec<u8>) -> Reply<Answer> + Send + 'static,
 ) -> Reply<Answer> {
-    let (body, ended) = Spooled::receive(request.into_body(), MAX_DELIVERY_BYTES, DELIVERY_TIMEOUT).await;
-    ended?;
+    let mut body = Spooled::new(request.into_body(), MAX_DELIVERY_BYTES, DELIVERY_TIMEOUT);
+    body.receive().await?;
     let _turn = app.deliveries.acquire().await;
     app.clone().run(async move |app| answer(app, body.load()?).await).await
 }

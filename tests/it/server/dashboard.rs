@@ -98,3 +98,41 @@ fn a_label_does_not_change_what_a_recorded_run_was_decided_to_be() {
         assert!(page.contains(said), "{said} in {page}");
     }
 }
+
+#[test]
+fn a_label_under_an_older_fingerprint_is_shown_and_not_overruled_unseen() {
+    let sandbox = Database::Sqlite.sandbox();
+    let server = Server::start(&sandbox, &[]);
+    let reports = flakeward::report::read_bytes("r.xml", cart(Failing(PORT_CLASH)).as_bytes());
+    let part = flakeward::results::Part::new(
+        Default::default(),
+        &reports,
+        vec![],
+        false,
+        &flakeward::mask::Masker::from_env(),
+    );
+    let (new, old) = (&part.failures[0].fingerprint, part.failures[0].aliases.last().unwrap());
+    let case = serde_json::json!({ "id": old, "label": "ProductBug", "labelled_by": "QA", "message": "in use" });
+    assert_eq!(sandbox.run(&["golden", "import", sandbox.write("cases.jsonl", case.to_string())]).code, 0);
+    assert_eq!(server.judged("1", cart(Failing(PORT_CLASH)))["incidents"][0]["failures"][0]["rule"], "product-bug");
+
+    server.get(&format!("/incidents/{new}")).assert_says(200, "labelled by QA");
+    assert!(!server.get("/runs/1").text.contains("Since then"));
+    server
+        .post("/labels", FORM, format!("cause=AsyncTiming&shown=none:{new}"))
+        .assert_says(409, "Labelled ProductBug by QA");
+}
+
+#[test]
+fn an_old_run_that_was_held_for_a_flake_has_red_time_and_a_line_that_holds_today() {
+    let sandbox = Database::Sqlite.sandbox();
+    let server = Server::start(&sandbox, &[]);
+    for (run, hours, ends) in [("1", 490, Flaky(PORT_CLASH)), ("2", 480, Passing)] {
+        server.upload(&format!("run={run}&branch=topic&at={}", hours_ago(hours)), cart(ends));
+        assert_eq!(server.result(run).json()["green"], run == "2");
+    }
+    server.page_with("/", "Time to green: 10h");
+    server.get("/tests").assert_says(200, ">10h<");
+    server.get("/runs/1").assert_says(200, &format!("ticket&#62; | {} |", days_ahead(14)));
+    server.get("/search?q=topic").assert_says(200, "/runs/2");
+}

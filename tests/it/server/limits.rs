@@ -11,6 +11,8 @@ use super::harness::{Database, Server, TOKEN, eventually};
 use super::{PORT_CLASH, cart};
 
 on_both!(
+    an_upload_that_dies_with_its_server_is_a_problem_of_its_run,
+    an_upload_counts_though_its_sender_hangs_up_at_once,
     a_cut_upload_keeps_its_run_from_being_green_until_it_comes_whole,
     a_try_that_is_given_up_after_the_next_one_came_whole_is_no_problem,
 );
@@ -136,4 +138,73 @@ fn a_small_body_that_stands_for_too_much_is_a_problem_of_its_run() {
         server.upload(&format!("run={run}"), cart(Passing));
         assert_eq!(exit_status(&server, run), "2");
     }
+}
+
+fn an_upload_that_dies_with_its_server_is_a_problem_of_its_run(database: Database) {
+    let sandbox = database.sandbox();
+    let (doomed, other) = (Server::start(&sandbox, &[]), Server::start(&sandbox, &[]));
+    assert_eq!(doomed.judged("1", cart(Passing))["green"], true);
+    let _arriving = begin_upload(&doomed, "run=1&cell=mac", "", &cart(Passing));
+    other.page_with("/runs/1", "An upload is on its way");
+    assert_eq!(other.get("/api/runs/1").status, 202);
+    drop(doomed);
+    other.result("1").assert_says(200, "its server stopped before it was whole");
+    other.upload("run=1&cell=mac", cart(Passing));
+    assert_eq!(exit_status(&other, "1"), "0");
+}
+
+fn an_upload_counts_though_its_sender_hangs_up_at_once(database: Database) {
+    let sandbox = database.sandbox();
+    let server = Server::start(&sandbox, &[]);
+    let (token, report) = (sandbox.run(&["token", "add", "ci", "--can", "upload"]).out, cart(Failing(PORT_CLASH)));
+    for run in 0..10 {
+        let head =
+            format!("POST /api/runs?run={run} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {}\r\n", token.trim());
+        server
+            .connect()
+            .write_all(format!("{head}Content-Length: {}\r\n\r\n{report}", report.len()).as_bytes())
+            .unwrap();
+    }
+    for run in 0..10 {
+        let result = eventually(|| Some(server.result(&run.to_string())).filter(|reply| reply.status != 404));
+        assert_eq!(result.json()["green"], false);
+    }
+}
+
+#[test]
+fn a_cut_body_of_unknown_length_is_not_cleared_by_the_next_from_its_job() {
+    let sandbox = Database::Sqlite.sandbox();
+    let server = Server::start(&sandbox, &[]);
+    let (mut stream, head) =
+        (server.connect(), format!("Host: x\r\nAuthorization: Bearer {TOKEN}\r\nTransfer-Encoding: chunked"));
+    write!(stream, "POST /api/runs?run=1&job=a HTTP/1.1\r\n{head}\r\n\r\n5\r\n<test\r\n").unwrap();
+    cut(stream);
+    eventually(|| server.result("1").text.contains("only a later attempt").then_some(()));
+    let (mut stream, report) = (server.connect(), cart(Passing));
+    write!(
+        stream,
+        "POST /api/runs?run=1&job=a HTTP/1.1\r\n{head}\r\nConnection: close\r\n\r\n{:x}\r\n{report}\r\n0\r\n\r\n",
+        report.len()
+    )
+    .unwrap();
+    assert!(std::io::read_to_string(stream).unwrap().starts_with("HTTP/1.1 202"));
+    assert_eq!(exit_status(&server, "1"), "2");
+}
+
+#[test]
+fn a_run_cannot_grow_past_what_a_job_may_hold() {
+    let sandbox = Database::Sqlite.sandbox();
+    let server = Server::start(&sandbox, &[]);
+    server.judged("1", cart(Passing));
+    // As if it had had enough failures already, which would take minutes to send.
+    tokio::runtime::Runtime::new().unwrap().block_on(async {
+        let store = flakeward::store::Store::open(&sandbox.path("history.db")).await.unwrap();
+        let mut session = store.write().await.unwrap();
+        let (run, _) = session.run_named("1").await.unwrap().unwrap();
+        let receipt = flakeward::store::Receipt { digest: 0, identity: None, token: "", memory: (1 << 30) - 10_000 };
+        session.add_receipt(run, &receipt).await.unwrap();
+        session.commit().await.unwrap();
+    });
+    server.upload("run=1&cell=mac", cart(Failing(PORT_CLASH))).assert_says(413, "too many failures");
+    assert_eq!(exit_status(&server, "1"), "2");
 }

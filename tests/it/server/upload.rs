@@ -1,6 +1,6 @@
 //! `flakeward upload`, from a working copy that the server cannot see.
 
-use super::Ends::{Failing, Passing};
+use super::Ends::{Failing, Flaky, Passing};
 use super::harness::{Database, Server, TOKEN};
 use super::{PORT_CLASH, cart, days_ahead};
 use crate::support::Sandbox;
@@ -66,4 +66,23 @@ fn whatever_goes_wrong_exits_2_with_the_cause() {
     fails(&job, &[report], "401");
     drop(server);
     fails(&job, &[report, "--timeout", "1"], "--timeout");
+}
+
+#[test]
+fn another_tokens_list_excuses_nothing_and_a_changes_own_list_settles_no_question() {
+    let sandbox = Database::Sqlite.sandbox();
+    let server = Server::start(&sandbox, &[]);
+    let mut job = ci_job(&server);
+    let report = job.write("r.xml", cart(Flaky(["OddError", "something odd"])));
+    let upload =
+        |job: &Sandbox, run, branch| job.run(&["upload", report, "--wait", "--run", run, "--branch", branch]).code;
+    assert_eq!(upload(&job, "1", "main"), 1);
+
+    job.write(".flakeward/quarantine.txt", format!("shop.CartTest.adds | * | * | SHOP-1 | {} | odd", days_ahead(5)));
+    assert_eq!(upload(&job, "2", "topic"), 0);
+    server.page_with("/", "2 runs");
+    server.get("/inbox").assert_says(200, "1 incident that the policy left");
+    assert!(!server.get("/runs/2").text.contains("Since then"));
+    job.set_env("FLAKEWARD_TOKEN", sandbox.run(&["token", "add", "other", "--can", "upload"]).out.trim());
+    assert_eq!(upload(&job, "1", "main"), 1);
 }

@@ -2,11 +2,14 @@
 
 use std::collections::HashMap;
 
+use jiff::civil::Date;
+
 use super::since::Since;
+use crate::calendar::{days_after, utc_date};
 use crate::policy::Rule;
+use crate::quarantine::{Entry, Pattern, draft};
 use crate::render::json::{JudgedFailure, JudgedIncident, Judgement};
 use crate::report::Outcome;
-use crate::runner::quote;
 use crate::server::overview::{Overview, TestView};
 use crate::server::pages::widgets::{Copyable, Experiment};
 
@@ -24,6 +27,7 @@ pub struct Row<'a> {
     pub experiment: Option<Experiment<'a>>,
     /// `None` where it is listed already. Else whether to suggest it, as opposed to only allowing it.
     pub quarantine: Option<bool>,
+    term_ends: Date,
 }
 
 /// The most urgent first.
@@ -47,7 +51,8 @@ pub fn rows<'a>(judgement: &'a Judgement, since: &'a Since, overview: &'a Overvi
             action: if rule == Rule::Listed { "quarantined".into() } else { rule.action().to_string() },
             reason: was.map_or(&failure.reason, |was| &was.reason),
             held: !rule.lets_through(failure.outcome.parse().unwrap_or(Outcome::Failed), failure.cleared),
-            changes: since.changes(failure, was, entry),
+            changes: test.map(|_| since.changes(failure, was, entry)).unwrap_or_default(),
+            term_ends: days_after(utc_date(overview.at), overview.policy.quarantine.days.into()),
             experiment: found.map(Experiment::of),
             quarantine: (entry.is_none() && !failure.quarantined)
                 .then(|| failure.entry.is_some() && rule.invites_quarantine()),
@@ -74,14 +79,13 @@ impl Row<'_> {
         Copyable { what: "the trace", text: if trace.is_empty() { message } else { trace }.clone() }
     }
 
-    /// The line for the list where there is proof, and else the command that writes one.
+    /// Its term starts today, however old the run is.
     pub fn quarantine_line(&self) -> Copyable {
-        match &self.failure.entry {
-            Some(entry) => Copyable { what: "the line for the quarantine list", text: entry.clone() },
-            None => Copyable {
-                what: "the command",
-                text: format!("flakeward quarantine add {} --ticket TICKET", quote(&self.failure.test)),
-            },
-        }
+        let JudgedFailure { test, cell, fingerprint, entry, .. } = self.failure;
+        let drafted = draft(Pattern::exact(test), &[cell], &[], &[fingerprint], self.term_ends, &self.incident.title);
+        let proposed = entry.as_ref().and_then(|line| Entry::parse(0, &line.replacen(&drafted.ticket, "#1", 1)).ok());
+        let line =
+            proposed.map_or(drafted.clone(), |it| Entry { ticket: drafted.ticket, expires: self.term_ends, ..it });
+        Copyable { what: "the line for the quarantine list", text: line.to_string() }
     }
 }

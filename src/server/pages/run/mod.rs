@@ -1,6 +1,7 @@
 //! One run: whose fault it is, what to do next, and what has changed since it was decided.
 
 mod failure;
+mod list;
 mod since;
 
 use askama::Template;
@@ -23,6 +24,7 @@ use crate::server::overview::has_words;
 use crate::server::results::{Progress, State, progress};
 use crate::store::Job;
 use failure::Row;
+pub use list::list;
 use since::Since;
 
 const PAGE_SIZE: usize = 50;
@@ -40,7 +42,8 @@ pub struct Filter {
 struct Waiting<'a> {
     frame: &'a Frame,
     run: &'a RunInfo,
-    job: Job,
+    /// `None` while an upload is on its way.
+    job: Option<Job>,
 }
 
 #[derive(Template)]
@@ -76,16 +79,19 @@ pub async fn show(
     let (run, filter) = (run?.0, filter?.0);
     request
         .answer(async move |frame| {
-            let Progress { run, key, parts, state } = progress(&frame.repository, &run).await?;
+            let progress = progress(&frame.app, &frame.repository, &run).await?;
+            let Progress { run, key, parts, state, .. } = progress;
             let is_recorded = matches!(state, State::Recorded(_));
             let (judgement, pipeline) = match state {
-                State::Pending(job) => return html(&Waiting { frame: &frame, run: &run, job }),
+                State::Arriving => return html(&Waiting { frame: &frame, run: &run, job: None }),
+                State::Pending(job) => return html(&Waiting { frame: &frame, run: &run, job: Some(job) }),
                 State::Recorded(judgement) => (Judgement::from(&*judgement), None),
                 State::Stored(answer) => {
                     (serde_json::from_str(&answer.json).map_err(anyhow::Error::from)?, answer.pipeline)
                 }
             };
-            let (overview, since) = (frame.overview().await?, Since::read(&frame, key, &run, &judgement).await?);
+            let overview = frame.overview().await?;
+            let since = Since::read(&frame, &overview, key, &run, &judgement).await?;
             let rows = failure::rows(&judgement, &since, &overview);
             let was_green = since.decision.as_ref().map_or(judgement.green, |decision| decision.is_green);
             let kept = rows.iter().filter(|row| {

@@ -11,6 +11,7 @@ use crate::policy::{Acceptance, Rule};
 use crate::quarantine::Entry;
 use crate::render::json::{JudgedFailure, Judgement};
 use crate::results::RunInfo;
+use crate::server::overview::Overview;
 use crate::server::pages::frame::Frame;
 use crate::server::pages::labels;
 use crate::store::{Decided, Decision, RunKey};
@@ -21,10 +22,18 @@ pub struct Since {
     pub decision: Option<Decision>,
     labels: HashMap<String, GoldenCase>,
     accepted: Vec<Acceptance>,
+    /// A change is judged by its own list, which the server does not follow.
+    is_on_base: bool,
 }
 
 impl Since {
-    pub async fn read(frame: &Frame, key: RunKey, run: &RunInfo, judgement: &Judgement) -> Result<Self> {
+    pub async fn read(
+        frame: &Frame,
+        overview: &Overview,
+        key: RunKey,
+        run: &RunInfo,
+        judgement: &Judgement,
+    ) -> Result<Self> {
         let store = &frame.repository.store;
         let accepted = match run.pull_request {
             Some(pull) => MirroredStore::in_store(store.clone()).acceptances(&accepted_in(pull, &run.commit)).await?,
@@ -33,8 +42,8 @@ impl Since {
         let failures = judgement.incidents.iter().flat_map(|incident| &incident.failures);
         let fingerprints = failures.map(|it| &it.fingerprint).unique().cloned().map(Fingerprint::from).collect_vec();
         let mut session = store.read().await?;
-        let labels = labels::by_id(&mut session, &fingerprints.iter().collect_vec()).await?;
-        Ok(Self { decision: session.decision(key).await?, labels, accepted })
+        let labels = labels::by_id(&mut session, overview, &fingerprints.iter().collect_vec()).await?;
+        Ok(Self { decision: session.decision(key).await?, labels, accepted, is_on_base: run.is_on_base() })
     }
 
     /// A sentence for each thing that has happened to this failure. `entry` is the one that covers it today.
@@ -50,7 +59,9 @@ impl Since {
             changes.push(format!("Accepted by {by}: {reason}"));
         }
         match (entry, rule_was) {
-            (None, Some(Rule::Listed)) => changes.push("The list has no live entry for it now.".into()),
+            (None, Some(Rule::Listed)) if self.is_on_base => {
+                changes.push("The list has no live entry for it now.".into())
+            }
             (None, _) | (_, Some(Rule::Listed | Rule::ListedWithoutLog | Rule::MadeSteady)) => {}
             (Some(entry), _) => changes.push(format!("Quarantined through {}, under {}.", entry.expires, entry.ticket)),
         }

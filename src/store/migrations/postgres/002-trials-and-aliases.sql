@@ -27,7 +27,9 @@ CREATE TABLE uploads (
 
 CREATE TABLE cut_uploads (
     part_id  BIGINT NOT NULL REFERENCES parts ON DELETE CASCADE,
-    identity BIGINT NOT NULL,
+    arrival  BIGINT NOT NULL,
+    awaited  BIGINT NOT NULL,
+    identity BIGINT,
     received BIGINT NOT NULL,
     digest   BIGINT NOT NULL
 );

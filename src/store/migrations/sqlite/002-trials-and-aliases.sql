@@ -31,10 +31,13 @@ CREATE TABLE uploads (
     PRIMARY KEY (run_id, digest, token)
 );
 
--- The part that stands for an upload which was cut off, and how to know that upload when it comes again.
+-- The part that stands for an upload which is not whole: which request that is, until when a server waits for the rest,
+-- and how to know the upload when it comes again.
 CREATE TABLE cut_uploads (
     part_id  BIGINT NOT NULL REFERENCES parts ON DELETE CASCADE,
-    identity BIGINT NOT NULL,
+    arrival  BIGINT NOT NULL,
+    awaited  BIGINT NOT NULL,
+    identity BIGINT,
     received BIGINT NOT NULL,
     digest   BIGINT NOT NULL
 );

@@ -153,6 +153,7 @@ fn time_to_green_is_a_figure_or_no_data(database: Database) {
     team.run("change", Job::tests(&[report(&[("adds", WRONG)])]));
     team.settle(3);
     team.open("/", "Time to green: no data");
+    assert!(team.browser.text(".figures").contains("no earlier runs"));
     team.upload(&format!("run=b&branch=other&at={}", hours_ago(9)), cart(Failing(WRONG_TOTAL)));
     team.upload(&format!("run=c&branch=other&at={}", hours_ago(4)), cart(Passing));
     team.settle(5);

@@ -49,7 +49,9 @@ fn a_label_covers_what_was_shown_and_appears_on_its_pages(database: Database) {
 
     browser.activate("article h2 a");
     browser.sees("ResourceCollision, labelled by QA for 2 of its 3 failures");
-    browser.press("jj3");
+    assert_eq!(browser.evaluate("document.querySelectorAll(':checked').length"), 2);
+    browser.tab_to(".ways li:last-child input");
+    browser.press(" 3");
     browser.sees("Saved 3 failures");
     team.open("/test?id=net.CTest.c", "ResourceCollision, labelled by QA");
     team.open("/runs/a", "Labelled ResourceCollision by QA.");

@@ -173,7 +173,8 @@ fn a_run_is_read_on_a_phone(database: Database) {
     );
     for (keys, text) in [
         ("go", "Overview"),
-        ("gi", "the latest first"),
+        ("gr", "runs in 90 days"),
+        ("gi", "incident"),
         ("gt", "cost most"),
         ("gw", "All tests"),
         ("gq", "SHOP-412"),
