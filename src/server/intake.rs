@@ -35,7 +35,7 @@ const HEARTBEAT: Duration = Duration::from_secs(5);
 /// Of those that have arrived: in all, and for one repository.
 pub const READ_AT_A_TIME: usize = 4;
 /// What judging one run may take.
-const MAX_RUN_MEMORY: u64 = 1 << 30;
+const MAX_RUN_MEMORY: u64 = 1536 << 20;
 const PROBLEMS_NAMED: usize = 5;
 
 /// All that is known of an upload before its body.
@@ -228,9 +228,9 @@ impl Upload {
 
 /// About how many bytes a part takes while its run is judged. Its texts are held in several forms.
 fn memory(part: &Part) -> u64 {
-    const TEST: usize = 16;
-    const FAILURE: usize = 6 << 10;
-    const COPIES: usize = 4;
+    const TEST: usize = 24;
+    const FAILURE: usize = 9 << 10;
+    const COPIES: usize = 6;
     let failure = |FailureRecord { test, text, .. }: &FailureRecord| {
         let texts = [test.id(), &test.suite, &text.kind, &text.message, &text.trace, &text.statement];
         FAILURE + COPIES * texts.map(str::len).iter().sum::<usize>()

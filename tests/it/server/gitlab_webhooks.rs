@@ -7,8 +7,16 @@ use crate::fake::TOKEN;
 use crate::github::assert_has;
 use crate::github::shop::{Job, WRONG};
 use crate::gitlab::project::{LISTED, Project};
+use crate::support::Sandbox;
 
 const SECRET: &str = "a-secret-for-these-tests-only";
+
+fn connected(project: &Project, sandbox: &mut Sandbox) -> Server {
+    project.state().now = jiff::Timestamp::now() - jiff::SignedDuration::from_hours(2);
+    sandbox.set_env("GITLAB_TOKEN", TOKEN);
+    sandbox.set_env("FLAKEWARD_GITLAB_WEBHOOK_SECRET", SECRET);
+    Server::start(sandbox, &["--gitlab-api", &project.fake.api, "--gitlab-pause", "1"])
+}
 
 /// Gives the answer's status, once the work is done.
 fn deliver(server: &Server, secret: &str, key: &str, mut payload: Value) -> u16 {
@@ -23,10 +31,7 @@ fn deliver(server: &Server, secret: &str, key: &str, mut payload: Value) -> u16 
 #[test]
 fn a_pipeline_is_held_judged_and_accepted_through_webhooks() {
     let (project, mut sandbox) = (Project::new(&[LISTED]), Database::Sqlite.sandbox());
-    project.state().now = jiff::Timestamp::now() - jiff::SignedDuration::from_hours(2);
-    sandbox.set_env("GITLAB_TOKEN", TOKEN);
-    sandbox.set_env("FLAKEWARD_GITLAB_WEBHOOK_SECRET", SECRET);
-    let server = Server::start(&sandbox, &["--gitlab-api", &project.fake.api, "--gitlab-pause", "1"]);
+    let server = connected(&project, &mut sandbox);
 
     let pipeline = project.pipeline_of(project.open("change", &[]), "head", &[]);
     let child = project.trigger(pipeline, "backend", &[Job::fails(WRONG), Job::skipped("test").ending("running")]);
@@ -57,4 +62,22 @@ fn a_pipeline_is_held_judged_and_accepted_through_webhooks() {
         let payload = json!({ "object_kind": "note", "user": { "username": "owner" }, "object_attributes": about, "merge_request": { "iid": 1 } });
         assert_eq!((deliver(&server, SECRET, by, payload), project.status(pipeline)), (202, status.into()));
     }
+}
+
+#[test]
+fn the_dashboards_buttons_act_on_gitlab_too() {
+    let (project, mut sandbox) = (Project::new(&[LISTED]), Database::Sqlite.sandbox());
+    let server = connected(&project, &mut sandbox);
+    let pipeline = project.pipeline_of(project.open("change", &[]), "head", &[Job::fails(WRONG)]);
+    let ended = json!({ "object_kind": "pipeline", "object_attributes": { "id": pipeline, "status": "failed" } });
+    assert_eq!((deliver(&server, SECRET, "a", ended), project.status(pipeline)), (202, "failed".into()));
+    assert_has(
+        &server.get(&format!("/runs/{pipeline}")).text,
+        &["/-/merge_requests/1", "/-/commit/", r#"name="parts" value="1""#],
+    );
+
+    let form = format!("order=accept&run={pipeline}&parts=1&name=%40all&reason=%2Fmerge");
+    let job = server.post("/orders", "application/x-www-form-urlencoded", form).headers["location"].clone();
+    server.page_with(job.to_str().unwrap(), "Accepted 1 failure");
+    assert_eq!(project.status(pipeline), "success");
 }

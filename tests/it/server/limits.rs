@@ -201,7 +201,7 @@ fn a_run_cannot_grow_past_what_a_job_may_hold() {
         let store = flakeward::store::Store::open(&sandbox.path("history.db")).await.unwrap();
         let mut session = store.write().await.unwrap();
         let (run, _) = session.run_named("1").await.unwrap().unwrap();
-        let receipt = flakeward::store::Receipt { digest: 0, identity: None, token: "", memory: (1 << 30) - 10_000 };
+        let receipt = flakeward::store::Receipt { digest: 0, identity: None, token: "", memory: (1536 << 20) - 15_000 };
         session.add_receipt(run, &receipt).await.unwrap();
         session.commit().await.unwrap();
     });
