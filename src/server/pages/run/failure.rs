@@ -19,10 +19,11 @@ pub struct Row<'a> {
     pub failure: &'a JudgedFailure,
     /// `None` for a run that is older than the overview.
     pub test: Option<&'a TestView>,
-    /// These three are as it was decided.
+    /// These four are as it was decided.
     pub action: String,
     pub reason: &'a str,
     pub held: bool,
+    pub rule: Rule,
     pub changes: Vec<String>,
     pub experiment: Option<Experiment<'a>>,
     /// `None` where it is listed already. Else whether to suggest it, as opposed to only allowing it.
@@ -51,6 +52,7 @@ pub fn rows<'a>(judgement: &'a Judgement, since: &'a Since, overview: &'a Overvi
             action: if rule == Rule::Listed { "quarantined".into() } else { rule.action().to_string() },
             reason: was.map_or(&failure.reason, |was| &was.reason),
             held: !rule.lets_through(failure.outcome.parse().unwrap_or(Outcome::Failed), failure.cleared),
+            rule,
             changes: test.map(|_| since.changes(failure, was, entry)).unwrap_or_default(),
             term_ends: days_after(utc_date(overview.at), overview.policy.quarantine.days.into()),
             experiment: found.map(Experiment::of),

@@ -16,6 +16,7 @@ use super::html;
 use super::widgets::{Copyable, Link, Pager};
 use super::words::{Moment, Number, Short};
 use crate::history::BlameLevel;
+use crate::policy::Rule;
 use crate::render::json::Judgement;
 use crate::results::RunInfo;
 use crate::server::api::QueryResult;
@@ -123,12 +124,16 @@ pub async fn show(
 fn headline(run: &RunInfo, judgement: &Judgement, was_green: bool, rows: &[Row]) -> String {
     let change = if run.is_on_base() { "this commit" } else { "this change" };
     let blames = rows.iter().filter(|row| row.held).map(|row| row.failure.blame.map(BlameLevel::of)).collect_vec();
+    let is_in_doubt =
+        rows.iter().any(|row| matches!(row.rule, Rule::OnlyThisChange | Rule::NewFailure | Rule::Unsettled));
     match blames[..] {
         _ if was_green && rows.is_empty() => "No test failed".into(),
         _ if was_green => format!("No failure here holds {change} back"),
         _ if !judgement.problems.is_empty() || blames.is_empty() => "The run itself went wrong".into(),
         _ if blames.contains(&Some(BlameLevel::Likely)) => format!("Probably {change}'s fault"),
-        _ if blames.iter().all(|blame| *blame == Some(BlameLevel::Unlikely)) => format!("Not {change}'s fault"),
+        _ if !is_in_doubt && blames.iter().all(|blame| *blame == Some(BlameLevel::Unlikely)) => {
+            format!("Not {change}'s fault")
+        }
         _ if blames.iter().all(Option::is_none) => "Too little history to say whose fault it is".into(),
         _ => format!("It may be {change}'s fault"),
     }

@@ -89,7 +89,9 @@ fn a_run_shows_its_decision_as_it_was_and_what_changed_since(database: Database)
     browser.activate("main [data-stop]");
     browser.sees("It is green now");
     browser.screenshot("run-accepted");
-    assert!(browser.text("h1").starts_with("Red.") && !browser.text(".failure .tag").contains("ignore"));
+    assert!(
+        browser.text("h1") == "Red. It may be this change's fault" && !browser.text(".failure .tag").contains("ignore")
+    );
     assert!(browser.text("#since").contains("Accepted by QA, on the dashboard: the vendor is down"));
 
     browser.activate("h2 a");
