@@ -4,8 +4,8 @@ use anyhow::Result;
 use jiff::Timestamp;
 use jiff::civil::Date;
 
-use super::Session;
 use super::sql::{execute, insert, query};
+use super::{RunKey, Session};
 use crate::calendar::utc_date;
 
 impl Session {
@@ -18,6 +18,13 @@ impl Session {
         Ok(())
     }
 
+    /// Like [`Self::remember_entries`], for this run's branch alone.
+    pub async fn remember_for_branch(&mut self, run: RunKey, entries: &[(String, Date)]) -> Result<()> {
+        execute!(self, "DELETE FROM branch_entries WHERE run_id = $1", run)?;
+        insert!(self, "INSERT INTO branch_entries", "", entries, |(line, expires)| [run, line, &expires.to_string()]);
+        Ok(())
+    }
+
     /// An entry that leaves the list before its date was released, and never expires. Only the latest run can say so.
     pub async fn forget_live_entries(&mut self, now: Timestamp) -> Result<()> {
         let delete = "DELETE FROM quarantine_entries
@@ -26,9 +33,10 @@ impl Session {
         Ok(())
     }
 
-    /// The lines of the entries whose last day was `since` or later, and is now past.
-    pub async fn expired_entries(&mut self, since: Date, today: Date) -> Result<Vec<String>> {
-        let select = "SELECT line FROM quarantine_entries WHERE expires >= $1 AND expires < $2";
-        Ok(query!(self, query_scalar, fetch_all, select, &since.to_string(), &today.to_string())?)
+    /// The lines of the entries whose last day was `since` or later, and is now past. With a `branch`, its own too.
+    pub async fn expired_entries(&mut self, since: Date, today: Date, branch: Option<&str>) -> Result<Vec<String>> {
+        let select = "SELECT line FROM quarantine_entries WHERE expires >= $1 AND expires < $2 UNION
+                      SELECT line FROM branch_entries JOIN runs r ON r.id = run_id WHERE expires >= $1 AND expires < $2 AND branch = $3";
+        Ok(query!(self, query_scalar, fetch_all, select, &since.to_string(), &today.to_string(), branch)?)
     }
 }

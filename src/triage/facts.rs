@@ -72,7 +72,7 @@ impl<'a> Facts<'a> {
         let mut session = store.read().await?;
         let texts = failures.iter().map(|failure| &failure.text).collect_vec();
         let (patterns, refusals) = usable_patterns(&mut session, &texts, &project.known).await?;
-        let lapsed = listing::lapsed(&mut session, today, policy).await?;
+        let lapsed = listing::lapsed(&mut session, run, policy).await?;
         let tests = failures.iter().map(|failure| failure.key).unique().collect_vec();
         let period = policy.windows.proof_starts(run.at)..=run.at;
         let series = session.series(&tests, &period).await?;

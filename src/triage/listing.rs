@@ -7,7 +7,7 @@ use jiff::civil::Date;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::calendar::{days_after, utc_date};
+use crate::calendar::{days_after, days_before, utc_date};
 use crate::fingerprint::Fingerprint;
 use crate::fingerprint::trace::Trace;
 use crate::incident::title;
@@ -15,14 +15,17 @@ use crate::policy::{Listing, Policy};
 use crate::quarantine::health::{TrackRecord, WINDOW};
 use crate::quarantine::{Coverage, Entry, List, Pattern, draft};
 use crate::results::{FailureRecord, Run, RunInfo, TestFailure};
-use crate::store::{Session, Store};
+use crate::store::{RunKey, Session, Store};
 use crate::text::clip;
 
 const MAX_REASON_LEN: usize = 60;
 const FINGERPRINTS_PER_LINE: usize = 8;
+const BASE_LIST_SEEN: &str = "base-list-seen";
+const BASE_LIST_KNOWN_DAYS: u16 = 14;
 
-/// Only the base branch's list says that an entry was released: another branch may just be behind.
-pub(super) async fn remember(store: &Store, list: &List, run: &RunInfo) -> Result<()> {
+/// Only the base branch's list says that an entry was released: another branch may just be behind. And a change's
+/// expired entry, which may never have been merged, speaks for others only where the base branch's list is not known.
+pub(super) async fn remember(store: &Store, list: &List, key: RunKey, run: &RunInfo) -> Result<()> {
     let today = utc_date(run.at);
     let counts = list.entries().iter().filter(|entry| run.is_on_base() || entry.has_expired(today));
     let entries = counts.map(|entry| (entry.to_string(), entry.expires)).collect_vec();
@@ -32,15 +35,27 @@ pub(super) async fn remember(store: &Store, list: &List, run: &RunInfo) -> Resul
     let mut session = store.write().await?;
     if run.is_on_base() {
         session.forget_live_entries(run.at).await?;
+        session.add_note(BASE_LIST_SEEN, "", &serde_json::to_string(&run.at)?).await?;
     }
-    session.remember_entries(&entries).await?;
+    if !run.is_on_base() && knows_base_list(&mut session, run.at).await? {
+        session.remember_for_branch(key, &entries).await?;
+    } else {
+        session.remember_entries(&entries).await?;
+    }
     session.commit().await
 }
 
+async fn knows_base_list(session: &mut Session, now: Timestamp) -> Result<bool> {
+    let seen: Option<Timestamp> =
+        session.notes(BASE_LIST_SEEN).await?.first().map(|json| serde_json::from_str(json)).transpose()?;
+    Ok(seen >= Some(days_before(now, BASE_LIST_KNOWN_DAYS)))
+}
+
 /// The entries that expired recently, whether or not their lines are still there.
-pub(super) async fn lapsed(session: &mut Session, today: Date, policy: &Policy) -> Result<List> {
+pub(super) async fn lapsed(session: &mut Session, run: &RunInfo, policy: &Policy) -> Result<List> {
+    let today = utc_date(run.at);
     let since = days_after(today, -i32::from(policy.quarantine.remember_expired_days));
-    Ok(List::parse(&session.expired_entries(since, today).await?.join("\n")))
+    Ok(List::parse(&session.expired_entries(since, today, Some(&run.branch)).await?.join("\n")))
 }
 
 /// How the listed tests have fared lately.

@@ -42,6 +42,6 @@ pub async fn triage(
     classifier: &Classifier,
 ) -> Result<Judgement> {
     let recorded = record(store, run, parts).await?;
-    listing::remember(store, &project.list, run).await?;
+    listing::remember(store, &project.list, recorded.key, run).await?;
     Ok(judge(store, &recorded, run, project, VerdictSource::Classifier(classifier)).await?.judgement)
 }

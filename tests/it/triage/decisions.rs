@@ -43,6 +43,21 @@ fn an_expired_entry_is_remembered_and_a_released_one_is_not() {
 }
 
 #[test]
+fn an_expired_line_that_was_never_merged_holds_only_its_own_branch() {
+    for (main_is_judged, elsewhere) in [(true, "flake"), (false, "expired")] {
+        let sandbox = with_flake();
+        let rule = |run, branch| decided(&triage(&sandbox, &cart(CLASH), &["--run", run, "--branch", branch])).1;
+        if main_is_judged {
+            triage(&sandbox, &cart(""), &["--run", "base", "--branch", "main"]);
+        }
+        sandbox.write(LIST, "shop.CartTest.adds | * | * | SHOP-1 | 2026-05-20 | shared port");
+        assert_eq!(rule("a", "own"), "expired");
+        sandbox.write(LIST, "");
+        assert_eq!([rule("b", "other"), rule("c", "own")], [elsewhere, "expired"]);
+    }
+}
+
+#[test]
 fn a_pass_on_another_commit_is_no_retry() {
     let sandbox = Sandbox::new();
     triage(&sandbox, &cart(CLASH), &[]);

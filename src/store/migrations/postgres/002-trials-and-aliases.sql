@@ -62,3 +62,10 @@ ALTER TABLE questions ADD COLUMN rule TEXT COLLATE "C" NOT NULL DEFAULT '';
 ALTER TABLE answers ADD COLUMN pipeline TEXT COLLATE "C";
 ALTER TABLE jobs ADD COLUMN outcome TEXT COLLATE "C";
 CREATE INDEX verdicts_by_fingerprint ON verdicts (fingerprint, run_id) WHERE evidence IS NOT NULL;
+
+CREATE TABLE branch_entries (
+    run_id  BIGINT NOT NULL REFERENCES runs ON DELETE CASCADE,
+    line    TEXT COLLATE "C" NOT NULL,
+    expires TEXT COLLATE "C" NOT NULL
+);
+CREATE INDEX branch_entries_by_run ON branch_entries (run_id);

@@ -71,3 +71,7 @@ ALTER TABLE answers ADD COLUMN pipeline TEXT;
 -- What a job that a person asked for has to tell them.
 ALTER TABLE jobs ADD COLUMN outcome TEXT;
 CREATE INDEX verdicts_by_fingerprint ON verdicts (fingerprint, run_id) WHERE evidence IS NOT NULL;
+
+-- The expired entries in a change's own list. They count for its branch alone.
+CREATE TABLE branch_entries (run_id BIGINT NOT NULL REFERENCES runs ON DELETE CASCADE, line TEXT NOT NULL, expires TEXT NOT NULL);
+CREATE INDEX branch_entries_by_run ON branch_entries (run_id);
