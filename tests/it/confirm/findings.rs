@@ -23,6 +23,8 @@ fn a_failure_that_stays_away_is_cleared_without_the_base() {
         (&json!(true), &json!("not your change: passed 12 runs in a row here"))
     );
     assert_eq!((repository.runs_of("change"), repository.runs_of("base")), (13, 0));
+    let kept = flakeward::gate::folder::read(&[repository.sandbox.path("flakeward-evidence")]);
+    assert_ne!(kept.executions[0].trials[0].milliseconds, 0);
 }
 
 #[test]
