@@ -107,4 +107,9 @@ pub trait Forge {
 
     /// Keeps one comment with this marker.
     async fn keep_comment(&self, thread: &Thread, marker: &Marker, revise: Revise<'_>) -> Result<()>;
+
+    /// Leaves a comment with this marker as it is.
+    async fn comment_once(&self, thread: &Thread, marker: &Marker, text: &str) -> Result<()> {
+        self.keep_comment(thread, marker, &|said| said.is_none().then(|| marker.with(text))).await
+    }
 }

@@ -51,11 +51,11 @@ impl Site {
     }
 
     pub async fn keep(&self, session: &mut Session) -> Result<()> {
-        session.add_note(NOTE, "", &serde_json::to_string(self)?).await
+        session.set_note(NOTE, self).await
     }
 
     pub async fn kept(session: &mut Session) -> Result<Option<Self>> {
-        Ok(session.notes(NOTE).await?.first().map(|json| serde_json::from_str(json)).transpose()?)
+        session.note(NOTE).await
     }
 
     pub fn conventions(&self) -> &'static Conventions {

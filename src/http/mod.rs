@@ -4,7 +4,7 @@ mod error;
 mod rest;
 
 pub use error::{ServiceError, Unconfirmed, optional, refusal};
-pub use rest::{Reply, Rest, Service, Timing, address, token};
+pub use rest::{MAX_PAGES, Reply, Rest, Service, Timing, address, token};
 
 /// TLS needs its cryptography chosen before the first client is built.
 pub fn client() -> reqwest::ClientBuilder {

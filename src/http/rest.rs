@@ -16,7 +16,7 @@ use crate::text::clip;
 
 const MAX_REPLY_BYTES: usize = 64 << 20;
 const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(600);
-const MAX_PAGES: usize = 200;
+pub const MAX_PAGES: usize = 200;
 const MAX_REDIRECTS: usize = 5;
 const RETRIES: usize = 4;
 

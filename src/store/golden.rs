@@ -5,7 +5,6 @@ use itertools::Itertools;
 
 use super::sql::{execute, insert, query};
 use super::{Classified, Session};
-use crate::fingerprint::Fingerprint;
 use crate::verdict::GoldenCase;
 
 fn cases(rows: Vec<(String, String)>) -> Result<Vec<GoldenCase>> {
@@ -19,9 +18,8 @@ impl Session {
     }
 
     /// A case that is named after a fingerprint is a person's label for it.
-    pub async fn labels(&mut self, fingerprints: &[&Fingerprint]) -> Result<Vec<GoldenCase>> {
-        let keys = fingerprints.iter().map(|fingerprint| fingerprint.as_str()).collect_vec();
-        cases(self.select_in("SELECT id, json FROM golden_cases WHERE id", &keys).await?)
+    pub async fn labels(&mut self, fingerprints: &[&str]) -> Result<Vec<GoldenCase>> {
+        cases(self.select_in("SELECT id, json FROM golden_cases WHERE id", fingerprints).await?)
     }
 
     /// Replaces any case with the same id.

@@ -1,6 +1,8 @@
 //! What the worker has to remember beside the runs: JSON, by topic.
 
 use anyhow::Result;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::Session;
 use super::sql::{execute, query};
@@ -31,5 +33,14 @@ impl Session {
             "SELECT json FROM github_notes WHERE topic = $1 ORDER BY name",
             topic
         )?)
+    }
+
+    /// For a topic that has only one.
+    pub async fn set_note(&mut self, topic: &str, note: &(impl Serialize + Sync)) -> Result<()> {
+        self.add_note(topic, "", &serde_json::to_string(note)?).await
+    }
+
+    pub async fn note<T: DeserializeOwned>(&mut self, topic: &str) -> Result<Option<T>> {
+        Ok(self.notes(topic).await?.first().map(|json| serde_json::from_str(json)).transpose()?)
     }
 }

@@ -90,8 +90,7 @@ impl Tracker for Client {
     }
 
     async fn say_once(&self, issue: &IssueId, marker: &Marker, text: &str) -> Result<()> {
-        self.keep_comment(&Thread::Issue(issue.clone()), marker, &|said| said.is_none().then(|| marker.with(text)))
-            .await
+        self.comment_once(&Thread::Issue(issue.clone()), marker, text).await
     }
 }
 

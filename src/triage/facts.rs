@@ -84,8 +84,9 @@ impl<'a> Facts<'a> {
         let incidents = recorded.incidents.values().unique().collect_vec();
         let seen = session.seen(&incidents, run.at.min(recorded.info.at), Some(recorded.key), Forks::Counted).await?;
         let bugs = session.bugs_found(recorded.key).await?;
-        let labels =
-            session.labels(&failures.iter().flat_map(TestFailure::fingerprints).unique().collect_vec()).await?;
+        let labels = session
+            .labels(&failures.iter().flat_map(TestFailure::fingerprints).map(|it| it.as_str()).unique().collect_vec())
+            .await?;
         let labels: BTreeMap<_, _> = labels.iter().map(|case| (case.id.as_str(), case)).collect();
 
         let of_one_test = |alike: &'a [TestFailure]| {

@@ -35,7 +35,7 @@ pub(super) async fn remember(store: &Store, list: &List, key: RunKey, run: &RunI
     let mut session = store.write().await?;
     if run.is_on_base() {
         session.forget_live_entries(run.at).await?;
-        session.add_note(BASE_LIST_SEEN, "", &serde_json::to_string(&run.at)?).await?;
+        session.set_note(BASE_LIST_SEEN, &run.at).await?;
     }
     if !run.is_on_base() && knows_base_list(&mut session, run.at).await? {
         session.remember_for_branch(key, &entries).await?;
@@ -46,8 +46,7 @@ pub(super) async fn remember(store: &Store, list: &List, key: RunKey, run: &RunI
 }
 
 async fn knows_base_list(session: &mut Session, now: Timestamp) -> Result<bool> {
-    let seen: Option<Timestamp> =
-        session.notes(BASE_LIST_SEEN).await?.first().map(|json| serde_json::from_str(json)).transpose()?;
+    let seen: Option<Timestamp> = session.note(BASE_LIST_SEEN).await?;
     Ok(seen >= Some(days_before(now, BASE_LIST_KNOWN_DAYS)))
 }
 

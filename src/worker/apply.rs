@@ -77,10 +77,7 @@ impl Context<'_> {
             Effect::Answer { to, answer } => {
                 let text = self.answer(answer, runs, applied).await?;
                 if let Some((thread, to)) = to {
-                    let marker = Marker::Reply { to };
-                    self.forge
-                        .keep_comment(&thread, &marker, &|said| said.is_none().then(|| marker.with(&text)))
-                        .await?;
+                    self.forge.comment_once(&thread, &Marker::Reply { to }, &text).await?;
                 }
                 applied.said = Some(text);
             }

@@ -44,9 +44,7 @@ impl Worker {
         let can_write = !matches!(command, Command::Help(_)) && self.forge.can_write(&comment.author).await?;
         // Anyone can get this far, so it costs no clone of the repository.
         if let Some(text) = plan::at_once(comment, &command, can_write) {
-            self.forge
-                .keep_comment(&comment.thread, &marker, &|said| said.is_none().then(|| marker.with(&text)))
-                .await?;
+            self.forge.comment_once(&comment.thread, &marker, &text).await?;
             return Ok(Some(text));
         }
         let (mut context, mut applied) = (Context::open(self).await?, Applied::default());

@@ -1,6 +1,9 @@
 //! The jobs of a pipeline's file, as they are once they have inherited.
 
+use std::sync::LazyLock;
+
 use itertools::Itertools;
+use regex::{Captures, Regex};
 use yaml_rust2::Yaml;
 
 use crate::init::test_command::script;
@@ -79,11 +82,12 @@ impl<'a> Job<'a> {
 
     /// With the variables that the file gives values to.
     pub fn expanded(self, command: &str) -> String {
-        let value = |name: &regex::Captures| {
+        static VARIABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\{?(\w+)\}?"));
+        let value = |name: &Captures| {
             let set = [self.get(&["variables", &name[1]]), &self.file["variables"][&name[1]]];
             set.into_iter().find_map(|it| it.as_str().or(it["value"].as_str())).unwrap_or(&name[0]).to_owned()
         };
-        pattern(r"\$\{?(\w+)\}?").replace_all(command, value).into_owned()
+        VARIABLE.replace_all(command, value).into_owned()
     }
 
     pub fn runs_flakeward(self) -> bool {

@@ -97,8 +97,7 @@ async fn unsettled(session: &mut Session, overview: &Overview) -> Result<Vec<Que
     let since = days_before(overview.at, STALE_DAYS);
     let places = |question: &Question| overview.places(&question.fingerprint);
     let mut questions = session.questions(since).await?;
-    let ids = questions.iter().map(|it| Fingerprint::from(it.fingerprint.clone())).collect_vec();
-    let labelled = labels::by_id(session, overview, &ids.iter().collect_vec()).await?;
+    let labelled = labels::by_id(session, overview, questions.iter().map(|it| it.fingerprint.as_str())).await?;
     // No label renews an entry.
     questions.retain(|it| it.rule == Some(Rule::Expired) || !labelled.contains_key(&it.fingerprint));
     questions

@@ -73,14 +73,13 @@ fn parse_label(text: &str) -> Reply<Option<Cause>> {
 pub async fn by_id(
     session: &mut Session,
     overview: &Overview,
-    fingerprints: &[&Fingerprint],
+    fingerprints: impl Iterator<Item = &str> + Clone,
 ) -> Result<HashMap<String, GoldenCase>> {
-    let all = fingerprints.iter().flat_map(|it| overview.with_aliases(it.as_str())).unique();
-    let all = all.map(|id| Fingerprint::from(id.to_owned())).collect_vec();
-    let cases = session.labels(&all.iter().collect_vec()).await?;
+    let cases =
+        session.labels(&fingerprints.clone().flat_map(|id| overview.with_aliases(id)).unique().collect_vec()).await?;
     let cases: HashMap<_, _> = cases.iter().map(|case| (case.id.as_str(), case)).collect();
     let label = |id: &str| Some((id.to_owned(), (*overview.with_aliases(id).find_map(|it| cases.get(it))?).clone()));
-    Ok(fingerprints.iter().filter_map(|it| label(it.as_str())).collect())
+    Ok(fingerprints.filter_map(label).collect())
 }
 
 impl LabelForm {
@@ -90,7 +89,7 @@ impl LabelForm {
         overview: &Overview,
         fingerprints: &[&Fingerprint],
     ) -> Result<Self> {
-        let labels = by_id(session, overview, fingerprints).await?;
+        let labels = by_id(session, overview, fingerprints.iter().map(|it| it.as_str())).await?;
         let listed = fingerprints.iter().copied().sorted_by_key(|it| !labels.contains_key(it.as_str())).take(MAX_WAYS);
         let ways = session.signatures(&listed.collect_vec()).await?.into_iter().map(|signature| {
             let (id, text) = (signature.fingerprint.as_str(), &signature.text);
@@ -177,7 +176,7 @@ pub async fn save(request: PageRequest, fields: Result<Form<Fields>, FormRejecti
                 return Ok(back_with(back, "Nothing was saved: no failure was ticked."));
             }
             let (overview, mut session) = (frame.overview().await?, frame.repository.store.write().await?);
-            let labels = by_id(&mut session, &overview, &ids).await?;
+            let labels = by_id(&mut session, &overview, ids.iter().map(|id| id.as_str())).await?;
             let label_of = |id: &Fingerprint| labels.get(id.as_str()).map(|case| case.label);
             let changed = seen.iter().filter(|(id, before)| ![*before, cause].contains(&label_of(id)));
             let changes = changed.map(|(id, _)| describe(labels.get(id.as_str()))).unique().collect_vec();

@@ -12,7 +12,6 @@ use super::frame::{Frame, PageRequest};
 use super::html;
 use super::widgets::Experiment;
 use super::words::{Moment, Number, Short, minutes, span};
-use crate::fingerprint::Fingerprint;
 use crate::history::History;
 use crate::insight::Totals;
 use crate::quarantine::Entry;
@@ -93,7 +92,7 @@ pub async fn show(request: PageRequest, wanted: QueryResult<Wanted>) -> Reply {
                 .iter()
                 .flat_map(|it| &it.ways)
                 .filter(|(_, places)| places.iter().any(|(it, _)| it.key == test.key));
-            let ways = ways.map(|(way, _)| Fingerprint::from(way.clone())).collect_vec();
+            let ways = ways.map(|(way, _)| way.as_str()).collect_vec();
             html(&Page {
                 frame: &frame,
                 test,
@@ -101,12 +100,7 @@ pub async fn show(request: PageRequest, wanted: QueryResult<Wanted>) -> Reply {
                 totals: Totals::of(overview.costs.iter().filter(|cost| cost.test == test.key)),
                 fixed_at: overview.fixed.iter().find(|(key, _)| *key == test.key).map(|(_, at)| *at),
                 entries: overview.list.entries().iter().filter(|entry| entry.names(&test.test)).collect(),
-                labels: session
-                    .labels(&ways.iter().collect_vec())
-                    .await?
-                    .into_iter()
-                    .unique_by(|it| it.label)
-                    .collect(),
+                labels: session.labels(&ways).await?.into_iter().unique_by(|it| it.label).collect(),
                 grid: grid(&history, runs, test.key),
                 runs,
                 earlier: older.first().map(|at| frame.with("until", at)),

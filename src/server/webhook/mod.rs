@@ -45,8 +45,7 @@ pub enum Connection {
 impl Connection {
     /// `None` before the first delivery, and once the server has lost its settings for that forge.
     pub async fn of(app: &App, session: &mut Session) -> Result<Option<Self>> {
-        let noted = session.notes(CONNECTION_NOTE).await?.first().map(|json| serde_json::from_str(json)).transpose()?;
-        Ok(noted.filter(|noted| match noted {
+        Ok(session.note(CONNECTION_NOTE).await?.filter(|noted| match noted {
             Self::GitHub { .. } => app.options.github.is_some(),
             Self::GitLab => app.options.gitlab.is_some(),
         }))
@@ -86,7 +85,7 @@ async fn queue(app: &App, name: &RepositoryName, connection: Connection, deliver
         if session.ever_had_job(&subject).await? {
             return anyhow::Ok(false);
         }
-        session.add_note(CONNECTION_NOTE, "", &serde_json::to_string(&connection)?).await?;
+        session.set_note(CONNECTION_NOTE, &connection).await?;
         app.queue.add(session, &repository.name, &subject, &task).await.map(|_| true)
     };
     let is_new = queue_once(format!("delivery {}", clip(delivery, 100)), task).await?;

@@ -22,13 +22,12 @@ pub use client::Access;
 use super::{Issue, IssueState, LABEL, NewIssue, Tracker, means_not_planned};
 use crate::forge::marker::Marker;
 use crate::forge::{IssueId, Repository};
-use crate::http::{self, Rest, Timing, refusal};
+use crate::http::{self, MAX_PAGES, Rest, Timing, refusal};
 use crate::project::config::{self, JiraConfig};
 use crate::text::pattern;
 use client::{Credentials, Edition};
 use search::Ticket;
 
-const MAX_PAGES: usize = 200;
 static KEY: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[A-Z][A-Z0-9_]*-\d+$"));
 
 pub struct Jira {

@@ -8,11 +8,10 @@ use serde_json::Value;
 
 use super::Jira;
 use super::client::Edition;
-use crate::http::{optional, refusal};
+use crate::http::{MAX_PAGES, optional, refusal};
 
 const FIELDS: &str = "description,status,resolution,resolutiondate,statuscategorychangedate,created,creator,labels";
 const PAGE_SIZE: usize = 100;
-const MAX_PAGES: usize = 200;
 
 /// The index may have skipped any of the project's latest so many numbers.
 const RECENT: u32 = 20;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use jiff::civil::Date;
 
-use super::since::Since;
+use super::since::{Since, rule_as_decided};
 use crate::calendar::{days_after, utc_date};
 use crate::policy::Rule;
 use crate::quarantine::{Entry, Pattern, draft};
@@ -42,7 +42,7 @@ pub fn rows<'a>(judgement: &'a Judgement, since: &'a Since, overview: &'a Overvi
             decided.get(&(test, suite, file, cell, fingerprint)).copied(),
             overview.test(test, suite, file.as_deref()),
         );
-        let rule = was.map(|was| was.rule).or_else(|| failure.rule.parse().ok()).unwrap_or(Rule::NoProof);
+        let rule = rule_as_decided(failure, was).unwrap_or(Rule::NoProof);
         let entry = test.and_then(|test| overview.live_entry(test, cell, fingerprint));
         let found = overview.findings.iter().find(|it| it.test.id() == failure.test && it.fingerprint == *fingerprint);
         Row {
@@ -76,9 +76,8 @@ impl Row<'_> {
         format!("{test} {suite} {cell} {message} {} {owners}", trace.lines().next().unwrap_or_default())
     }
 
-    pub fn text(&self) -> Copyable {
-        let JudgedFailure { message, trace, .. } = self.failure;
-        Copyable { what: "the trace", text: if trace.is_empty() { message } else { trace }.clone() }
+    pub fn trace(&self) -> Copyable {
+        Copyable { what: "the trace", text: self.failure.trace.clone() }
     }
 
     /// Its term starts today, however old the run is.

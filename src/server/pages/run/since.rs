@@ -3,9 +3,7 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
-use itertools::Itertools;
 
-use crate::fingerprint::Fingerprint;
 use crate::history_branch::MirroredStore;
 use crate::policy::{Acceptance, Rule};
 use crate::quarantine::Entry;
@@ -26,6 +24,11 @@ pub struct Since {
     is_on_base: bool,
 }
 
+/// Today's rule stands in where no decision is on record.
+pub fn rule_as_decided(now: &JudgedFailure, was: Option<&Decided>) -> Option<Rule> {
+    was.map(|was| was.rule).or_else(|| now.rule.parse().ok())
+}
+
 impl Since {
     pub async fn read(
         frame: &Frame,
@@ -40,16 +43,15 @@ impl Since {
             None => Vec::new(),
         };
         let failures = judgement.incidents.iter().flat_map(|incident| &incident.failures);
-        let fingerprints = failures.map(|it| &it.fingerprint).unique().cloned().map(Fingerprint::from).collect_vec();
         let mut session = store.read().await?;
-        let labels = labels::by_id(&mut session, overview, &fingerprints.iter().collect_vec()).await?;
+        let labels = labels::by_id(&mut session, overview, failures.map(|it| it.fingerprint.as_str())).await?;
         Ok(Self { decision: session.decision(key).await?, labels, accepted, is_on_base: run.is_on_base() })
     }
 
     /// A sentence for each thing that has happened to this failure. `entry` is the one that covers it today.
     pub fn changes(&self, now: &JudgedFailure, was: Option<&Decided>, entry: Option<&Entry>) -> Vec<String> {
         let (mut changes, label) = (Vec::new(), self.labels.get(&now.fingerprint));
-        let rule_was = was.map(|was| was.rule).or_else(|| now.rule.parse().ok());
+        let rule_was = rule_as_decided(now, was);
         if label.map(|case| case.label) != was.and_then(|was| was.label) {
             changes.push(labels::describe(label));
         }
