@@ -10,6 +10,7 @@ use crate::server::{PORT_CLASH, days_ahead, hours_ago, junit};
 
 in_browser!(
     a_label_covers_what_was_shown_and_appears_on_its_pages,
+    enter_in_a_tick_box_gives_no_label,
     a_label_is_corrected_later_and_two_tabs_are_told_of_each_other,
     a_long_inbox_is_paged_filtered_and_rid_of_what_is_settled,
     made_up_parameters_give_no_notice,
@@ -42,7 +43,7 @@ fn a_label_covers_what_was_shown_and_appears_on_its_pages(database: Database) {
     browser.screenshot("inbox");
     assert_eq!(browser.texts(".ways li").len(), 3);
     browser.tab_to(".ways li:last-child input");
-    browser.press(&format!(" {ENTER}3"));
+    browser.press(" 3");
     browser.sees("Saved 2 failures as ResourceCollision");
     assert_eq!(labels(&team), ["net.ATest.a ResourceCollision QA", "net.BTest.b ResourceCollision QA"]);
     assert_eq!(browser.texts(".ways li .muted"), ["net.CTest.c"]);
@@ -56,6 +57,19 @@ fn a_label_covers_what_was_shown_and_appears_on_its_pages(database: Database) {
     team.open("/test?id=net.CTest.c", "ResourceCollision, labelled by QA");
     team.open("/runs/a", "Labelled ResourceCollision by QA.");
     team.open("/inbox", "Nothing waits for a person");
+}
+
+fn enter_in_a_tick_box_gives_no_label(database: Database) {
+    let team = team_with_a_question(database);
+    let browser = &team.browser;
+    // A second request can overtake the first, so ask the browser what it sent and not the server what it kept.
+    browser.evaluate(
+        "addEventListener('submit', it => sessionStorage.sent = (sessionStorage.sent ?? '') + it.submitter.value)",
+    );
+    browser.activate(".ways input");
+    browser.press("3");
+    assert_eq!(browser.evaluate("sessionStorage.sent"), "ResourceCollision");
+    browser.sees("Saved 3 failures as ResourceCollision");
 }
 
 fn a_label_is_corrected_later_and_two_tabs_are_told_of_each_other(database: Database) {
