@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::frame::{Frame, PageRequest};
-use super::html;
+use super::{html, labels};
 use super::widgets::Experiment;
 use super::words::{Moment, Number, Short, minutes, span};
 use crate::history::History;
@@ -51,7 +51,8 @@ struct Page<'a> {
     totals: Totals,
     fixed_at: Option<Timestamp>,
     entries: Vec<&'a Entry>,
-    labels: Vec<GoldenCase>,
+    /// One for each cause, with its fingerprint of today.
+    labels: Vec<(&'a str, &'a GoldenCase)>,
     grid: Grid<'a>,
     runs: &'a [RunInfo],
     earlier: Option<String>,
@@ -93,6 +94,8 @@ pub async fn show(request: PageRequest, wanted: QueryResult<Wanted>) -> Reply {
                 .flat_map(|it| &it.ways)
                 .filter(|(_, places)| places.iter().any(|(it, _)| it.key == test.key));
             let ways = ways.map(|(way, _)| way.as_str()).collect_vec();
+            let labels = labels::by_id(&mut session, &overview, ways.iter().copied()).await?;
+            let labels = ways.iter().filter_map(|&way| Some((way, labels.get(way)?)));
             html(&Page {
                 frame: &frame,
                 test,
@@ -100,7 +103,7 @@ pub async fn show(request: PageRequest, wanted: QueryResult<Wanted>) -> Reply {
                 totals: Totals::of(overview.costs.iter().filter(|cost| cost.test == test.key)),
                 fixed_at: overview.fixed.iter().find(|(key, _)| *key == test.key).map(|(_, at)| *at),
                 entries: overview.list.entries().iter().filter(|entry| entry.names(&test.test)).collect(),
-                labels: session.labels(&ways).await?.into_iter().unique_by(|it| it.label).collect(),
+                labels: labels.unique_by(|(_, case)| case.label).collect(),
                 grid: grid(&history, runs, test.key),
                 runs,
                 earlier: older.first().map(|at| frame.with("until", at)),

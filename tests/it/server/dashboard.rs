@@ -117,6 +117,7 @@ fn a_label_under_an_older_fingerprint_is_shown_and_not_overruled_unseen() {
     assert_eq!(server.judged("1", cart(Failing(PORT_CLASH)))["incidents"][0]["failures"][0]["rule"], "product-bug");
 
     server.get(&format!("/incidents/{new}")).assert_says(200, "labelled by QA");
+    server.get("/test?id=shop.CartTest.adds").assert_says(200, &format!("{new}\">ProductBug</a>, labelled by QA"));
     assert!(!server.get("/runs/1").text.contains("Since then"));
     server
         .post("/labels", FORM, format!("cause=AsyncTiming&shown=none:{new}"))
