@@ -9,9 +9,9 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::frame::{Frame, PageRequest};
-use super::{html, labels};
 use super::widgets::Experiment;
 use super::words::{Moment, Number, Short, minutes, span};
+use super::{html, labels};
 use crate::history::History;
 use crate::insight::Totals;
 use crate::quarantine::Entry;

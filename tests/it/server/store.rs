@@ -130,7 +130,10 @@ fn repositories_share_nothing(database: Database) {
 
 #[test]
 fn a_database_that_is_away_is_named_without_its_password() {
-    let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    // Held without listening, so that no other test is given the port.
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let closed = socket.local_addr().unwrap();
     for command in ["trend", "doctor"] {
         let ran = Sandbox::new().run(&[command, "--db", &format!("postgres://me:hunter22@{closed}/history")]);
         let said = ran.out + &ran.err;

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
+use tempfile::TempDir;
 
 use crate::server::harness::{Process, http};
 
@@ -17,21 +18,31 @@ const PATIENCE: Duration = Duration::from_secs(60);
 pub struct Browser {
     session: String,
     _driver: Process,
+    /// Chromium's profile, which a killed driver does not remove.
+    _files: TempDir,
+}
+
+/// With its port. It picks one that is free for IPv6, and exits if that is taken for IPv4.
+fn start_driver(files: &TempDir) -> Option<(Process, String)> {
+    let driver =
+        Command::new("chromedriver").arg("--port=0").env("TMPDIR", files.path()).stdout(Stdio::piped()).spawn();
+    let mut driver = Process(driver.expect("run .ci/install-server-tools"));
+    let mut lines = BufReader::new(driver.0.stdout.take().unwrap()).lines().map_while(Result::ok);
+    let port = lines.find_map(|line| Some(line.split_once("successfully on port ")?.1.replace('.', "")))?;
+    std::thread::spawn(move || lines.for_each(drop));
+    Some((driver, port))
 }
 
 impl Browser {
     pub fn start() -> Self {
-        let driver = Command::new("chromedriver").arg("--port=0").stdout(Stdio::piped()).spawn();
-        let mut driver = Process(driver.expect("run .ci/install-server-tools"));
-        let mut lines = BufReader::new(driver.0.stdout.take().unwrap()).lines().map_while(Result::ok);
-        let port = lines.find_map(|line| Some(line.split_once("successfully on port ")?.1.replace('.', ""))).unwrap();
-        std::thread::spawn(move || lines.for_each(drop));
+        let files = tempfile::tempdir().unwrap();
+        let (driver, port) = (0..20).find_map(|_| start_driver(&files)).expect("chromedriver does not start");
         let flags = "--headless --no-sandbox --disable-gpu --disable-quic --no-first-run --disable-sync --no-proxy-server \
                      --disable-background-networking --disable-component-update --hide-scrollbars --window-size=1200,1000";
         let mut flags: Vec<_> = flags.split_whitespace().collect();
         flags.push("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1");
         let wanted = json!({ "goog:chromeOptions": { "args": flags }, "goog:loggingPrefs": { "browser": "SEVERE" } });
-        let mut browser = Self { session: format!("http://127.0.0.1:{port}/session"), _driver: driver };
+        let mut browser = Self { session: format!("http://127.0.0.1:{port}/session"), _driver: driver, _files: files };
         let opened = browser.call("", json!({ "capabilities": { "alwaysMatch": wanted } }));
         browser.session += &format!("/{}", opened["sessionId"].as_str().unwrap());
         browser

@@ -21,7 +21,7 @@ use flakeward::mask::Masker;
 use flakeward::results::{Count, Trial, TrialFinding};
 use serde_json::Value;
 
-use super::harness::{Database, Server, TOKEN};
+use super::harness::{Database, Server, TOKEN, eventually};
 use super::webhooks::{SECRET, deliver, finished, installed, wait_until_handled};
 use crate::github::shop::{Job, Shop, report};
 use crate::support::Sandbox;
@@ -50,6 +50,8 @@ impl Team {
         };
         team.run("main", Job::passes());
         team.open("/", "Sign in with");
+        // Autofocus can come after the page has loaded.
+        eventually(|| (team.browser.evaluate("document.activeElement.id") == "token").then_some(()));
         team.browser.press(&format!("{TOKEN}{ENTER}"));
         team.browser.sees("Overview");
         team
