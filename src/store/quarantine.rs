@@ -3,10 +3,12 @@
 use anyhow::Result;
 use jiff::Timestamp;
 use jiff::civil::Date;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::sql::{execute, insert, query};
 use super::{RunKey, Session};
 use crate::calendar::utc_date;
+use crate::results::RunInfo;
 
 impl Session {
     /// Takes each entry as its line and its last day.
@@ -18,10 +20,15 @@ impl Session {
         Ok(())
     }
 
-    /// Like [`Self::remember_entries`], for this run's branch alone.
-    pub async fn remember_for_branch(&mut self, run: RunKey, entries: &[(String, Date)]) -> Result<()> {
-        execute!(self, "DELETE FROM branch_entries WHERE run_id = $1", run)?;
-        insert!(self, "INSERT INTO branch_entries", "", entries, |(line, expires)| [run, line, &expires.to_string()]);
+    /// Like [`Self::remember_entries`], for this run and this branch alone. A run can be given more than one branch name.
+    pub async fn remember_for_branch(&mut self, run: RunKey, branch: &str, entries: &[(String, Date)]) -> Result<()> {
+        insert!(self, "INSERT INTO branch_entries", "ON CONFLICT DO NOTHING", entries, |(line, expires)| [
+            run,
+            xxh3_64(format!("{branch}\n{line}").as_bytes()),
+            branch,
+            line,
+            &expires.to_string()
+        ]);
         Ok(())
     }
 
@@ -33,10 +40,12 @@ impl Session {
         Ok(())
     }
 
-    /// The lines of the entries whose last day was `since` or later, and is now past. With a `branch`, its own too.
-    pub async fn expired_entries(&mut self, since: Date, today: Date, branch: Option<&str>) -> Result<Vec<String>> {
+    /// The lines of the entries whose last day was `since` or later, and is now past. With a `run`, its branch's too.
+    pub async fn expired_entries(&mut self, since: Date, today: Date, run: Option<&RunInfo>) -> Result<Vec<String>> {
         let select = "SELECT line FROM quarantine_entries WHERE expires >= $1 AND expires < $2 UNION
-                      SELECT line FROM branch_entries JOIN runs r ON r.id = run_id WHERE expires >= $1 AND expires < $2 AND branch = $3";
-        Ok(query!(self, query_scalar, fetch_all, select, &since.to_string(), &today.to_string(), branch)?)
+                      SELECT line FROM branch_entries e JOIN runs r ON r.id = run_id
+                      WHERE expires >= $1 AND expires < $2 AND (r.name = $3 OR e.branch = $4)";
+        let (name, branch) = run.map(|run| (run.id.as_str(), run.branch.as_str())).unzip();
+        Ok(query!(self, query_scalar, fetch_all, select, &since.to_string(), &today.to_string(), name, branch)?)
     }
 }

@@ -7,12 +7,12 @@ use jiff::Timestamp;
 use super::runs::{RUN, run_of};
 use super::sql::{insert, query};
 use super::{RunKey, Session};
-use crate::calendar::days_before;
 use crate::judgement::Judgement;
 use crate::policy::{Action, Rule};
 use crate::results::RunInfo;
 
-const BASE_STANDS_DAYS: u16 = 7;
+/// A broken base makes every branch ask the same.
+const BRANCHES_PER_FINGERPRINT: usize = 10;
 
 #[derive(Debug, Clone)]
 pub struct Question {
@@ -31,24 +31,16 @@ impl Question {
 }
 
 impl Session {
-    /// The latest word on a fingerprint counts. A change has its own list and accepts, so it answers only its own
-    /// questions, and takes the place of none that the base branch has asked lately.
+    /// The latest word on a fingerprint counts. A change has its own list and accepts, so it speaks only for its branch.
     pub async fn update_questions(&mut self, run: RunKey, info: &RunInfo, judgement: &Judgement) -> Result<()> {
         let all = judgement.failures().map(|failure| failure.fingerprint.as_str()).unique().collect_vec();
-        let asked_in = |condition: String| {
-            format!(
-                "DELETE FROM questions WHERE EXISTS (SELECT 1 FROM runs r WHERE r.id = run_id AND ({condition})) AND fingerprint"
-            )
-        };
         let own = format!("{} OR branch = (SELECT branch FROM runs WHERE id = {})", info.is_on_base(), run.0);
-        self.select_in::<_, ()>(&asked_in(own), &all).await?;
+        let delete = format!(
+            "DELETE FROM questions WHERE EXISTS (SELECT 1 FROM runs r WHERE r.id = run_id AND ({own})) AND fingerprint"
+        );
+        self.select_in::<_, ()>(&delete, &all).await?;
         let asked = judgement.failures().filter(|failure| failure.action == Action::Ask);
         let asked = asked.unique_by(|failure| &failure.fingerprint).collect_vec();
-        if !info.is_on_base() {
-            let outdone = format!("on_base = 0 OR at < {}", days_before(info.at, BASE_STANDS_DAYS).as_millisecond());
-            self.select_in::<_, ()>(&asked_in(outdone), &asked.iter().map(|it| it.fingerprint.as_str()).collect_vec())
-                .await?;
-        }
         insert!(self, "INSERT INTO questions", "ON CONFLICT DO NOTHING", asked, |it| [
             it.fingerprint.as_str(),
             run,
@@ -61,8 +53,11 @@ impl Session {
     /// The newest first.
     pub async fn questions(&mut self, since: Timestamp) -> Result<Vec<Question>> {
         let select = format!(
-            "SELECT {RUN}, q.fingerprint, q.rule, q.reason FROM questions q JOIN runs r ON r.id = q.run_id
-             WHERE r.at >= $1 ORDER BY r.at DESC, r.id DESC, q.fingerprint"
+            "SELECT {RUN}, q.fingerprint, q.rule, q.reason FROM (
+                 SELECT q.*, row_number() OVER (PARTITION BY fingerprint ORDER BY on_base = 1 DESC, at DESC, id DESC) AS place
+                 FROM questions q JOIN runs r ON r.id = q.run_id WHERE at >= $1
+             ) q JOIN runs r ON r.id = q.run_id
+             WHERE place <= {BRANCHES_PER_FINGERPRINT} ORDER BY r.at DESC, r.id DESC, q.fingerprint"
         );
         let question = |(key, name, at, commit, branch, base, pull, tree, revert, fingerprint, rule, reason)| {
             let (_, run) = run_of((key, name, at, commit, branch, base, pull, tree, revert))?;

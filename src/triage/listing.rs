@@ -7,7 +7,7 @@ use jiff::civil::Date;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::calendar::{days_after, days_before, utc_date};
+use crate::calendar::{days_after, utc_date};
 use crate::fingerprint::Fingerprint;
 use crate::fingerprint::trace::Trace;
 use crate::incident::title;
@@ -20,11 +20,9 @@ use crate::text::clip;
 
 const MAX_REASON_LEN: usize = 60;
 const FINGERPRINTS_PER_LINE: usize = 8;
-const BASE_LIST_SEEN: &str = "base-list-seen";
-const BASE_LIST_KNOWN_DAYS: u16 = 14;
 
 /// Only the base branch's list says that an entry was released: another branch may just be behind. And a change's
-/// expired entry, which may never have been merged, speaks for others only where the base branch's list is not known.
+/// expired entry may never have been merged, so it speaks for others only if its base was not judged since it ended.
 pub(super) async fn remember(store: &Store, list: &List, key: RunKey, run: &RunInfo) -> Result<()> {
     let today = utc_date(run.at);
     let counts = list.entries().iter().filter(|entry| run.is_on_base() || entry.has_expired(today));
@@ -33,28 +31,25 @@ pub(super) async fn remember(store: &Store, list: &List, key: RunKey, run: &RunI
         return Ok(());
     }
     let mut session = store.write().await?;
+    let topic = format!("list seen on {}", run.base);
     if run.is_on_base() {
         session.forget_live_entries(run.at).await?;
-        session.set_note(BASE_LIST_SEEN, &run.at).await?;
-    }
-    if !run.is_on_base() && knows_base_list(&mut session, run.at).await? {
-        session.remember_for_branch(key, &entries).await?;
-    } else {
+        session.set_note(&topic, &today).await?;
         session.remember_entries(&entries).await?;
+    } else {
+        let seen: Option<Date> = session.note(&topic).await?;
+        let (own, shared): (Vec<_>, _) = entries.into_iter().partition(|(_, expires)| seen >= Some(*expires));
+        session.remember_for_branch(key, &run.branch, &own).await?;
+        session.remember_entries(&shared).await?;
     }
     session.commit().await
-}
-
-async fn knows_base_list(session: &mut Session, now: Timestamp) -> Result<bool> {
-    let seen: Option<Timestamp> = session.note(BASE_LIST_SEEN).await?;
-    Ok(seen >= Some(days_before(now, BASE_LIST_KNOWN_DAYS)))
 }
 
 /// The entries that expired recently, whether or not their lines are still there.
 pub(super) async fn lapsed(session: &mut Session, run: &RunInfo, policy: &Policy) -> Result<List> {
     let today = utc_date(run.at);
     let since = days_after(today, -i32::from(policy.quarantine.remember_expired_days));
-    Ok(List::parse(&session.expired_entries(since, today, Some(&run.branch)).await?.join("\n")))
+    Ok(List::parse(&session.expired_entries(since, today, Some(run)).await?.join("\n")))
 }
 
 /// How the listed tests have fared lately.

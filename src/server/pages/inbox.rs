@@ -61,7 +61,7 @@ pub async fn show(request: PageRequest, filter: QueryResult<Filter>) -> Reply {
         .answer(async move |frame| {
             let overview = frame.overview().await?;
             let mut session = frame.repository.store.read().await?;
-            let questions = unsettled(&mut session, &overview).await?;
+            let questions = one_for_each_failure(unsettled(&mut session, &overview).await?);
             let rule_of = |question: &Question| question.rule.map(|rule| rule.to_string());
             let rules = questions.iter().filter_map(rule_of).sorted().dedup().collect();
             let mut by_incident = questions
@@ -90,6 +90,13 @@ pub async fn show(request: PageRequest, filter: QueryResult<Filter>) -> Reply {
             html(&Page { frame: &frame, filter: &filter, owners: overview.owners(), rules, unfiltered, cards, pager })
         })
         .await
+}
+
+/// The base branch's, or else the newest.
+fn one_for_each_failure(questions: Vec<Question>) -> Vec<Question> {
+    let base_first = questions.into_iter().enumerate().sorted_by_key(|(_, it)| !it.run.is_on_base());
+    let chosen = base_first.unique_by(|(_, it)| it.fingerprint.clone());
+    chosen.sorted_by_key(|(place, _)| *place).map(|(_, it)| it).collect()
 }
 
 /// The newest first, without those that a label, an entry or a later pass has settled.

@@ -44,16 +44,32 @@ fn an_expired_entry_is_remembered_and_a_released_one_is_not() {
 
 #[test]
 fn an_expired_line_that_was_never_merged_holds_only_its_own_branch() {
-    for (main_is_judged, elsewhere) in [(true, "flake"), (false, "expired")] {
+    // Only this base, and only since the entry's last day, can show that it never had the line.
+    for (base, at, elsewhere) in
+        [("main", NOW, "flake"), ("release", NOW, "expired"), ("main", "2026-06-16", "expired")]
+    {
         let sandbox = with_flake();
         let rule = |run, branch| decided(&triage(&sandbox, &cart(CLASH), &["--run", run, "--branch", branch])).1;
-        if main_is_judged {
-            triage(&sandbox, &cart(""), &["--run", "base", "--branch", "main"]);
-        }
-        sandbox.write(LIST, "shop.CartTest.adds | * | * | SHOP-1 | 2026-05-20 | shared port");
+        triage(&sandbox, &cart(""), &["--run", "base", "--branch", base, "--base", base, "--at", at]);
+        sandbox.write(LIST, "shop.CartTest.adds | * | * | SHOP-1 | 2026-06-17 | shared port");
         assert_eq!(rule("a", "own"), "expired");
         sandbox.write(LIST, "");
         assert_eq!([rule("b", "other"), rule("c", "own")], [elsewhere, "expired"]);
+    }
+}
+
+#[test]
+fn judging_a_run_again_does_not_hide_its_expired_line() {
+    let (own, other) =
+        ("shop.CartTest.adds | * | * | A-1 | 2026-05-20 | a", "shop.Tax.* | * | * | A-2 | 2026-05-20 | b");
+    for (list, branch) in [(own, "refs/pull/4/merge"), (other, "mine"), (other, "refs/pull/4/merge")] {
+        let sandbox = with_rare_flake();
+        triage(&sandbox, &cart(""), &["--run", "base", "--branch", "main"]);
+        sandbox.write(LIST, format!("{own}\n{other}"));
+        assert_eq!(decided(&triage(&sandbox, &cart(CLASH), &[])), (1, "expired".into()));
+        sandbox.write(LIST, list);
+        let again = triage(&sandbox, &cart(""), &["--attempt", "2", "--branch", branch]);
+        assert_eq!(decided(&again), (1, "expired".into()), "{list} on {branch}");
     }
 }
 

@@ -59,13 +59,16 @@ CREATE TABLE decisions (
 CREATE TABLE owners (test_key BIGINT PRIMARY KEY, names TEXT COLLATE "C" NOT NULL);
 
 ALTER TABLE questions ADD COLUMN rule TEXT COLLATE "C" NOT NULL DEFAULT '';
+ALTER TABLE questions DROP CONSTRAINT questions_pkey, ADD PRIMARY KEY (fingerprint, run_id);
 ALTER TABLE answers ADD COLUMN pipeline TEXT COLLATE "C";
 ALTER TABLE jobs ADD COLUMN outcome TEXT COLLATE "C";
 CREATE INDEX verdicts_by_fingerprint ON verdicts (fingerprint, run_id) WHERE evidence IS NOT NULL;
 
 CREATE TABLE branch_entries (
     run_id  BIGINT NOT NULL REFERENCES runs ON DELETE CASCADE,
+    digest  BIGINT NOT NULL,
+    branch  TEXT COLLATE "C" NOT NULL,
     line    TEXT COLLATE "C" NOT NULL,
-    expires TEXT COLLATE "C" NOT NULL
+    expires TEXT COLLATE "C" NOT NULL,
+    PRIMARY KEY (run_id, digest)
 );
-CREATE INDEX branch_entries_by_run ON branch_entries (run_id);

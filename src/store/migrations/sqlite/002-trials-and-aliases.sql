@@ -65,13 +65,31 @@ CREATE TABLE decisions (
 -- A failing test's code owners, separated by spaces.
 CREATE TABLE owners (test_key INTEGER PRIMARY KEY, names TEXT NOT NULL);
 
-ALTER TABLE questions ADD COLUMN rule TEXT NOT NULL DEFAULT '';
+-- Each branch has its own questions, so that one which settles its own leaves the others'.
+ALTER TABLE questions RENAME TO old_questions;
+CREATE TABLE questions (
+    fingerprint TEXT NOT NULL,
+    run_id      BIGINT NOT NULL REFERENCES runs ON DELETE CASCADE,
+    reason      TEXT NOT NULL,
+    rule        TEXT NOT NULL,
+    PRIMARY KEY (fingerprint, run_id)
+);
+INSERT INTO questions SELECT fingerprint, run_id, reason, '' FROM old_questions;
+DROP TABLE old_questions;
+CREATE INDEX questions_by_run ON questions (run_id);
+
 -- The address of the pipeline, where a worker judged it.
 ALTER TABLE answers ADD COLUMN pipeline TEXT;
 -- What a job that a person asked for has to tell them.
 ALTER TABLE jobs ADD COLUMN outcome TEXT;
 CREATE INDEX verdicts_by_fingerprint ON verdicts (fingerprint, run_id) WHERE evidence IS NOT NULL;
 
--- The expired entries in a change's own list. They count for its branch alone.
-CREATE TABLE branch_entries (run_id BIGINT NOT NULL REFERENCES runs ON DELETE CASCADE, line TEXT NOT NULL, expires TEXT NOT NULL);
-CREATE INDEX branch_entries_by_run ON branch_entries (run_id);
+-- The expired entries in a change's own list. They count for its branch alone. The digest is of the branch and the line.
+CREATE TABLE branch_entries (
+    run_id  BIGINT NOT NULL REFERENCES runs ON DELETE CASCADE,
+    digest  BIGINT NOT NULL,
+    branch  TEXT NOT NULL,
+    line    TEXT NOT NULL,
+    expires TEXT NOT NULL,
+    PRIMARY KEY (run_id, digest)
+);
