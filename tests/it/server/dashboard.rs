@@ -134,6 +134,8 @@ fn an_old_run_that_was_held_for_a_flake_has_red_time_and_a_line_that_holds_today
     }
     server.page_with("/", "Time to green: 10h");
     server.get("/tests").assert_says(200, ">10h<");
-    server.get("/runs/1").assert_says(200, &format!("ticket&#62; | {} |", days_ahead(14)));
+    // Midnight may pass.
+    let (before, page, after) = (days_ahead(14), server.get("/runs/1").text, days_ahead(14));
+    assert!([before, after].iter().any(|day| page.contains(&format!("ticket&#62; | {day} |"))), "{page}");
     server.get("/search?q=topic").assert_says(200, "/runs/2");
 }

@@ -22,6 +22,7 @@ fn a_red_run_says_whose_fault_it_is_and_what_to_do(database: Database) {
     let team = Team::new(database, &[]);
     team.shop.open_pull("change", &[]);
     let (run, browser) = (team.run("change", tried(WRONG, TrialFinding::Introduced, 20)), &team.browser);
+    team.settle(2);
     team.open(&format!("/runs/{run}"), "Red. Probably this change's fault");
     browser.screenshot("run-red");
     assert!(browser.text(".answer").contains("Next: look at what changed, and fix it"));
@@ -105,7 +106,7 @@ fn a_run_shows_its_decision_as_it_was_and_what_changed_since(database: Database)
 fn buttons_quarantine_renew_and_release_through_the_forge(database: Database) {
     let entry = |cells, ticket| format!("shop.OldTest.waits | {cells} | * | {ticket} | {} | slow\n", days_ahead(2));
     let team = Team::new(database, &[(LIST, &(entry("mac", "SHOP-412") + &entry("linux", "#97")))]);
-    let (browser, pending) = (&team.browser, || team.shop.read(LIST_BRANCH, LIST));
+    let (browser, pending, renewed) = (&team.browser, || team.shop.read(LIST_BRANCH, LIST), days_ahead(14));
     team.open("/quarantine", "2 of 2 need renewing");
     browser.screenshot("quarantine");
     assert_eq!(browser.link("SHOP-412"), "https://jira.example.invalid/browse/SHOP-412");
@@ -118,11 +119,9 @@ fn buttons_quarantine_renew_and_release_through_the_forge(database: Database) {
     team.open("/quarantine", "Release");
     browser.activate("tr:last-child [value=release]");
     browser.sees("Release is proposed");
-    assert!(
-        pending().contains(&format!("SHOP-412 | {}", days_ahead(14))) && !pending().contains("#97"),
-        "{}",
-        pending()
-    );
+    // Midnight may have passed.
+    let is_renewed = [renewed, days_ahead(14)].iter().any(|day| pending().contains(&format!("SHOP-412 | {day}")));
+    assert!(is_renewed && !pending().contains("#97"), "{}", pending());
 
     team.shop.open_pull("change", &[]);
     let run = team.run("change", Job::fails(PORT));
@@ -176,7 +175,7 @@ fn a_run_is_read_on_a_phone(database: Database) {
     for (keys, text) in [
         ("go", "Overview"),
         ("gr", "runs in 90 days"),
-        ("gi", "incident"),
+        ("gi", "look to have one cause"),
         ("gt", "cost most"),
         ("gw", "All tests"),
         ("gq", "SHOP-412"),
