@@ -128,7 +128,11 @@ impl Judgement {
     }
 
     pub fn status(&self) -> Status {
-        if self.problems.iter().any(|problem| problem.kind == ProblemKind::Unreadable) {
+        if self
+            .problems
+            .iter()
+            .any(|problem| matches!(problem.kind, ProblemKind::Unreadable | ProblemKind::Undelivered))
+        {
             Status::CouldNotJudge
         } else if self.green {
             Status::Green

@@ -20,7 +20,8 @@ use super::jobs::Task;
 use super::repositories::Repository;
 use super::results;
 use crate::mask::Masker;
-use crate::report::{ProblemKind, Size};
+use crate::project::files::Files;
+use crate::report::{Problem, ProblemKind, Size};
 use crate::results::{FailureRecord, Part, RunInfo, Slot, TestKey};
 use crate::store::{Cut, Prefix, Receipt, RepositoryName, RunKey, Session};
 use crate::triage::open_run;
@@ -123,7 +124,8 @@ impl Upload {
         let turn = Some(turn).filter(|_| !is_large);
         let _alone = if is_large { Some(app.large.lock().await) } else { None };
         let bytes = body.load()?;
-        let Unpacked { parts, settings, about } = Unpacked::read(&bytes, &self.slot, self.attempt, &Masker::from_env());
+        let Unpacked { mut parts, settings, about } =
+            Unpacked::read(&bytes, &self.slot, self.attempt, &Masker::from_env());
         // This repository's writer may be busy, which is no reason for the others to wait.
         drop(turn);
 
@@ -139,13 +141,8 @@ impl Upload {
                 .await;
         }
         session.clear_cut_uploads(key, self.arrival, receipt.identity.zip(Some(&bytes[..]))).await?;
+        parts.extend(self.keep_settings(&mut session, key, settings).await?);
         session.add_parts_to(key, self.run.at, &parts).await?;
-        // Another token's list must not excuse what this run has failed on.
-        if let Some(files) = &settings
-            && !session.is_anothers(key, &self.token).await?
-        {
-            session.add_settings(key, &files.0).await?;
-        }
         // A change can say anything of its owners, and a fork has an origin of its own.
         let owners = about.owners.into_iter().map(|(key, owners)| (TestKey(key), owners)).collect_vec();
         if self.run.is_on_base() {
@@ -165,6 +162,23 @@ impl Upload {
             unread if unread.is_empty() => Ok(()),
             unread => Err(self.refusal(StatusCode::UNPROCESSABLE_ENTITY, &unread)),
         }
+    }
+
+    /// One token's list must not excuse another's failures, whichever came first. Gives the problem if they disagree.
+    async fn keep_settings(&self, session: &mut Session, run: RunKey, sent: Option<Files>) -> Result<Option<Part>> {
+        if !session.is_anothers(run, &self.token).await? {
+            if let Some(files) = sent {
+                session.add_settings(run, &files.0).await?;
+            }
+            return Ok(None);
+        }
+        let own = match sent {
+            Some(files) => Some(files.0),
+            None => session.settings(None).await?,
+        };
+        let why = "upload: another token has uploaded to this run with other settings; send a new run with one token, or one .flakeward folder";
+        Ok((own != session.settings(Some(run)).await?)
+            .then(|| unread(&Slot::default(), why.into(), &Masker::from_env())))
     }
 
     async fn keep_fault(&self, app: &App, repository: &Repository, start: Prefix, fault: Fault) -> Reply<()> {
@@ -199,6 +213,7 @@ impl Upload {
         let whose = if self.slot.job.is_empty() { String::new() } else { format!(" of job {}", self.slot.job) };
         let way_out = match self.identity() {
             Some(_) => "send it again",
+            None if whose.is_empty() => "it had no length, Idempotency-Key or job to know it by, so start a new run",
             None => {
                 "it had neither a length nor an Idempotency-Key to know it by, so only a later attempt of its job clears this"
             }
@@ -207,7 +222,8 @@ impl Upload {
     }
 
     fn problem(&self, why: &str) -> Part {
-        unread(&self.slot, why.into(), &Masker::from_env())
+        let problem = Problem { kind: ProblemKind::Undelivered, text: why.into() };
+        Part::new(self.slot.clone(), &[], vec![problem], false, &Masker::from_env())
     }
 
     fn refusal(&self, status: StatusCode, why: &str) -> ApiError {

@@ -72,6 +72,7 @@ fn a_later_attempt_of_its_job_clears_a_cut_upload() {
     let server = Server::start(&sandbox, &[]);
     cut(begin_upload(&server, "run=1&job=a", "", &cart(Failing(PORT_CLASH))));
     server.upload("run=1&job=b&attempt=2", cart(Passing));
+    server.upload("run=1&job=a&cell=mac&attempt=2", cart(Passing));
     assert_eq!(exit_status(&server, "1"), "2");
     server.upload("run=1&job=a&attempt=2", cart(Passing));
     assert_eq!(exit_status(&server, "1"), "0");
@@ -81,8 +82,18 @@ fn a_later_attempt_of_its_job_clears_a_cut_upload() {
 fn stalled_uploads_hold_up_nobody_and_end_as_problems() {
     let sandbox = Database::Sqlite.sandbox();
     let server = Server::start(&sandbox, &[]);
-    let _stalled = (0..20).map(|run| begin_upload(&server, &format!("run={run}"), "", &cart(Passing))).collect_vec();
-    assert_eq!(server.judged("whole", cart(Passing))["green"], true);
+    let stall = |run| begin_upload(&server, &format!("run={run}"), "", &cart(Passing));
+    let stalled = (0..20).map(stall).collect_vec();
+    // A byte at a time keeps them under way, however slow this machine is.
+    let whole = std::thread::scope(|scope| {
+        let whole = scope.spawn(|| server.judged("whole", cart(Passing)));
+        while !whole.is_finished() {
+            stalled.iter().for_each(|mut stream| stream.write_all(b" ").unwrap());
+            std::thread::sleep(std::time::Duration::from_secs(2));
+        }
+        whole.join().unwrap()
+    });
+    assert_eq!(whole["green"], true);
     assert_eq!(server.get("/api/runs/0").status, 202);
     assert_eq!(exit_status(&server, "0"), "2");
 }

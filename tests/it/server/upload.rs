@@ -5,7 +5,11 @@ use super::harness::{Database, Server, TOKEN};
 use super::{PORT_CLASH, cart, days_ahead};
 use crate::support::Sandbox;
 
-on_both!(the_jobs_own_list_and_exit_status_count);
+on_both!(
+    the_jobs_own_list_and_exit_status_count,
+    another_tokens_list_excuses_nothing,
+    a_changes_own_list_settles_only_its_own_question,
+);
 
 fn ci_job(server: &Server) -> Sandbox {
     let mut job = Sandbox::new();
@@ -68,21 +72,62 @@ fn whatever_goes_wrong_exits_2_with_the_cause() {
     fails(&job, &[report, "--timeout", "1"], "--timeout");
 }
 
-#[test]
-fn another_tokens_list_excuses_nothing_and_a_changes_own_list_settles_no_question() {
-    let sandbox = Database::Sqlite.sandbox();
-    let server = Server::start(&sandbox, &[]);
-    let mut job = ci_job(&server);
-    let report = job.write("r.xml", cart(Flaky(["OddError", "something odd"])));
-    let upload =
-        |job: &Sandbox, run, branch| job.run(&["upload", report, "--wait", "--run", run, "--branch", branch]).code;
-    assert_eq!(upload(&job, "1", "main"), 1);
+fn odd_flake(job: &Sandbox) -> &'static str {
+    job.write("odd.xml", cart(Flaky(["OddError", "something odd"])))
+}
 
+fn list_the_cart(job: &Sandbox) {
     job.write(".flakeward/quarantine.txt", format!("shop.CartTest.adds | * | * | SHOP-1 | {} | odd", days_ahead(5)));
-    assert_eq!(upload(&job, "2", "topic"), 0);
-    server.page_with("/", "2 runs");
-    server.get("/inbox").assert_says(200, "1 incident that the policy left");
-    assert!(!server.get("/runs/2").text.contains("Since then"));
-    job.set_env("FLAKEWARD_TOKEN", sandbox.run(&["token", "add", "other", "--can", "upload"]).out.trim());
-    assert_eq!(upload(&job, "1", "main"), 1);
+}
+
+fn another_tokens_list_excuses_nothing(database: Database) {
+    let sandbox = database.sandbox();
+    let server = Server::start(&sandbox, &[]);
+    let (own, mut other) = (ci_job(&server), ci_job(&server));
+    other.set_env("FLAKEWARD_TOKEN", sandbox.run(&["token", "add", "other", "--can", "upload"]).out.trim());
+    let upload = |job: &Sandbox, report, run| job.run(&["upload", report, "--wait", "--run", run, "--branch", "topic"]);
+    let (failure, pass) = (odd_flake(&own), other.write("pass.xml", cart(Passing).replace("shop", "blog")));
+    assert_eq!([upload(&own, failure, "alike").code, upload(&other, pass, "alike").code], [1, 1]);
+
+    list_the_cart(&other);
+    assert_eq!([upload(&own, failure, "after").code, upload(&other, pass, "after").code], [1, 2]);
+    assert_eq!([upload(&other, pass, "before").code, upload(&own, failure, "before").code], [0, 2]);
+    for run in ["after", "before"] {
+        server.result(run).assert_says(200, "with one token");
+        assert_eq!(server.result(run).json()["green"], false);
+    }
+}
+
+fn a_changes_own_list_settles_only_its_own_question(database: Database) {
+    let sandbox = database.sandbox();
+    let server = Server::start(&sandbox, &[]);
+    for (asker, repository) in [("main", "acme/one"), ("other", "acme/two")] {
+        let job = ci_job(&server);
+        let upload = |run, branch| {
+            job.run(&[
+                "upload",
+                odd_flake(&job),
+                "--wait",
+                "--run",
+                run,
+                "--branch",
+                branch,
+                "--repository",
+                repository,
+            ])
+            .code
+        };
+        let inbox = |runs: usize| {
+            server.page_with(&format!("/?repository={repository}"), &format!(" {runs} runs"));
+            server.get(&format!("/inbox?repository={repository}"))
+        };
+        assert_eq!([upload("1", asker), upload("2", "topic")], [1, 1]);
+        inbox(2).assert_says(200, if asker == "main" { ">run 1<" } else { ">run 2<" });
+        assert_eq!(inbox(2).text.matches("name=\"shown\"").count(), 1);
+
+        list_the_cart(&job);
+        assert_eq!(upload("3", "topic"), 0);
+        inbox(3).assert_says(200, ">run 1<");
+        assert!(!server.get(&format!("/runs/3?repository={repository}")).text.contains("Since then"));
+    }
 }
