@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::Value;
+use sqlx::Connection;
 
 use super::Ends::{Failing, Flaky, Passing};
 use super::harness::Database;
@@ -145,13 +146,25 @@ fn a_database_that_is_away_is_named_without_its_password() {
 fn what_format_1_knew_is_still_known(database: Database) {
     const OLD: &str = "v1-b952f7f129a7";
     let sandbox = database.sandbox();
+    let rows_of = |sql: &'static str| {
+        tokio::runtime::Runtime::new().unwrap().block_on(async {
+            if let Database::Postgres { url, .. } = &database {
+                let mut link = sqlx::PgConnection::connect(url).await.unwrap();
+                sqlx::raw_sql("SET search_path = flakeward").execute(&mut link).await.unwrap();
+                return sqlx::raw_sql(sql).fetch_all(&mut link).await.unwrap().len();
+            }
+            let mut link =
+                sqlx::SqliteConnection::connect(sandbox.path(database.name()).to_str().unwrap()).await.unwrap();
+            let rows = sqlx::raw_sql(sql).fetch_all(&mut link).await.unwrap().len();
+            link.close().await.unwrap();
+            rows
+        })
+    };
     match &database {
         Database::Sqlite => drop(std::fs::copy(fixture("history/format-1.db"), sandbox.path(database.name())).unwrap()),
-        Database::Postgres { url, .. } => tokio::runtime::Runtime::new().unwrap().block_on(async {
-            let dump = include_str!("../../fixtures/history/format-1.sql");
-            sqlx::raw_sql(dump).execute(&sqlx::PgPool::connect(url).await.unwrap()).await.unwrap();
-        }),
+        Database::Postgres { .. } => drop(rows_of(include_str!("../../fixtures/history/format-1.sql"))),
     }
+    rows_of("INSERT INTO questions SELECT 'v1-000000000000', max(id), 'still open' FROM runs");
     let trace = "java.net.BindException: Address already in use: localhost:50000\n\tat shop.Server.start(Server.java:31)\n\tat shop.CartTest.adds(CartTest.java:40)";
     sandbox.write("r.xml", format!("<testsuite name='shop'><testcase classname='shop.CartTest' name='adds'><failure>{trace}</failure></testcase></testsuite>"));
     let at = ["--at", "2026-06-19T12:00:00Z"];
@@ -172,6 +185,7 @@ fn what_format_1_knew_is_still_known(database: Database) {
         (&known["new"], &known["id"], &known["failures"][0]["rule"]),
         (&false.into(), &"inc-b952f7f129a7".into(), &"flake".into())
     );
+    assert_eq!(rows_of("SELECT 1 FROM questions WHERE fingerprint = 'v1-000000000000' AND reason = 'still open'"), 1);
     let label = format!(r#"{{"id": "{OLD}", "label": "ProductBug", "labelled_by": "a test", "message": "in use"}}"#);
     assert_eq!(sandbox.run(&["golden", "import", sandbox.write("cases.jsonl", label)]).code, 0);
     assert_eq!(triage()["failures"][0]["rule"], "product-bug");

@@ -165,6 +165,7 @@ fn a_run_is_read_on_a_phone(database: Database) {
     team.shop.open_pull("change", &[]);
     let (long_name, long_error) = ("aVeryLongName".repeat(12), format!("{WRONG} {}", "x".repeat(300)));
     let run = team.run("change", Job::tests(&[report(&[("adds", WRONG), (&long_name, &long_error)])]));
+    team.settle(2);
     team.browser.become_a_phone();
     team.open(&format!("/runs/{run}"), "Next: look at what changed");
     team.browser.screenshot("run-phone");
