@@ -20,7 +20,7 @@ impl Session {
         Ok(())
     }
 
-    /// Like [`Self::remember_entries`], for this run and this branch alone. A run can be given more than one branch name.
+    /// Like [`Self::remember_entries`], for a change's own list. A run can be given more than one branch name.
     pub async fn remember_for_branch(&mut self, run: RunKey, branch: &str, entries: &[(String, Date)]) -> Result<()> {
         insert!(self, "INSERT INTO branch_entries", "ON CONFLICT DO NOTHING", entries, |(line, expires)| [
             run,
@@ -40,12 +40,24 @@ impl Session {
         Ok(())
     }
 
-    /// The lines of the entries whose last day was `since` or later, and is now past. With a `run`, its branch's too.
-    pub async fn expired_entries(&mut self, since: Date, today: Date, run: Option<&RunInfo>) -> Result<Vec<String>> {
-        let select = "SELECT line FROM quarantine_entries WHERE expires >= $1 AND expires < $2 UNION
-                      SELECT line FROM branch_entries e JOIN runs r ON r.id = run_id
-                      WHERE expires >= $1 AND expires < $2 AND (r.name = $3 OR e.branch = $4)";
-        let (name, branch) = run.map(|run| (run.id.as_str(), run.branch.as_str())).unzip();
-        Ok(query!(self, query_scalar, fetch_all, select, &since.to_string(), &today.to_string(), name, branch)?)
+    /// The lines of the entries whose last day was `since` or later, and is now past.
+    pub async fn expired_entries(&mut self, since: Date, today: Date) -> Result<Vec<String>> {
+        let select = "SELECT line FROM quarantine_entries WHERE expires >= $1 AND expires < $2";
+        Ok(query!(self, query_scalar, fetch_all, select, &since.to_string(), &today.to_string())?)
+    }
+
+    /// The same of changes' lists: this run's, its branch's, and any that ended after `base_judged`.
+    pub async fn expired_on_branches(
+        &mut self,
+        since: Date,
+        today: Date,
+        run: &RunInfo,
+        base_judged: Option<Date>,
+    ) -> Result<Vec<String>> {
+        let select = "SELECT DISTINCT line FROM branch_entries e JOIN runs r ON r.id = run_id
+                      WHERE expires >= $1 AND expires < $2 AND (expires > $3 OR r.name = $4 OR e.branch = $5)";
+        let [since, today, judged] =
+            [Some(since), Some(today), base_judged].map(|day| day.map(|it| it.to_string()).unwrap_or_default());
+        Ok(query!(self, query_scalar, fetch_all, select, &since, &today, &judged, &run.id, &run.branch)?)
     }
 }

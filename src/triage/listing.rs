@@ -20,9 +20,10 @@ use crate::text::clip;
 
 const MAX_REASON_LEN: usize = 60;
 const FINGERPRINTS_PER_LINE: usize = 8;
+const BASE_KNOWN_DAYS: i32 = 14;
 
 /// Only the base branch's list says that an entry was released: another branch may just be behind. And a change's
-/// expired entry may never have been merged, so it speaks for others only if its base was not judged since it ended.
+/// expired entry may never have been merged, which its base can show if it was being judged about the entry's time.
 pub(super) async fn remember(store: &Store, list: &List, key: RunKey, run: &RunInfo) -> Result<()> {
     let today = utc_date(run.at);
     let counts = list.entries().iter().filter(|entry| run.is_on_base() || entry.has_expired(today));
@@ -31,25 +32,33 @@ pub(super) async fn remember(store: &Store, list: &List, key: RunKey, run: &RunI
         return Ok(());
     }
     let mut session = store.write().await?;
-    let topic = format!("list seen on {}", run.base);
     if run.is_on_base() {
         session.forget_live_entries(run.at).await?;
-        session.set_note(&topic, &today).await?;
+        session.set_note(&base_judged(run), &today).await?;
         session.remember_entries(&entries).await?;
     } else {
-        let seen: Option<Date> = session.note(&topic).await?;
-        let (own, shared): (Vec<_>, _) = entries.into_iter().partition(|(_, expires)| seen >= Some(*expires));
+        let seen: Option<Date> = session.note(&base_judged(run)).await?;
+        let (own, shared): (Vec<_>, _) =
+            entries.into_iter().partition(|(_, expires)| seen >= Some(days_after(*expires, -BASE_KNOWN_DAYS)));
         session.remember_for_branch(key, &run.branch, &own).await?;
         session.remember_entries(&shared).await?;
     }
     session.commit().await
 }
 
+/// The topic of the note with the day on which this run's base was last judged.
+fn base_judged(run: &RunInfo) -> String {
+    format!("last judged {}", run.base)
+}
+
 /// The entries that expired recently, whether or not their lines are still there.
 pub(super) async fn lapsed(session: &mut Session, run: &RunInfo, policy: &Policy) -> Result<List> {
     let today = utc_date(run.at);
     let since = days_after(today, -i32::from(policy.quarantine.remember_expired_days));
-    Ok(List::parse(&session.expired_entries(since, today, Some(run)).await?.join("\n")))
+    let mut lines = session.expired_entries(since, today).await?;
+    let seen: Option<Date> = session.note(&base_judged(run)).await?;
+    lines.extend(session.expired_on_branches(since, today, run, seen).await?);
+    Ok(List::parse(&lines.join("\n")))
 }
 
 /// How the listed tests have fared lately.

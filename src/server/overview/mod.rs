@@ -193,7 +193,7 @@ fn findings(series: Vec<Series>) -> Vec<Finding> {
 
 /// The live entries that the base branch was last judged with, for a repository whose files the server never gets.
 async fn remembered(session: &mut Session, now: Timestamp) -> Result<List> {
-    Ok(List::parse(&session.expired_entries(utc_date(now), Date::MAX, None).await?.join("\n")))
+    Ok(List::parse(&session.expired_entries(utc_date(now), Date::MAX).await?.join("\n")))
 }
 
 fn failures_in_runs(period: &Period) -> impl Iterator<Item = RunFailure<'_>> {

@@ -44,17 +44,24 @@ fn an_expired_entry_is_remembered_and_a_released_one_is_not() {
 
 #[test]
 fn an_expired_line_that_was_never_merged_holds_only_its_own_branch() {
-    // Only this base, and only since the entry's last day, can show that it never had the line.
-    for (base, at, elsewhere) in
-        [("main", NOW, "flake"), ("release", NOW, "expired"), ("main", "2026-06-16", "expired")]
-    {
+    // Only this base, judged both about the entry's time and since its last day, shows that it never had the line.
+    for (base, at, elsewhere) in [
+        ("main", NOW, [false, false]),
+        ("main", "2026-06-16", [true, false]),
+        ("main", "2026-05-01", [true, true]),
+        ("release", NOW, [true, true]),
+    ] {
         let sandbox = with_flake();
-        let rule = |run, branch| decided(&triage(&sandbox, &cart(CLASH), &["--run", run, "--branch", branch])).1;
+        let is_held =
+            |run, branch| decided(&triage(&sandbox, &cart(CLASH), &["--run", run, "--branch", branch])).1 == "expired";
         triage(&sandbox, &cart(""), &["--run", "base", "--branch", base, "--base", base, "--at", at]);
         sandbox.write(LIST, "shop.CartTest.adds | * | * | SHOP-1 | 2026-06-17 | shared port");
-        assert_eq!(rule("a", "own"), "expired");
+        assert!(is_held("a", "own"));
         sandbox.write(LIST, "");
-        assert_eq!([rule("b", "other"), rule("c", "own")], [elsewhere, "expired"]);
+        let before = is_held("b", "other");
+        triage(&sandbox, &cart(""), &["--run", "later", "--branch", "main", "--commit", "def"]);
+        assert_eq!([before, is_held("c", "other")], elsewhere, "{base} at {at}");
+        assert!(is_held("d", "own"));
     }
 }
 
