@@ -131,7 +131,7 @@ impl Judgement {
         if self
             .problems
             .iter()
-            .any(|problem| matches!(problem.kind, ProblemKind::Unreadable | ProblemKind::Undelivered))
+            .any(|problem| matches!(problem.kind, ProblemKind::Unreadable | ProblemKind::UnreadableUpload))
         {
             Status::CouldNotJudge
         } else if self.green {

@@ -32,6 +32,14 @@ impl Files {
         Ok(Self(files))
     }
 
+    /// Line ends aside, which depend on the machine that checked them out.
+    pub fn is_like(&self, other: &Self) -> bool {
+        NAMES.iter().all(|&name| {
+            let [own, theirs] = [self, other].map(|files| files.0.get(name).map_or("", String::as_str).lines());
+            own.eq(theirs)
+        })
+    }
+
     pub fn load(&self) -> Result<Loaded> {
         let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
         let folder = scratch.path().join(FOLDER);

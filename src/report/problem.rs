@@ -14,8 +14,8 @@ pub struct Problem {
 pub enum ProblemKind {
     /// An input is missing, unreadable or cut off, so the run cannot be judged: exit status 2.
     Unreadable,
-    /// An upload that the server did not take in. Unlike such an input, it has said which cell it is: exit status 2.
-    Undelivered,
+    /// The same of an upload, whose sender has said which cell it is.
+    UnreadableUpload,
     /// The run broke outside any test, as in a build error or a crash: exit status 1.
     BrokenRun,
     /// Nothing shows that failed tests were the only cause of the command's exit status: exit status 1.

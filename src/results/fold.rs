@@ -148,7 +148,7 @@ fn is_superseded(part: &Part, parts: &[Part]) -> bool {
     // A job that left nothing to read did not say which cell it was.
     let has_no_cell = part.slot.cell.is_empty()
         && part.ran.tests() == 0
-        && part.problems.iter().all(|problem| problem.kind != ProblemKind::Undelivered);
+        && part.problems.iter().all(|problem| problem.kind != ProblemKind::UnreadableUpload);
     let same_job =
         |other: &&Part| other.slot.job == part.slot.job && (has_no_cell || other.slot.cell == part.slot.cell);
     let later = parts.iter().filter(same_job).filter(|other| other.slot.attempt > part.slot.attempt);

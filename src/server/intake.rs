@@ -21,7 +21,7 @@ use super::repositories::Repository;
 use super::results;
 use crate::mask::Masker;
 use crate::project::files::Files;
-use crate::report::{Problem, ProblemKind, Size};
+use crate::report::{ProblemKind, Size};
 use crate::results::{FailureRecord, Part, RunInfo, Slot, TestKey};
 use crate::store::{Cut, Prefix, Receipt, RepositoryName, RunKey, Session};
 use crate::triage::open_run;
@@ -38,6 +38,8 @@ pub const READ_AT_A_TIME: usize = 4;
 /// What judging one run may take.
 const MAX_RUN_MEMORY: u64 = 1536 << 20;
 const PROBLEMS_NAMED: usize = 5;
+const TOKENS_DISAGREE: &str = "upload: another token has uploaded to this run with other settings; \
+                               send a new run with one token, or with one .flakeward folder";
 
 /// All that is known of an upload before its body.
 pub struct Upload {
@@ -86,14 +88,7 @@ impl Upload {
         let repository = app.repositories.get_or_new(&self.repository).await?;
         let (mut session, key) = self.open(&repository).await?;
         let cut = Cut { awaited_until: Timestamp::now() + 3 * HEARTBEAT, ..self.cut(self.identity(), start) };
-        session
-            .add_cut_upload(
-                key,
-                self.run.at,
-                &self.problem(&self.not_whole("its server stopped before it was whole")),
-                &cut,
-            )
-            .await?;
+        self.add_cut(&mut session, key, &self.not_whole("its server stopped before it was whole"), &cut).await?;
         Ok(session.commit().await?)
     }
 
@@ -141,8 +136,10 @@ impl Upload {
                 .await;
         }
         session.clear_cut_uploads(key, self.arrival, receipt.identity.zip(Some(&bytes[..]))).await?;
-        parts.extend(self.keep_settings(&mut session, key, settings).await?);
-        session.add_parts_to(key, self.run.at, &parts).await?;
+        parts.extend(self.keep_settings(repository, &mut session, key, settings).await?);
+        for part in &parts {
+            session.add_uploaded_part(key, self.run.at, part).await?;
+        }
         // A change can say anything of its owners, and a fork has an origin of its own.
         let owners = about.owners.into_iter().map(|(key, owners)| (TestKey(key), owners)).collect_vec();
         if self.run.is_on_base() {
@@ -157,28 +154,37 @@ impl Upload {
         app.metrics.count_results(parts.iter().map(|part| part.ran.tests() + part.skipped.tests()).sum());
 
         let problems = parts.iter().flat_map(|part| &part.problems);
-        let unread = problems.filter(|problem| problem.kind == ProblemKind::Unreadable).map(|problem| &problem.text);
+        let unread =
+            problems.filter(|problem| problem.kind == ProblemKind::UnreadableUpload).map(|problem| &problem.text);
         match unread.take(PROBLEMS_NAMED).join("; ") {
             unread if unread.is_empty() => Ok(()),
             unread => Err(self.refusal(StatusCode::UNPROCESSABLE_ENTITY, &unread)),
         }
     }
 
-    /// One token's list must not excuse another's failures, whichever came first. Gives the problem if they disagree.
-    async fn keep_settings(&self, session: &mut Session, run: RunKey, sent: Option<Files>) -> Result<Option<Part>> {
-        if !session.is_anothers(run, &self.token).await? {
-            if let Some(files) = sent {
-                session.add_settings(run, &files.0).await?;
-            }
-            return Ok(None);
+    /// A token's list must not excuse failures that came another way, whichever came first. Gives the problem of two
+    /// tokens that disagree.
+    async fn keep_settings(
+        &self,
+        repository: &Repository,
+        session: &mut Session,
+        run: RunKey,
+        sent: Option<Files>,
+    ) -> Result<Option<Part>> {
+        if session.is_anothers(run, &self.token).await? {
+            let own = match sent {
+                Some(files) => files,
+                None => repository.files(session, None).await?,
+            };
+            let agrees = own.is_like(&repository.files(session, Some(run)).await?);
+            return Ok((!agrees).then(|| unread(&Slot::default(), TOKENS_DISAGREE.into(), &Masker::from_env())));
         }
-        let own = match sent {
-            Some(files) => Some(files.0),
-            None => session.settings(None).await?,
-        };
-        let why = "upload: another token has uploaded to this run with other settings; send a new run with one token, or one .flakeward folder";
-        Ok((own != session.settings(Some(run)).await?)
-            .then(|| unread(&Slot::default(), why.into(), &Masker::from_env())))
+        if let Some(files) = sent
+            && !session.has_more_than_uploads(run).await?
+        {
+            session.add_settings(run, &files.0).await?;
+        }
+        Ok(None)
     }
 
     async fn keep_fault(&self, app: &App, repository: &Repository, start: Prefix, fault: Fault) -> Reply<()> {
@@ -198,7 +204,7 @@ impl Upload {
             None => false,
         };
         if !is_late {
-            session.add_cut_upload(key, self.run.at, &self.problem(why), cut).await?;
+            self.add_cut(&mut session, key, why, cut).await?;
         }
         self.commit(app, session).await?;
         if is_late { Ok(()) } else { Err(self.refusal(status, why)) }
@@ -221,9 +227,14 @@ impl Upload {
         format!("upload {:08x}{whose}: {cause}; {way_out}", self.arrival as u32)
     }
 
-    fn problem(&self, why: &str) -> Part {
-        let problem = Problem { kind: ProblemKind::Undelivered, text: why.into() };
-        Part::new(self.slot.clone(), &[], vec![problem], false, &Masker::from_env())
+    async fn add_cut(&self, session: &mut Session, run: RunKey, why: &str, cut: &Cut) -> Result<()> {
+        // The body may have named its attempt, and none that is here already may clear it.
+        let attempt = match self.attempt {
+            Some(attempt) => attempt,
+            None => session.last_attempt(run).await?,
+        };
+        let part = unread(&Slot { attempt, ..self.slot.clone() }, why.into(), &Masker::from_env());
+        session.add_cut_upload(run, self.run.at, &part, cut).await
     }
 
     fn refusal(&self, status: StatusCode, why: &str) -> ApiError {

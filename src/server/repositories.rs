@@ -1,7 +1,7 @@
 //! The repositories' histories. In SQLite each takes files and threads, so only those that were used last stay open.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
@@ -54,7 +54,18 @@ impl Repository {
     /// The settings that were uploaded with `run`, else the base branch's latest, else those in the working copy.
     pub async fn settings(&self, session: &mut Session, run: Option<RunKey>) -> Result<Loaded> {
         let uploaded = session.settings(run).await?.map(Files);
-        Loaded::new(uploaded, self.checkout.as_deref().filter(|folder| folder.is_dir()), self.list.as_deref())
+        Loaded::new(uploaded, self.working_copy(), self.list.as_deref())
+    }
+
+    /// The same settings, as text.
+    pub async fn files(&self, session: &mut Session, run: Option<RunKey>) -> Result<Files> {
+        let of_working_copy =
+            || self.working_copy().map_or(Ok(Files::default()), |root| Files::read(root, self.list.as_deref()));
+        session.settings(run).await?.map_or_else(of_working_copy, |files| Ok(Files(files)))
+    }
+
+    fn working_copy(&self) -> Option<&Path> {
+        self.checkout.as_deref().filter(|folder| folder.is_dir())
     }
 }
 

@@ -4,7 +4,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::columns::count;
+use super::columns::{count, small};
 use super::sql::{execute, query};
 use super::{RunKey, Session};
 use crate::results::Part;
@@ -72,10 +72,35 @@ impl Session {
         Ok(query!(self, query_scalar, fetch_one, select, run, token)?)
     }
 
+    /// Whether a command or a worker has recorded any of the run.
+    pub async fn has_more_than_uploads(&mut self, run: RunKey) -> Result<bool> {
+        let select = "SELECT EXISTS (SELECT 1 FROM parts WHERE run_id = $1 AND uploaded = 0)";
+        Ok(query!(self, query_scalar, fetch_one, select, run)?)
+    }
+
+    pub async fn last_attempt(&mut self, run: RunKey) -> Result<u32> {
+        small(query!(
+            self,
+            query_scalar,
+            fetch_one,
+            "SELECT coalesce(max(attempt), 1) FROM parts WHERE run_id = $1",
+            run
+        )?)
+    }
+
+    /// Gives the part's row, unless it was there before.
+    pub async fn add_uploaded_part(&mut self, run: RunKey, at: Timestamp, part: &Part) -> Result<Option<i64>> {
+        let row = self.add_part(run, at, part).await?;
+        if let Some(row) = row {
+            execute!(self, "UPDATE parts SET uploaded = 1 WHERE id = $1", row)?;
+        }
+        Ok(row)
+    }
+
     /// `part` has the problem. It stays until a body with this identity and this start comes whole.
     pub async fn add_cut_upload(&mut self, run: RunKey, at: Timestamp, part: &Part, cut: &Cut) -> Result<()> {
         let Cut { arrival, awaited_until, identity, start: Prefix { length, digest } } = *cut;
-        if let Some(part) = self.add_part(run, at, part).await? {
+        if let Some(part) = self.add_uploaded_part(run, at, part).await? {
             let insert = "INSERT INTO cut_uploads VALUES ($1, $2, $3, $4, $5, $6)";
             execute!(self, insert, part, arrival, awaited_until, identity, length, digest)?;
         }

@@ -14,7 +14,7 @@ use crate::gate::{self, Execution, Observed, folder};
 use crate::mask::Masker;
 use crate::project::Config;
 use crate::project::files::{FOLDER, Files, NAMES};
-use crate::report::Problem;
+use crate::report::{Problem, ProblemKind};
 use crate::results::{Part, Slot};
 
 const MAX_SETTING_BYTES: u64 = 3 << 20;
@@ -77,6 +77,8 @@ impl Unpacked {
             });
         }
         let mut parts = executions.iter().map(|execution| execution.part(masker)).collect_vec();
+        let problems = parts.iter_mut().flat_map(|part| &mut part.problems);
+        problems.filter(|it| it.kind == ProblemKind::Unreadable).for_each(|it| it.kind = ProblemKind::UnreadableUpload);
         let settings = settings(bytes).unwrap_or_else(|error| {
             parts.push(unread(slot, format!("{error:#}"), masker));
             None
@@ -87,7 +89,7 @@ impl Unpacked {
 
 /// A part with nothing but a problem.
 pub fn unread(slot: &Slot, why: String, masker: &Masker) -> Part {
-    Part::new(slot.clone(), &[], vec![Problem::unreadable(why)], false, masker)
+    Part::new(slot.clone(), &[], vec![Problem { kind: ProblemKind::UnreadableUpload, text: why }], false, masker)
 }
 
 /// No judgement rests on it, so one that cannot be read is passed over.

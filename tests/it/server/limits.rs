@@ -79,6 +79,28 @@ fn a_later_attempt_of_its_job_clears_a_cut_upload() {
 }
 
 #[test]
+fn another_cell_does_not_clear_an_unreadable_upload() {
+    let sandbox = Database::Sqlite.sandbox();
+    let server = Server::start(&sandbox, &[]);
+    assert_eq!(server.upload("run=1&job=a", &cart(Failing(PORT_CLASH))[..30]).status, 422);
+    server.upload("run=1&job=a&cell=mac&attempt=2", cart(Passing));
+    assert_eq!(exit_status(&server, "1"), "2");
+    server.upload("run=1&job=a&attempt=2", cart(Passing));
+    assert_eq!(exit_status(&server, "1"), "0");
+}
+
+#[test]
+fn an_attempt_that_came_before_it_does_not_clear_a_cut_upload_that_named_none() {
+    let sandbox = Database::Sqlite.sandbox();
+    let server = Server::start(&sandbox, &[]);
+    server.upload("run=1&job=a&attempt=2", cart(Passing));
+    cut(begin_upload(&server, "run=1&job=a", "", &cart(Failing(PORT_CLASH))));
+    assert_eq!(exit_status(&server, "1"), "2");
+    server.upload("run=1&job=a&attempt=3", cart(Passing));
+    assert_eq!(exit_status(&server, "1"), "0");
+}
+
+#[test]
 fn stalled_uploads_hold_up_nobody_and_end_as_problems() {
     let sandbox = Database::Sqlite.sandbox();
     let server = Server::start(&sandbox, &[]);

@@ -3,6 +3,7 @@
 use super::Ends::{Failing, Flaky, Passing};
 use super::harness::{Database, Server, TOKEN};
 use super::{PORT_CLASH, cart, days_ahead};
+use crate::scripted::LIST;
 use crate::support::Sandbox;
 
 on_both!(
@@ -77,7 +78,7 @@ fn odd_flake(job: &Sandbox) -> &'static str {
 }
 
 fn list_the_cart(job: &Sandbox) {
-    job.write(".flakeward/quarantine.txt", format!("shop.CartTest.adds | * | * | SHOP-1 | {} | odd", days_ahead(5)));
+    job.write(LIST, format!("shop.CartTest.adds | * | * | SHOP-1 | {} | odd\n", days_ahead(5)));
 }
 
 fn another_tokens_list_excuses_nothing(database: Database) {
@@ -89,13 +90,21 @@ fn another_tokens_list_excuses_nothing(database: Database) {
     let (failure, pass) = (odd_flake(&own), other.write("pass.xml", cart(Passing).replace("shop", "blog")));
     assert_eq!([upload(&own, failure, "alike").code, upload(&other, pass, "alike").code], [1, 1]);
 
+    server.upload("run=bare&branch=topic", cart(Passing));
+    assert_eq!(upload(&other, pass, "bare").code, 0);
+
     list_the_cart(&other);
+    assert_eq!(sandbox.run(&["triage", odd_flake(&sandbox), "--run", "recorded", "--branch", "topic"]).code, 1);
+    assert_eq!([1, 2].map(|_| upload(&other, pass, "recorded").code), [1, 1]);
     assert_eq!([upload(&own, failure, "after").code, upload(&other, pass, "after").code], [1, 2]);
     assert_eq!([upload(&other, pass, "before").code, upload(&own, failure, "before").code], [0, 2]);
     for run in ["after", "before"] {
         server.result(run).assert_says(200, "with one token");
         assert_eq!(server.result(run).json()["green"], false);
     }
+
+    own.write(LIST, other.read(LIST).replace('\n', "\r\n"));
+    assert_eq!([upload(&other, pass, "windows").code, upload(&own, failure, "windows").code], [0, 0]);
 }
 
 fn a_changes_own_list_settles_only_its_own_question(database: Database) {

@@ -25,6 +25,8 @@ CREATE TABLE uploads (
     PRIMARY KEY (run_id, digest, token)
 );
 
+ALTER TABLE parts ADD COLUMN uploaded BIGINT NOT NULL DEFAULT 0;
+
 CREATE TABLE cut_uploads (
     part_id  BIGINT NOT NULL REFERENCES parts ON DELETE CASCADE,
     arrival  BIGINT NOT NULL,

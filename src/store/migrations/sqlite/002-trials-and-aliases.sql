@@ -31,6 +31,9 @@ CREATE TABLE uploads (
     PRIMARY KEY (run_id, digest, token)
 );
 
+-- Whether a part came in such an upload, and not from a command or a worker.
+ALTER TABLE parts ADD COLUMN uploaded BIGINT NOT NULL DEFAULT 0;
+
 -- The part that stands for an upload which is not whole: which request that is, until when a server waits for the rest,
 -- and how to know the upload when it comes again.
 CREATE TABLE cut_uploads (
@@ -84,7 +87,7 @@ ALTER TABLE answers ADD COLUMN pipeline TEXT;
 ALTER TABLE jobs ADD COLUMN outcome TEXT;
 CREATE INDEX verdicts_by_fingerprint ON verdicts (fingerprint, run_id) WHERE evidence IS NOT NULL;
 
--- The expired entries in a change's own list. They count for its branch alone. The digest is of the branch and the line.
+-- The expired entries in a change's own list. The digest is of the branch and the line.
 CREATE TABLE branch_entries (
     run_id  BIGINT NOT NULL REFERENCES runs ON DELETE CASCADE,
     digest  BIGINT NOT NULL,
